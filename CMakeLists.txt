@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(Rafter VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+option(RAFTER_TESTS "Build the tests and benchmarks" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(cmake/targets.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# Everything that a user runs: the program, what it injects, and the examples.
+add_custom_target(product)
+
+rafter_add_folders(src)
+if(EXISTS ${PROJECT_SOURCE_DIR}/examples)
+  add_subdirectory(examples)
+endif()
+
+if(RAFTER_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+  include(GoogleTest)
+  rafter_add_folders(tests)
+  rafter_add_folders(bench)
+endif()

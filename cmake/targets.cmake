@@ -1,0 +1,49 @@
+# The few kinds of target that Rafter has. Flags are set per target, not by a build type, because
+# the programs that the tests profile choose their own.
+
+set(RAFTER_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(RAFTER_INJECTED_DIR ${PROJECT_BINARY_DIR}/lib/rafter)
+set(RAFTER_PROGRAMS_DIR ${PROJECT_BINARY_DIR}/programs)
+
+add_library(rafter_options INTERFACE)
+target_include_directories(rafter_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(rafter_options INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+# Adds each folder of `parent` that has a CMakeLists.txt.
+function(rafter_add_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# rafter_library(NAME DEPENDENCY...): `rafter_NAME`, from every source under the current folder.
+function(rafter_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(rafter_${name} STATIC ${sources})
+  target_compile_options(rafter_${name} PRIVATE -O2 -g1)
+  target_link_libraries(rafter_${name} PUBLIC rafter_options ${ARGN})
+endfunction()
+
+# rafter_test(NAME DEPENDENCY...): `NAME_test`, from the sources in the current folder.
+function(rafter_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE rafter_test_support GTest::gmock_main ${ARGN})
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+# rafter_program(NAME SOURCES ... [FLAGS ...] [LIBRARIES ...]): a program for tests and benchmarks
+# to profile, at build/programs/NAME. FLAGS, which follow `-O2 -g`, go to compiler and linker.
+function(rafter_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS;LIBRARIES")
+  add_executable(program_${name} ${arg_SOURCES})
+  set_target_properties(program_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${RAFTER_PROGRAMS_DIR})
+  target_compile_options(program_${name} PRIVATE -O2 -g ${arg_FLAGS})
+  target_link_options(program_${name} PRIVATE ${arg_FLAGS})
+  target_link_libraries(program_${name} PRIVATE Threads::Threads m ${arg_LIBRARIES})
+endfunction()

@@ -1,0 +1,1 @@
+rafter_library(base fmt::fmt)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace rafter {
+
+// The path of a file that Rafter injects into programs: `lib/rafter/NAME` beside its own `bin`.
+std::filesystem::path injected_file(std::string_view name);
+
+}  // namespace rafter

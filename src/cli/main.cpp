@@ -1,0 +1,34 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+
+#include "base/error.h"
+#include "cli/verbs.h"
+
+namespace {
+
+int fail(const rafter::Error& error) {
+  std::string line = fmt::format("rafter: {}; {}", error.what(), error.hint());
+  std::ranges::replace(line, '\n', ' ');
+  std::fprintf(stderr, "%s\n", line.c_str());
+  return static_cast<int>(error.status());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace rafter;
+  try {
+    std::vector<cli::Verb> verbs;
+    for (auto make : {cli::record_verb, cli::report_verb, cli::machine_verb, cli::doctor_verb}) {
+      if (make != nullptr) verbs.push_back(make());
+    }
+    return cli::run_verb(verbs, {argv + 1, argv + argc});
+  } catch (const Error& error) {
+    return fail(error);
+  } catch (const std::exception& error) {
+    return fail({ExitStatus::own_failure, error.what(), "please report this as a bug"});
+  }
+}

@@ -1,0 +1,1 @@
+rafter_library(model rafter_base)

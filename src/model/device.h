@@ -1,0 +1,54 @@
+// A processor and what it was measured to do.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/work.h"
+
+namespace rafter {
+
+enum class DeviceKind { cpu, gpu };
+enum class RoofKind { compute, bandwidth };
+
+struct Roof {
+  std::string name;  // "FP64 FMA 512-bit", "DRAM"
+  RoofKind kind = RoofKind::compute;
+  std::optional<Precision> precision;  // of a compute roof
+  std::optional<Level> level;          // of a bandwidth roof
+  // Set where the roof holds for one class of instructions: every measured compute roof, and the
+  // L1 roofs of loads or stores of one width. A level's own roof has none.
+  std::optional<Operation> operation;
+  int bits = 0;  // as in InstructionClass
+  int threads = 1;
+  double value = 0;  // FLOP/s or byte/s, of all the threads together
+  bool operator==(const Roof&) const = default;
+};
+
+struct Latency {
+  Level level = Level::l1;
+  double seconds = 0;
+  bool operator==(const Latency&) const = default;
+};
+
+struct Cache {
+  Level level = Level::l1;
+  std::uint64_t size_bytes = 0;  // of one instance, as far as a program can use it
+  int ways = 0;
+  int line_bytes = 64;
+  bool operator==(const Cache&) const = default;
+};
+
+struct Device {
+  std::string name;
+  DeviceKind kind = DeviceKind::cpu;
+  int allowed_cpus = 1;
+  std::vector<Cache> caches;  // nearest first; in a recording, the geometry that was simulated
+  std::vector<Roof> roofs;
+  std::vector<Latency> latencies;
+  bool operator==(const Device&) const = default;
+};
+
+}  // namespace rafter

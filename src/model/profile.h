@@ -1,0 +1,100 @@
+// A profile as plain types: facts only. Sums, rates and bounds are derived in analysis/.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/device.h"
+#include "model/work.h"
+
+namespace rafter {
+
+struct Pass {
+  std::string name;  // "time", "traffic" or "count"
+  double seconds = 0;
+  bool operator==(const Pass&) const = default;
+};
+
+struct Run {
+  std::vector<std::string> command;
+  std::optional<int> exit_status;  // 128 + the signal, when one ended the program
+  std::optional<int> signal;
+  bool complete = true;
+  std::vector<Pass> passes;
+  std::optional<int> threads;             // that did work, over all processes
+  std::optional<double> footprint_bytes;  // the largest resident set of a process
+  bool operator==(const Run&) const = default;
+};
+
+enum class KernelKind { function, inlined, loop, region, gpu };
+
+struct SourceLine {
+  std::string file;
+  int line = 0;
+  std::optional<std::string> text;
+  std::optional<double> seconds;
+  bool operator==(const SourceLine&) const = default;
+};
+
+struct AssemblyLine {
+  std::uint64_t offset = 0;  // in the module's file
+  std::string text;
+  std::optional<double> executions;
+  std::optional<double> seconds;
+  bool operator==(const AssemblyLine&) const = default;
+};
+
+// Functions, with the loops and inlined functions under them, divide the program's code among
+// themselves. Regions form a second tree that covers the same work again.
+struct Kernel {
+  int id = 0;                 // its index in Profile::kernels, plus one
+  std::optional<int> parent;  // always a smaller id
+  KernelKind kind = KernelKind::function;
+  std::string name;  // of a loop: the source function that it is written in
+  int device = 0;
+  std::optional<std::string> module;
+  std::optional<std::string> file;
+  std::optional<int> line;
+  std::optional<int> threads;   // how many ran it or its children
+  std::optional<double> calls;  // how often it was entered
+  std::optional<double> trips;  // how often a loop went round
+  Work self;                    // without its children
+  // False when its seconds and its counts come from runs that did different work, so that no rate
+  // may be formed from them.
+  bool joinable = true;
+  std::vector<SourceLine> source;      // hot lines only
+  std::vector<AssemblyLine> assembly;  // hot loops only
+  bool operator==(const Kernel&) const = default;
+};
+
+// One node of the tree of call paths.
+struct CallNode {
+  int id = 0;                 // its index in Profile::callers, plus one
+  std::optional<int> parent;  // the caller; always a smaller id
+  std::string name;
+  std::optional<std::string> module;
+  std::optional<std::string> file;
+  std::optional<int> line;  // where in this function the time is spent or the call is made
+  Work self;                // without its callees
+  bool operator==(const CallNode&) const = default;
+};
+
+struct Warning {
+  std::string id;    // stable, for scripts: "few-samples"
+  std::string text;  // names the remedy
+  bool operator==(const Warning&) const = default;
+};
+
+struct Profile {
+  Run run;
+  std::vector<Device> devices;
+  Work total;  // over all threads and child processes
+  std::vector<Kernel> kernels;
+  std::vector<CallNode> callers;
+  std::vector<Warning> warnings;
+  bool operator==(const Profile&) const = default;
+};
+
+}  // namespace rafter

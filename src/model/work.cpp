@@ -1,0 +1,26 @@
+#include "model/work.h"
+
+namespace rafter {
+
+Work& operator+=(Work& sum, const Work& part) {
+  for (const auto figure :
+       {&Work::seconds, &Work::thread_seconds, &Work::system_seconds, &Work::waiting_seconds,
+        &Work::blocked_seconds, &Work::page_faults, &Work::samples, &Work::instructions}) {
+    if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + *(part.*figure);
+  }
+  if (part.flops) {
+    if (!sum.flops) sum.flops.emplace();
+    for (const auto& [precision, flops] : *part.flops) (*sum.flops)[precision] += flops;
+  }
+  for (const auto& [level, bytes] : part.bytes) sum.bytes[level] += bytes;
+  for (const auto& [kind, work] : part.mix) {
+    sum.mix[kind].instructions += work.instructions;
+    sum.mix[kind].amount += work.amount;
+  }
+  if (!sum.method.seconds) sum.method.seconds = part.method.seconds;
+  if (!sum.method.flops) sum.method.flops = part.method.flops;
+  sum.method.bytes.insert(part.method.bytes.begin(), part.method.bytes.end());
+  return sum;
+}
+
+}  // namespace rafter

@@ -1,0 +1,67 @@
+// What a piece of a program did. Unknown is an empty optional, never zero.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <optional>
+
+namespace rafter {
+
+enum class Precision { fp64, fp32, fp16, bf16, tf32, fp8, x87, any, int8 };
+enum class Level { l1, l2, l3, hbm, dram };
+enum class Method { counted, sampled, simulated, counter, modelled, imported };
+
+enum class Operation {
+  add,       // also subtract, minimum and maximum
+  multiply,  // also the reciprocal estimates
+  fma,
+  fma_and_add,  // both at once; only roofs have it
+  divide,
+  square_root,
+  dot,
+  tile,
+  load,
+  store,
+};
+
+// A class of instructions that run at one rate.
+struct InstructionClass {
+  Operation operation = Operation::add;
+  Precision precision = Precision::any;  // `any` for loads and stores
+  int bits = 0;  // the vector's width, or 0 if scalar; for loads and stores, the access's width
+  auto operator<=>(const InstructionClass&) const = default;
+};
+
+struct ClassWork {
+  double instructions = 0;
+  double amount = 0;  // FLOPs, or bytes for loads and stores
+  bool operator==(const ClassWork&) const = default;
+};
+
+struct Methods {
+  std::optional<Method> seconds;
+  std::optional<Method> flops;  // also instructions and the mix
+  std::map<Level, Method> bytes;
+  bool operator==(const Methods&) const = default;
+};
+
+struct Work {
+  std::optional<double> seconds;          // share of wall time, system time included
+  std::optional<double> thread_seconds;   // summed over threads, system time included
+  std::optional<double> system_seconds;   // the part of `seconds` spent in the operating system
+  std::optional<double> waiting_seconds;  // spinning, summed over threads; not in `seconds`
+  std::optional<double> blocked_seconds;  // asleep or in I/O; not in `seconds`
+  std::optional<double> page_faults;
+  std::optional<double> samples;  // how many samples the times rest on
+  std::optional<double> instructions;
+  std::optional<std::map<Precision, double>> flops;  // when known, an absent precision is zero
+  std::map<Level, double> bytes;                     // an absent level is unknown
+  std::map<InstructionClass, ClassWork> mix;         // empty when unknown
+  Methods method;
+  bool operator==(const Work&) const = default;
+};
+
+// Adds every figure that `part` knows to `sum`, which takes its methods where it has none.
+Work& operator+=(Work& sum, const Work& part);
+
+}  // namespace rafter

@@ -1,0 +1,56 @@
+// What the passes learn, by instruction address, before any symbol is looked up.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/work.h"
+#include "symbols/code_address.h"
+
+namespace rafter::record {
+
+// The members mean what those of Work do.
+struct AddressTime {
+  double seconds = 0;
+  double thread_seconds = 0;
+  double system_seconds = 0;
+  double waiting_seconds = 0;
+  double blocked_seconds = 0;
+  double page_faults = 0;
+  double samples = 0;
+  int threads = 0;  // that were sampled here
+};
+
+struct TimeFacts {
+  std::map<symbols::CodeAddress, AddressTime> by_address;
+  Work total;  // times and page faults only
+  int threads = 0;
+};
+
+// One instruction's totals.
+struct InstructionCounts {
+  std::uint64_t executions = 0;
+  std::uint64_t taken = 0;  // of a direct jump or call, conditional or not
+  std::optional<InstructionClass> arithmetic;
+  std::uint64_t flops = 0;
+  int load_bits = 0;
+  int store_bits = 0;
+  std::uint64_t loaded_bytes = 0;
+  std::uint64_t stored_bytes = 0;
+  std::array<double, 3> moved_bytes{};  // at L2, L3 and DRAM
+  int threads = 0;                      // that ran it
+  bool unknown = false;                 // it could not be decoded, so its work is not counted
+};
+
+struct CountFacts {
+  std::map<symbols::CodeAddress, InstructionCounts> by_address;  // of what ran; not generated code
+  Work generated;  // the work of generated code, which has no lasting address
+  std::vector<symbols::CodeAddress> call_targets;  // of direct and indirect calls
+  std::vector<Level> simulated_levels;             // empty after a count pass
+};
+
+}  // namespace rafter::record
