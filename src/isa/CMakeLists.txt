@@ -1,0 +1,2 @@
+find_package(zydis REQUIRED)
+rafter_library(isa Zydis::Zydis)

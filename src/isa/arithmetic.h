@@ -1,0 +1,22 @@
+// The floating-point and dot-product work that a mnemonic stands for.
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include <cstdint>
+
+namespace rafter::isa {
+
+enum class Operation : std::uint8_t { none, add, multiply, fma, divide, square_root, dot, tile };
+enum class Precision : std::uint8_t { fp64, fp32, fp16, bf16, x87, int8 };
+
+struct Arithmetic {
+  Operation operation = Operation::none;
+  Precision precision = Precision::fp64;
+  std::uint8_t flops_per_lane = 0;
+  std::uint8_t lane_bits = 0;  // what one mask bit governs; 0 if the instruction is scalar
+};
+
+Arithmetic arithmetic_of(ZydisMnemonic mnemonic);
+
+}  // namespace rafter::isa

@@ -1,0 +1,1 @@
+rafter_test(isa rafter_isa)
