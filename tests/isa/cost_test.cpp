@@ -138,7 +138,8 @@ std::set<ZydisMnemonic> floating_mnemonics() {
 
 TEST(Cost, EveryFloatingPointInstructionIsCountedOrKnowinglyZero) {
   const std::regex knowingly_zero(
-      "v?(mov|maskmov|broadcast|insert|extract|perm|shuf|unpck|blend|align|compress|expand).*|"
+      "v?(lddqu|mov|maskmov|broadcast|insert|extract|perm|shuf|unpck|blend|align|compress|expand).*"
+      "|"
       "v?(gather|scatter|p?cmp|u?comi|test|fpclass|and|or|xor|cvt|round|rndscale|reduce).*|"
       "v(getexp|getmant|scalef|fixupimm|exp2).*|"
       "f(b?ld|b?st|ild|ist|xch|cmov|u?com|icom|tst|xam|abs|chs|rndint|xtract|scale|free).*|"
