@@ -14,4 +14,20 @@ struct CodeAddress {
   auto operator<=>(const CodeAddress&) const = default;
 };
 
+// Offsets in one module's file.
+struct Range {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  bool contains(std::uint64_t offset) const { return begin <= offset && offset < end; }
+  auto operator<=>(const Range&) const = default;
+};
+
+struct CodeRange {
+  ModuleId module{};
+  Range offsets;
+  bool contains(CodeAddress address) const {
+    return address.module == module && offsets.contains(address.offset);
+  }
+};
+
 }  // namespace rafter::symbols

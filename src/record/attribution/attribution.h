@@ -1,0 +1,29 @@
+// Turns what the passes learnt about addresses into rows that the program's author knows.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/profile.h"
+#include "record/facts.h"
+#include "symbols/catalog.h"
+
+namespace rafter::record {
+
+struct AttributionOptions {
+  bool keep_source = true;  // the text of hot lines and the assembly of hot loops
+};
+
+struct Attribution {
+  std::vector<Kernel> kernels;  // functions, with their loops and inlined functions
+  Work total;
+  std::vector<Warning> warnings;
+  // For each kernel, in order, the addresses in the facts whose work is its `self`.
+  std::vector<std::vector<symbols::CodeAddress>> addresses;
+};
+
+// The figures of absent facts stay unknown.
+Attribution attribute(symbols::Catalog& catalog, const std::optional<TimeFacts>& times,
+                      const std::optional<CountFacts>& counts, const AttributionOptions& options);
+
+}  // namespace rafter::record

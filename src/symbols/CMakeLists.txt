@@ -1,0 +1,2 @@
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+rafter_library(symbols rafter_base rafter_isa PkgConfig::elfutils fmt::fmt)

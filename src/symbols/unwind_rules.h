@@ -1,0 +1,41 @@
+// How to get from a frame to its caller's, as the call frame information says.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace rafter::symbols {
+
+// By DWARF number. On x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8-r15, then the program counter.
+using Registers = std::array<std::optional<std::uint64_t>, 17>;
+inline constexpr int frame_pointer = 6;
+inline constexpr int stack_pointer = 7;
+inline constexpr int program_counter = 16;
+
+// The 8 bytes at an address of the program, if they are known.
+using ReadWord = std::function<std::optional<std::uint64_t>(std::uint64_t address)>;
+
+struct UnwindRules {
+  struct Step {  // of a DWARF expression
+    std::uint8_t operation = 0;
+    std::uint64_t first = 0;
+    std::uint64_t second = 0;
+  };
+  struct Rule {
+    int number = 0;                // of the register
+    std::vector<Step> expression;  // gives the caller's value; empty if that is lost
+  };
+
+  std::vector<Step> frame_address;
+  std::vector<Rule> changed;  // every other register keeps its value
+  bool outermost = false;     // `_start` or a thread's first function: it has no caller
+  bool signal_frame = false;  // the caller was interrupted: its program counter follows no call
+
+  // Nothing if the frame is the outermost, or if the return address cannot be found.
+  std::optional<Registers> caller(const Registers& registers, const ReadWord& read) const;
+};
+
+}  // namespace rafter::symbols
