@@ -1,0 +1,48 @@
+// How the model's enumerations are spelt in every file and report. The spellings are an interface.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "model/profile.h"
+
+namespace rafter {
+
+// Each list is in the order of its enumeration.
+constexpr auto names_of(Precision) {
+  return std::array{"fp64", "fp32", "fp16", "bf16", "tf32", "fp8", "x87", "any", "int8"};
+}
+constexpr auto names_of(Level) { return std::array{"L1", "L2", "L3", "HBM", "DRAM"}; }
+constexpr auto names_of(Method) {
+  return std::array{"counted", "sampled", "simulated", "counter", "modelled", "imported"};
+}
+constexpr auto names_of(Operation) {
+  return std::array{"add",         "multiply", "fma",  "fma_and_add", "divide",
+                    "square_root", "dot",      "tile", "load",        "store"};
+}
+constexpr auto names_of(DeviceKind) { return std::array{"cpu", "gpu"}; }
+constexpr auto names_of(RoofKind) { return std::array{"compute", "bandwidth"}; }
+constexpr auto names_of(KernelKind) {
+  return std::array{"function", "inlined", "loop", "region", "gpu"};
+}
+
+template <class Enum>
+concept Named = requires(Enum value) { names_of(value); };
+
+template <Named Enum>
+constexpr const char* name_of(Enum value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+
+template <Named Enum>
+constexpr std::optional<Enum> from_name(std::string_view name) {
+  const auto names = names_of(Enum{});
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (names[index] == name) return static_cast<Enum>(index);
+  }
+  return std::nullopt;
+}
+
+}  // namespace rafter

@@ -1,0 +1,139 @@
+#include <fmt/format.h>
+
+#include "store/image.h"
+#include "store/schema.h"
+#include "store/store.h"
+
+namespace rafter::store {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw DatabaseError(otherwise);
+}
+
+template <class Item>
+Item& referred(std::vector<Item>& items, std::int64_t index) {
+  require(index >= 0 && index < std::ssize(items), "a row belongs to one that is missing");
+  return items[index];
+}
+
+void check_tree(const auto& nodes) {
+  for (int id = 0; const auto& node : nodes) {
+    require(node.id == ++id, "a row is missing");
+    require(!node.parent || (*node.parent >= 1 && *node.parent < id), "a parent is out of order");
+  }
+}
+
+class Reader {
+ public:
+  explicit Reader(const Database& database) : database_(database) {}
+
+  Profile read() {
+    Profile profile;
+    read_works();
+    int runs = 0;
+    each<Run>(tables::run, [&](std::int64_t work, Run run) {
+      profile.run = std::move(run);
+      profile.total = std::move(referred(works_, work));
+      ++runs;
+    });
+    require(runs == 1, "it does not describe one run");
+    read_list(tables::argument, profile.run.command);
+    read_list(tables::pass, profile.run.passes);
+    read_list(tables::warning, profile.warnings);
+    read_list(tables::device, profile.devices);
+    read_parts(tables::cache, profile.devices, 0, &Device::caches);
+    read_parts(tables::roof, profile.devices, 0, &Device::roofs);
+    read_parts(tables::latency, profile.devices, 0, &Device::latencies);
+    read_tree(tables::kernel, profile.kernels);
+    read_parts(tables::source_line, profile.kernels, 1, &Kernel::source);
+    read_parts(tables::assembly_line, profile.kernels, 1, &Kernel::assembly);
+    read_tree(tables::call_node, profile.callers);
+    return profile;
+  }
+
+ private:
+  Statement select(const auto& table) const {
+    return {database_, fmt::format("SELECT {}, {} FROM {} ORDER BY rowid", table.keys,
+                                   table.columns, table.name)};
+  }
+
+  // Calls `take` with the key and the contents of each row.
+  template <class Row>
+  void each(const auto& table, const auto& take) const {
+    for (Statement rows = select(table); rows.next();) {
+      std::int64_t key = 0;
+      Row row{};
+      rows.read(std::tuple_cat(std::tie(key), table.fields(row)));
+      take(key, std::move(row));
+    }
+  }
+
+  template <class Row>
+  void read_list(const auto& table, std::vector<Row>& list) const {
+    each<Row>(table, [&](std::int64_t position, Row row) {
+      require(position == std::ssize(list), "a row is missing");
+      list.push_back(std::move(row));
+    });
+  }
+
+  template <class Owner, class Row>
+  void read_parts(const auto& table, std::vector<Owner>& owners, int first_id,
+                  std::vector<Row> Owner::* parts) const {
+    each<Row>(table, [&](std::int64_t owner, Row row) {
+      (referred(owners, owner < first_id ? -1 : owner - first_id).*parts).push_back(std::move(row));
+    });
+  }
+
+  template <class Node>
+  void read_tree(const auto& table, std::vector<Node>& nodes) {
+    each<Node>(table, [&](std::int64_t work, Node node) {
+      node.self = std::move(referred(works_, work));
+      nodes.push_back(std::move(node));
+    });
+    check_tree(nodes);
+  }
+
+  void read_works() {
+    for (Statement rows = select(tables::work); rows.next();) {
+      std::int64_t id = 0;
+      bool flops_known = false;
+      Work& work = works_.emplace_back();
+      rows.read(std::tuple_cat(std::tie(id, flops_known), tables::work.fields(work)));
+      require(id == std::ssize(works_) - 1, "a row is missing");
+      if (flops_known) work.flops.emplace();
+    }
+    each<std::pair<Precision, double>>(tables::work_flops, [&](std::int64_t id, auto entry) {
+      auto& flops = referred(works_, id).flops;
+      require(flops.has_value(), "unknown FLOPs have a value");
+      flops->insert(entry);
+    });
+    each<std::pair<Level, double>>(tables::work_bytes, [&](std::int64_t id, auto entry) {
+      referred(works_, id).bytes.insert(entry);
+    });
+    each<std::pair<Level, Method>>(tables::bytes_method, [&](std::int64_t id, auto entry) {
+      referred(works_, id).method.bytes.insert(entry);
+    });
+    each<std::pair<InstructionClass, ClassWork>>(
+        tables::work_mix,
+        [&](std::int64_t id, auto entry) { referred(works_, id).mix.insert(entry); });
+  }
+
+  const Database& database_;
+  std::vector<Work> works_;
+};
+
+}  // namespace
+
+Profile read_profile(const std::string& path) {
+  const Image image = read_image(path);
+  try {
+    Database database(image.bytes);
+    migrate(database, image.version);
+    return Reader(database).read();
+  } catch (const DatabaseError& error) {
+    throw damaged_profile(path, error.what());
+  }
+}
+
+}  // namespace rafter::store

@@ -1,0 +1,80 @@
+#include "store/schema.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace rafter::store {
+namespace {
+
+// Step N turns version N into version N + 1, and a new file is made by taking every step. Users
+// keep their profiles, so a released step never changes: append another.
+constexpr std::array steps{R"sql(
+CREATE TABLE work (
+  id INTEGER PRIMARY KEY,
+  seconds REAL, thread_seconds REAL, system_seconds REAL, waiting_seconds REAL,
+  blocked_seconds REAL, page_faults REAL, samples REAL, instructions REAL,
+  flops_known INTEGER NOT NULL, -- if so, a precision with no row in work_flops is zero
+  seconds_method TEXT, flops_method TEXT);
+CREATE TABLE work_flops (
+  work INTEGER NOT NULL REFERENCES work, precision TEXT NOT NULL, flops REAL NOT NULL);
+CREATE TABLE work_bytes ( -- a level with no row is unknown
+  work INTEGER NOT NULL REFERENCES work, level TEXT NOT NULL, bytes REAL NOT NULL);
+CREATE TABLE work_bytes_method (
+  work INTEGER NOT NULL REFERENCES work, level TEXT NOT NULL, method TEXT NOT NULL);
+CREATE TABLE work_mix (
+  work INTEGER NOT NULL REFERENCES work, operation TEXT NOT NULL, precision TEXT NOT NULL,
+  bits INTEGER NOT NULL, instructions REAL NOT NULL,
+  amount REAL NOT NULL); -- FLOPs, or bytes for loads and stores
+
+CREATE TABLE run (
+  work INTEGER NOT NULL REFERENCES work, -- of the whole program
+  exit_status INTEGER, signal INTEGER, complete INTEGER NOT NULL, threads INTEGER,
+  footprint_bytes REAL);
+CREATE TABLE argument (position INTEGER PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE pass (position INTEGER PRIMARY KEY, name TEXT NOT NULL, seconds REAL NOT NULL);
+CREATE TABLE warning (position INTEGER PRIMARY KEY, id TEXT NOT NULL, text TEXT NOT NULL);
+
+CREATE TABLE device (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, allowed_cpus INTEGER NOT NULL);
+CREATE TABLE cache (
+  device INTEGER NOT NULL REFERENCES device, level TEXT NOT NULL, size_bytes INTEGER NOT NULL,
+  ways INTEGER NOT NULL, line_bytes INTEGER NOT NULL);
+CREATE TABLE roof (
+  device INTEGER NOT NULL REFERENCES device, name TEXT NOT NULL, kind TEXT NOT NULL,
+  precision TEXT, level TEXT, operation TEXT, bits INTEGER NOT NULL, threads INTEGER NOT NULL,
+  value REAL NOT NULL); -- FLOP/s or byte/s, of all the threads together
+CREATE TABLE latency (
+  device INTEGER NOT NULL REFERENCES device, level TEXT NOT NULL, seconds REAL NOT NULL);
+
+CREATE TABLE kernel (
+  id INTEGER PRIMARY KEY, parent INTEGER REFERENCES kernel,
+  work INTEGER NOT NULL REFERENCES work, -- without its children
+  kind TEXT NOT NULL, name TEXT NOT NULL, device INTEGER NOT NULL, module TEXT, file TEXT,
+  line INTEGER, threads INTEGER, calls REAL, trips REAL,
+  joinable INTEGER NOT NULL); -- 0 if its seconds and its counts are of different work
+CREATE TABLE source_line (
+  kernel INTEGER NOT NULL REFERENCES kernel, file TEXT NOT NULL, line INTEGER NOT NULL,
+  text TEXT, seconds REAL);
+CREATE TABLE assembly_line (
+  kernel INTEGER NOT NULL REFERENCES kernel, file_offset INTEGER NOT NULL, text TEXT NOT NULL,
+  executions REAL, seconds REAL);
+CREATE TABLE call_node (
+  id INTEGER PRIMARY KEY, parent INTEGER REFERENCES call_node,
+  work INTEGER NOT NULL REFERENCES work, -- without its callees
+  name TEXT NOT NULL, module TEXT, file TEXT, line INTEGER);
+)sql"};
+
+}  // namespace
+
+int current_version() { return static_cast<int>(steps.size()); }
+
+void migrate(Database& database, int version) {
+  for (; version < current_version(); ++version) {
+    database.execute(steps.at(version));
+    database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                 application_id, version + 1));
+  }
+}
+
+}  // namespace rafter::store

@@ -1,0 +1,95 @@
+// The tables of a profile, and which members of the model their columns hold.
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+
+#include "store/database.h"
+
+namespace rafter::store {
+
+inline constexpr std::uint32_t application_id = 0x52414654;  // "RAFT"
+
+int current_version();
+
+// Brings a database of `version` to the current one. An empty database has version 0.
+void migrate(Database& database, int version);
+
+// A table's rows are kept in the order written. Its `keys` say what a row belongs to, and its
+// `columns` are the members that `fields` ties, for writer and reader alike.
+template <class Fields>
+struct Table {
+  const char* name;
+  const char* keys;
+  const char* columns;
+  Fields fields;
+};
+template <class Fields>
+Table(const char*, const char*, const char*, Fields) -> Table<Fields>;
+
+namespace tables {
+
+inline constexpr Table run{
+    "run", "work", "exit_status, signal, complete, threads, footprint_bytes", [](auto& r) {
+      return std::tie(r.exit_status, r.signal, r.complete, r.threads, r.footprint_bytes);
+    }};
+inline constexpr Table argument{"argument", "position", "text",
+                                [](auto& text) { return std::tie(text); }};
+inline constexpr Table pass{"pass", "position", "name, seconds",
+                            [](auto& p) { return std::tie(p.name, p.seconds); }};
+inline constexpr Table warning{"warning", "position", "id, text",
+                               [](auto& w) { return std::tie(w.id, w.text); }};
+
+inline constexpr Table device{"device", "id", "name, kind, allowed_cpus",
+                              [](auto& d) { return std::tie(d.name, d.kind, d.allowed_cpus); }};
+inline constexpr Table cache{"cache", "device", "level, size_bytes, ways, line_bytes", [](auto& c) {
+                               return std::tie(c.level, c.size_bytes, c.ways, c.line_bytes);
+                             }};
+inline constexpr Table roof{
+    "roof", "device", "name, kind, precision, level, operation, bits, threads, value", [](auto& r) {
+      return std::tie(r.name, r.kind, r.precision, r.level, r.operation, r.bits, r.threads,
+                      r.value);
+    }};
+inline constexpr Table latency{"latency", "device", "level, seconds",
+                               [](auto& l) { return std::tie(l.level, l.seconds); }};
+
+inline constexpr Table work{
+    "work", "id, flops_known",
+    "seconds, thread_seconds, system_seconds, waiting_seconds, blocked_seconds, page_faults, "
+    "samples, instructions, seconds_method, flops_method",
+    [](auto& w) {
+      return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
+                      w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.method.seconds,
+                      w.method.flops);
+    }};
+inline constexpr auto key_and_value = [](auto& entry) {
+  return std::tie(entry.first, entry.second);
+};
+inline constexpr Table work_flops{"work_flops", "work", "precision, flops", key_and_value};
+inline constexpr Table work_bytes{"work_bytes", "work", "level, bytes", key_and_value};
+inline constexpr Table bytes_method{"work_bytes_method", "work", "level, method", key_and_value};
+inline constexpr Table work_mix{
+    "work_mix", "work", "operation, precision, bits, instructions, amount", [](auto& entry) {
+      auto& [kind, done] = entry;
+      return std::tie(kind.operation, kind.precision, kind.bits, done.instructions, done.amount);
+    }};
+
+inline constexpr Table kernel{
+    "kernel", "work",
+    "id, parent, kind, name, device, module, file, line, threads, calls, trips, joinable",
+    [](auto& k) {
+      return std::tie(k.id, k.parent, k.kind, k.name, k.device, k.module, k.file, k.line, k.threads,
+                      k.calls, k.trips, k.joinable);
+    }};
+inline constexpr Table source_line{
+    "source_line", "kernel", "file, line, text, seconds",
+    [](auto& s) { return std::tie(s.file, s.line, s.text, s.seconds); }};
+inline constexpr Table assembly_line{
+    "assembly_line", "kernel", "file_offset, text, executions, seconds",
+    [](auto& a) { return std::tie(a.offset, a.text, a.executions, a.seconds); }};
+inline constexpr Table call_node{
+    "call_node", "work", "id, parent, name, module, file, line",
+    [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line); }};
+
+}  // namespace tables
+}  // namespace rafter::store

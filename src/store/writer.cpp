@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "store/schema.h"
+#include "store/store.h"
+
+namespace rafter::store {
+namespace {
+
+class Writer {
+ public:
+  explicit Writer(Database& database) : database_(database) {}
+
+  void add_profile(const Profile& profile) {
+    add(tables::run, profile.run, add_work(profile.total));
+    add_in_order(tables::argument, profile.run.command);
+    add_in_order(tables::pass, profile.run.passes);
+    add_in_order(tables::warning, profile.warnings);
+    add_in_order(tables::device, profile.devices);
+    for (int id = 0; const Device& device : profile.devices) {
+      add_all(tables::cache, device.caches, id);
+      add_all(tables::roof, device.roofs, id);
+      add_all(tables::latency, device.latencies, id++);
+    }
+    for (const Kernel& kernel : profile.kernels) {
+      add(tables::kernel, kernel, add_work(kernel.self));
+      add_all(tables::source_line, kernel.source, kernel.id);
+      add_all(tables::assembly_line, kernel.assembly, kernel.id);
+    }
+    for (const CallNode& node : profile.callers) add(tables::call_node, node, add_work(node.self));
+  }
+
+ private:
+  int add_work(const Work& work) {
+    const int id = works_++;
+    add(tables::work, work, id, work.flops.has_value());
+    if (work.flops) add_all(tables::work_flops, *work.flops, id);
+    add_all(tables::work_bytes, work.bytes, id);
+    add_all(tables::bytes_method, work.method.bytes, id);
+    add_all(tables::work_mix, work.mix, id);
+    return id;
+  }
+
+  void add(const auto& table, const auto& row, auto... keys) {
+    const auto values = std::tuple_cat(std::tuple(keys...), table.fields(row));
+    insertion(table.name, table.keys, table.columns, std::tuple_size_v<decltype(values)>)
+        .run(values);
+  }
+  void add_all(const auto& table, const auto& rows, int owner) {
+    for (const auto& row : rows) add(table, row, owner);
+  }
+  void add_in_order(const auto& table, const auto& rows) {
+    for (int position = 0; const auto& row : rows) add(table, row, position++);
+  }
+
+  Statement& insertion(std::string_view table, const char* keys, const char* columns,
+                       std::size_t count) {
+    if (const auto found = insertions_.find(table); found != insertions_.end()) {
+      return found->second;
+    }
+    const std::string sql = fmt::format("INSERT INTO {} ({}, {}) VALUES ({})", table, keys, columns,
+                                        fmt::join(std::string(count, '?'), ", "));
+    return insertions_.try_emplace(table, database_, sql).first->second;
+  }
+
+  Database& database_;
+  std::map<std::string_view, Statement> insertions_;
+  int works_ = 0;
+};
+
+}  // namespace
+
+void write_profile(const Profile& profile, const OutputFile& output) {
+  Database database;
+  database.execute("BEGIN");
+  migrate(database, 0);
+  Writer(database).add_profile(profile);
+  database.execute("COMMIT");
+  output.write(database.image());
+}
+
+}  // namespace rafter::store
