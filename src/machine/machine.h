@@ -1,6 +1,7 @@
 // The processor that Rafter runs on, as far as this process is allowed to use it.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "model/device.h"
@@ -11,15 +12,14 @@ namespace rafter::machine {
 struct Machine {
   Device device;
   std::vector<Warning> warnings;
-  bool operator==(const Machine&) const = default;
 };
 
-// The cached measurement for this hardware and set of allowed CPUs, or else a new one, which takes
-// several seconds and says so on stderr. The calling thread keeps its affinity, and no thread or
-// descriptor is left behind.
-Machine this_machine();
+// Equal for two processes if one's measurement holds for the other: the same host, processor,
+// caches, number of allowed CPUs and version of Rafter.
+std::string identity();
 
-// Measures even if there is a cached result, and replaces it.
-Machine measure_again();
+// Takes several seconds, and shows its progress. The calling thread keeps its affinity, and no
+// thread or descriptor is left behind.
+Machine measure();
 
 }  // namespace rafter::machine

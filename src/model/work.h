@@ -54,6 +54,7 @@ struct Work {
   std::optional<double> page_faults;
   std::optional<double> samples;  // how many samples the times rest on
   std::optional<double> instructions;
+  std::optional<double> indirect_bytes;  // at L2, by loads whose addresses were themselves loaded
   std::optional<std::map<Precision, double>> flops;  // when known, an absent precision is zero
   std::map<Level, double> bytes;                     // an absent level is unknown
   std::map<InstructionClass, ClassWork> mix;         // empty when unknown

@@ -13,7 +13,7 @@ constexpr std::array steps{R"sql(
 CREATE TABLE work (
   id INTEGER PRIMARY KEY,
   seconds REAL, thread_seconds REAL, system_seconds REAL, waiting_seconds REAL,
-  blocked_seconds REAL, page_faults REAL, samples REAL, instructions REAL,
+  blocked_seconds REAL, page_faults REAL, samples REAL, instructions REAL, indirect_bytes REAL,
   flops_known INTEGER NOT NULL, -- if so, a precision with no row in work_flops is zero
   seconds_method TEXT, flops_method TEXT);
 CREATE TABLE work_flops (

@@ -56,10 +56,10 @@ inline constexpr Table latency{"latency", "device", "level, seconds",
 inline constexpr Table work{
     "work", "id, flops_known",
     "seconds, thread_seconds, system_seconds, waiting_seconds, blocked_seconds, page_faults, "
-    "samples, instructions, seconds_method, flops_method",
+    "samples, instructions, indirect_bytes, seconds_method, flops_method",
     [](auto& w) {
       return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
-                      w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.method.seconds,
+                      w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes, w.method.seconds,
                       w.method.flops);
     }};
 inline constexpr auto key_and_value = [](auto& entry) {

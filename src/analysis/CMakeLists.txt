@@ -1,0 +1,1 @@
+rafter_library(analysis rafter_model)

@@ -1,0 +1,120 @@
+#include "analysis/bounds.h"
+
+#include <algorithm>
+
+#include "analysis/rates.h"
+#include "model/names.h"
+
+namespace rafter::analysis {
+namespace {
+
+constexpr double fewest_samples = 4;
+constexpr double farthest_bound = 3;  // a roof that is farther away explains nothing
+constexpr double roof_error = 0.03;
+
+double seconds_under(const std::optional<Roofs::Ceiling>& roof, double amount) {
+  return roof ? amount / roof->value : 0;
+}
+
+double bytes_at(const Work& work, Level level) {
+  const auto found = work.bytes.find(level);
+  return found == work.bytes.end() ? 0 : found->second;
+}
+
+}  // namespace
+
+bool is_timed(const Work& work) {
+  return work.seconds.value_or(0) > 0 && work.samples.value_or(fewest_samples) >= fewest_samples;
+}
+
+double Judge::peak_compute_seconds(const Work& work, double threads) const {
+  double seconds = 0;
+  if (!work.flops) return seconds;
+  for (const auto& [precision, flops] : *work.flops) {
+    seconds += seconds_under(roofs_.peak(precision, threads), flops);
+  }
+  return seconds;
+}
+
+// The divider works beside the other units, and so do the adders of a chip whose mixed roof lies
+// above its FMA roof.
+double Judge::mix_compute_seconds(const Work& work, double threads) const {
+  double multipliers = 0;
+  double adders = 0;
+  double divider = 0;
+  for (const auto& [kind, done] : work.mix) {
+    if (kind.operation == Operation::load || kind.operation == Operation::store) continue;
+    const double seconds = seconds_under(roofs_.of_class(kind, threads), done.amount);
+    const auto fused = roofs_.of_class({Operation::fma, kind.precision, kind.bits}, threads);
+    const auto mixed = roofs_.of_class({Operation::fma_and_add, kind.precision, kind.bits}, threads);
+    const bool own_adders = !fused || (mixed && mixed->value > 1.05 * fused->value);
+    if (kind.operation == Operation::divide || kind.operation == Operation::square_root) {
+      divider += seconds;
+    } else if (kind.operation == Operation::add && own_adders) {
+      adders += seconds;
+    } else {
+      multipliers += seconds;
+    }
+  }
+  return std::max({multipliers, adders, divider});
+}
+
+double Judge::mix_l1_seconds(const Work& work, double threads) const {
+  double loads = 0;
+  double stores = 0;
+  for (const auto& [kind, done] : work.mix) {
+    if (kind.operation != Operation::load && kind.operation != Operation::store) continue;
+    (kind.operation == Operation::load ? loads : stores) +=
+        seconds_under(roofs_.of_class(kind, threads), done.amount);
+  }
+  return std::max(loads, stores);
+}
+
+// By Little's law, a thread that waits for each line in turn has about one in flight.
+bool Judge::waits_for_loads(const Work& work) const {
+  if (2 * work.indirect_bytes.value_or(0) <= bytes_at(work, Level::l2)) return false;
+  double line_seconds = 0;
+  for (const Latency& latency : device_.latencies) {
+    if (latency.level == Level::l1) continue;
+    const double beyond = latency.level == Level::l2   ? bytes_at(work, Level::l3)
+                          : latency.level == Level::l3 ? bytes_at(work, Level::dram)
+                                                       : 0;
+    line_seconds += std::max(0.0, bytes_at(work, latency.level) - beyond) / 64 * latency.seconds;
+  }
+  const double lines_in_flight = line_seconds / (*work.seconds * concurrency(work));
+  return lines_in_flight >= 0.3 && lines_in_flight <= 2;
+}
+
+Verdict Judge::operator()(const Work& work) const {
+  if (!is_timed(work) || (!work.flops && work.bytes.empty())) return {};
+  const double seconds = *work.seconds;
+  const double threads = std::min<double>(concurrency(work), std::max(device_.allowed_cpus, 1));
+
+  double at_peak = peak_compute_seconds(work, threads);
+  double at_mix = std::max(at_peak, mix_compute_seconds(work, threads));
+  Verdict verdict{.bound = "compute"};
+  for (const auto& [level, bytes] : work.bytes) {
+    double least = seconds_under(roofs_.bandwidth(level, threads), bytes);
+    at_peak = std::max(at_peak, least);
+    if (level == Level::l1) least = std::max(least, mix_l1_seconds(work, threads));
+    if (least > at_mix) {
+      at_mix = least;
+      verdict.bound = name_of(level);
+    }
+  }
+  if (at_peak > 0) {
+    verdict.headroom = seconds / at_peak;
+    verdict.mix_headroom = seconds / at_mix;
+    verdict.above_roof = *verdict.headroom * (1 + roof_error + time_error(work).value_or(0)) < 1;
+  }
+  if (work.system_seconds.value_or(0) > std::max(at_mix, seconds / 3)) {
+    verdict.bound = "system";
+  } else if (seconds > 2 * at_mix && waits_for_loads(work)) {
+    verdict.bound = "latency";
+  } else if (seconds > farthest_bound * at_mix) {
+    verdict.bound = "none";
+  }
+  return verdict;
+}
+
+}  // namespace rafter::analysis

@@ -1,0 +1,89 @@
+#include "analysis/findings.h"
+
+#include <fmt/format.h>
+
+#include "analysis/rates.h"
+#include "analysis/rows.h"
+
+namespace rafter::analysis {
+namespace {
+
+// A part that cannot be joined spoils a sum once it holds this share of its time or instructions.
+constexpr double spoiling_share = 0.05;
+
+bool spoils(const Work& part, const Work& sum) {
+  return part.seconds.value_or(0) > spoiling_share * sum.seconds.value_or(0) ||
+         part.instructions.value_or(0) > spoiling_share * sum.instructions.value_or(0);
+}
+
+std::optional<Warning> above_roof_warning(const Findings& findings) {
+  std::vector<std::string> names;
+  for (const Judged& row : findings.rows) {
+    const bool matters = 100 * row.work.seconds.value_or(0) >= findings.total.work.seconds;
+    if (row.verdict.above_roof && matters) {
+      names.push_back(row.kernel->name.substr(0, row.kernel->name.find('(')));
+    }
+  }
+  if (names.empty()) return std::nullopt;
+  return Warning{"above-roof",
+                 fmt::format("Above a roof: {}. Either the roofs are too low (run 'rafter machine' "
+                             "on a quiet machine), or the real caches keep more than the "
+                             "simulated ones (set them with --cache).",
+                             fmt::join(names, ", "))};
+}
+
+}  // namespace
+
+std::optional<double> Judged::rate(std::optional<double> amount) const {
+  return joinable && is_timed(work) ? per_second(amount, work) : std::nullopt;
+}
+
+std::optional<double> Judged::flop_rate() const { return rate(total_flops(work)); }
+
+Findings examine(const Profile& profile) {
+  const std::vector<Judge> judges(profile.devices.begin(), profile.devices.end());
+  const auto judged = [&](const Work& work, bool joinable, const Kernel* kernel) {
+    const std::size_t device = kernel == nullptr ? 0 : kernel->device;
+    const bool judgeable = joinable && device < judges.size();
+    return Judged{work, judgeable ? judges[device](work) : Verdict(), joinable, kernel};
+  };
+
+  Findings findings{.warnings = profile.warnings};
+  const std::vector<Work> sums = inclusive_work(profile.kernels);
+  std::vector<Work> spoilt(sums.size());
+  Work all_spoilt;
+  for (std::size_t index = sums.size(); index-- > 0;) {
+    const Kernel& kernel = profile.kernels[index];
+    if (!kernel.joinable) spoilt[index] += kernel.self;
+    if (kernel.parent) {
+      spoilt[*kernel.parent - 1] += spoilt[index];
+    } else if (kernel.kind != KernelKind::region) {
+      all_spoilt += spoilt[index];
+    }
+  }
+  const bool all_joinable = !spoils(all_spoilt, profile.total);
+  findings.total = judged(profile.total, all_joinable, nullptr);
+  for (const Kernel& kernel : profile.kernels) {
+    const Work& sum = sums[kernel.id - 1];
+    findings.kernels.push_back(
+        judged(sum, kernel.joinable && !spoils(spoilt[kernel.id - 1], sum), &kernel));
+  }
+  for (const Row& row : default_rows(profile)) {
+    findings.rows.push_back(judged(row.work, row.joinable, row.kernel));
+  }
+  for (const Work& sum : inclusive_work(profile.callers)) {
+    findings.callers.push_back(judged(sum, all_joinable, nullptr));
+  }
+  if (const auto warning = above_roof_warning(findings)) findings.warnings.push_back(*warning);
+  return findings;
+}
+
+std::optional<Level> level_that_holds(const Profile& profile) {
+  if (profile.devices.empty() || !profile.run.footprint_bytes) return std::nullopt;
+  for (const Cache& cache : profile.devices[0].caches) {
+    if (*profile.run.footprint_bytes <= static_cast<double>(cache.size_bytes)) return cache.level;
+  }
+  return std::nullopt;
+}
+
+}  // namespace rafter::analysis

@@ -1,0 +1,38 @@
+// Everything that the reports say about a profile beyond its facts.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/bounds.h"
+#include "model/profile.h"
+
+namespace rafter::analysis {
+
+// Work with its verdict.
+struct Judged {
+  Work work;
+  Verdict verdict;
+  bool joinable = true;
+  const Kernel* kernel = nullptr;  // null for the total and for callers
+
+  // Unknown unless the time is good enough to divide by, and is of the same work as `amount`.
+  std::optional<double> rate(std::optional<double> amount) const;
+  std::optional<double> flop_rate() const;
+};
+
+// Points into the profile.
+struct Findings {
+  Judged total;
+  std::vector<Judged> kernels;  // in the profile's order, each with the kernels under it
+  std::vector<Judged> rows;     // of the default table
+  std::vector<Judged> callers;  // in the profile's order, each with its callees
+  std::vector<Warning> warnings;
+};
+
+Findings examine(const Profile& profile);
+
+// The nearest cache that the data stays in, if next to nothing goes beyond it.
+std::optional<Level> level_that_holds(const Profile& profile);
+
+}  // namespace rafter::analysis

@@ -1,0 +1,56 @@
+#include "analysis/rates.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace rafter::analysis {
+
+std::optional<double> total_flops(const Work& work) {
+  if (!work.flops) return std::nullopt;
+  double sum = 0;
+  for (const auto& [precision, flops] : *work.flops) {
+    if (precision != Precision::int8) sum += flops;
+  }
+  return sum;
+}
+
+std::optional<Precision> main_precision(const Work& work) {
+  if (!work.flops || work.flops->empty()) return std::nullopt;
+  const auto most = std::ranges::max_element(*work.flops, {}, [](auto& in) { return in.second; });
+  return most->second > 0 ? std::optional(most->first) : std::nullopt;
+}
+
+std::optional<double> per_second(std::optional<double> amount, const Work& work) {
+  if (!amount || work.seconds.value_or(0) <= 0) return std::nullopt;
+  return *amount / *work.seconds;
+}
+
+std::optional<double> intensity(const Work& work, Level level) {
+  const double flops = total_flops(work).value_or(0);
+  const auto bytes = work.bytes.find(level);
+  if (flops == 0 || bytes == work.bytes.end()) return std::nullopt;
+  return bytes->second > 0 ? flops / bytes->second : std::numeric_limits<double>::infinity();
+}
+
+std::optional<double> vectorised_share(const Work& work) {
+  double all = 0;
+  double vectorised = 0;
+  for (const auto& [kind, done] : work.mix) {
+    if (kind.operation == Operation::load || kind.operation == Operation::store) continue;
+    all += done.amount;
+    if (kind.bits != 0 || kind.operation == Operation::tile) vectorised += done.amount;
+  }
+  return all > 0 ? std::optional(vectorised / all) : std::nullopt;
+}
+
+double concurrency(const Work& work) {
+  return std::max(1.0, per_second(work.thread_seconds, work).value_or(1));
+}
+
+std::optional<double> time_error(const Work& work) {
+  if (work.samples.value_or(0) <= 0) return std::nullopt;
+  return 1 / std::sqrt(*work.samples);
+}
+
+}  // namespace rafter::analysis

@@ -1,0 +1,42 @@
+// Sums and ratios of one piece of work. Each is unknown if a figure that it needs is.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/work.h"
+
+namespace rafter::analysis {
+
+// Of all precisions but int8.
+std::optional<double> total_flops(const Work& work);
+
+// The precision with the most operations, if there are any.
+std::optional<Precision> main_precision(const Work& work);
+
+std::optional<double> per_second(std::optional<double> amount, const Work& work);
+
+// FLOPs per byte. Infinite if no byte moved; unknown if there are no FLOPs.
+std::optional<double> intensity(const Work& work, Level level);
+
+// The share of FLOPs that vector and tile instructions did.
+std::optional<double> vectorised_share(const Work& work);
+
+// How many threads worked at once, on average.
+double concurrency(const Work& work);
+
+// The standard error of the seconds, as a fraction of them.
+std::optional<double> time_error(const Work& work);
+
+// The work of each node of a tree (kernels or callers) with that of all nodes under it.
+template <class Node>
+std::vector<Work> inclusive_work(const std::vector<Node>& nodes) {
+  std::vector<Work> sums(nodes.size());
+  for (std::size_t index = nodes.size(); index-- > 0;) {
+    sums[index] += nodes[index].self;
+    if (nodes[index].parent) sums[*nodes[index].parent - 1] += sums[index];
+  }
+  return sums;
+}
+
+}  // namespace rafter::analysis

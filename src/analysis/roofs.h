@@ -1,0 +1,40 @@
+// A device's roofs for a number of threads that need not be one that was measured.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/device.h"
+
+namespace rafter::analysis {
+
+class Roofs {
+ public:
+  explicit Roofs(const Device& device);
+
+  struct Ceiling {
+    std::string name;
+    double value = 0;
+  };
+
+  // Each is interpolated between the measured numbers of threads, and level beyond them.
+  std::optional<Ceiling> peak(Precision precision, double threads) const;
+  std::optional<Ceiling> scalar_peak(Precision precision, double threads) const;
+  std::optional<Ceiling> bandwidth(Level level, double threads) const;
+  // An access of an odd width takes the next wider one's roof.
+  std::optional<Ceiling> of_class(InstructionClass kind, double threads) const;
+
+ private:
+  struct Curve {
+    std::string name;
+    std::map<int, double> by_threads;
+    Ceiling at(double threads) const;
+  };
+
+  std::map<InstructionClass, Curve> classes_;
+  std::map<Level, Curve> levels_;
+};
+
+}  // namespace rafter::analysis

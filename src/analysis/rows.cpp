@@ -1,0 +1,109 @@
+#include "analysis/rows.h"
+
+#include <algorithm>
+
+#include "analysis/rates.h"
+
+namespace rafter::analysis {
+namespace {
+
+constexpr double least_loop_share = 0.003;
+constexpr double least_inlined_share = 0.02;
+// A loop that does less each time it is entered is a detail of the code around it.
+constexpr double least_instructions_per_entry = 2000;
+
+class Splitter {
+ public:
+  explicit Splitter(const Profile& profile)
+      : kernels_(profile.kernels),
+        sums_(inclusive_work(kernels_)),
+        total_seconds_(profile.total.seconds.value_or(0)),
+        total_instructions_(profile.total.instructions.value_or(0)),
+        has_loop_row_(kernels_.size()) {
+    for (std::size_t index = kernels_.size(); index-- > 0;) {
+      if (is_own_loop(index)) has_loop_row_[index] = true;
+      if (has_loop_row_[index] && kernels_[index].parent) has_loop_row_[parent(index)] = true;
+    }
+  }
+
+  std::vector<Row> rows() const {
+    std::vector<Row> rest(kernels_.size());
+    std::vector<Row> rows;
+    for (std::size_t index = kernels_.size(); index-- > 0;) {
+      const Kernel& kernel = kernels_[index];
+      if (kernel.kind == KernelKind::region) continue;
+      Row& row = rest[index];
+      row.kernel = &kernel;
+      row.work += kernel.self;
+      row.joinable = row.joinable && kernel.joinable;
+      if (stands_alone(index, row.work)) {
+        rows.push_back(std::move(row));
+      } else {
+        rest[parent(index)].work += row.work;
+        rest[parent(index)].joinable = rest[parent(index)].joinable && row.joinable;
+      }
+    }
+    return rows;
+  }
+
+ private:
+  std::size_t parent(std::size_t index) const { return *kernels_[index].parent - 1; }
+
+  double share(const Work& work) const {
+    const double by_time = total_seconds_ > 0 ? work.seconds.value_or(0) / total_seconds_ : 0;
+    if (total_seconds_ > 0 || total_instructions_ == 0) return by_time;
+    return work.instructions.value_or(0) / total_instructions_;
+  }
+
+  std::optional<std::size_t> enclosing_loop(std::size_t index) const {
+    while (kernels_[index].parent) {
+      index = parent(index);
+      if (kernels_[index].kind == KernelKind::loop) return index;
+    }
+    return std::nullopt;
+  }
+
+  bool is_own_loop(std::size_t index) const {
+    const Kernel& kernel = kernels_[index];
+    const Work& work = sums_[index];
+    if (kernel.kind != KernelKind::loop || share(work) < least_loop_share) return false;
+    if (!work.instructions || !kernel.calls) return true;
+    if (*work.instructions >= least_instructions_per_entry * *kernel.calls) return true;
+    return kernel.parent && !enclosing_loop(index) &&
+           share(work) > 0.8 * share(sums_[parent(index)]);
+  }
+
+  bool stands_alone(std::size_t index, const Work& rest) const {
+    const Kernel& kernel = kernels_[index];
+    if (!kernel.parent) return true;
+    if (kernel.kind == KernelKind::loop) return has_loop_row_[index];
+    if (share(rest) < least_inlined_share || kernel.file.value_or("").starts_with("/usr/")) {
+      return false;
+    }
+    // Inside a loop, only if that loop is a mere driver of others.
+    const auto loop = enclosing_loop(index);
+    return !loop || std::ranges::any_of(kernels_.begin() + *loop + 1, kernels_.end(),
+                                        [&](const Kernel& other) {
+                                          return other.parent == kernels_[*loop].id &&
+                                                 has_loop_row_[other.id - 1];
+                                        });
+  }
+
+  const std::vector<Kernel>& kernels_;
+  std::vector<Work> sums_;
+  double total_seconds_;
+  double total_instructions_;
+  std::vector<bool> has_loop_row_;  // the kernel, or one under it
+};
+
+}  // namespace
+
+std::vector<Row> default_rows(const Profile& profile) {
+  std::vector<Row> rows = Splitter(profile).rows();
+  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
+    return std::pair(row.work.seconds.value_or(0), row.work.instructions.value_or(0));
+  });
+  return rows;
+}
+
+}  // namespace rafter::analysis

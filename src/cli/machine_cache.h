@@ -1,0 +1,16 @@
+// The roofs of this machine, kept under XDG_CACHE_HOME as a profile with no run.
+#pragma once
+
+#include <optional>
+
+#include "model/profile.h"
+
+namespace rafter::cli {
+
+// Nothing if there is no entry for this machine, or if it cannot be read.
+std::optional<Profile> cached_machine();
+
+// Measures, and replaces the entry. A cache that cannot be written is reported, not an error.
+Profile measure_machine();
+
+}  // namespace rafter::cli

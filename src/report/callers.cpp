@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/names.h"
+#include "report/report.h"
+#include "report/table.h"
+
+namespace rafter::report {
+namespace {
+
+constexpr std::size_t tree_width = 64;
+constexpr std::size_t deepest_indent = 28;
+
+std::string frame_label(const CallNode& node, std::size_t width) {
+  std::string place;
+  if (node.file && node.line) {
+    place = fitted(fmt::format(" {}:{}", node.file->substr(node.file->rfind('/') + 1), *node.line),
+                   width / 2);
+  }
+  return fitted(short_name(node.name), width - text_width(place)) + place;
+}
+
+}  // namespace
+
+std::string caller_tree(const Profile& profile, const TextOptions& options) {
+  const analysis::Findings findings = analysis::examine(profile);
+  const auto seconds = [&](int id) { return findings.callers[id - 1].work.seconds.value_or(0); };
+  std::vector<std::vector<int>> callees(profile.callers.size() + 1);
+  for (const CallNode& node : profile.callers) {
+    if (options.all_rows || seconds(node.id) >= 0.005 * profile.total.seconds.value_or(0)) {
+      callees[node.parent.value_or(0)].push_back(node.id);
+    }
+  }
+  const WorkTable table(findings.total, options.colour);
+  std::string text = table.heading("call path", tree_width);
+  std::vector<std::pair<int, std::size_t>> pending{{0, 0}};
+  while (!pending.empty()) {
+    const auto [id, depth] = pending.back();
+    pending.pop_back();
+    if (id != 0) {
+      const std::string indent(std::min(depth - 1, deepest_indent), ' ');
+      text += table.row(indent + frame_label(profile.callers[id - 1], tree_width - indent.size()),
+                        findings.callers[id - 1], tree_width);
+    }
+    std::ranges::stable_sort(callees[id], {}, seconds);
+    for (const int callee : callees[id]) pending.emplace_back(callee, depth + 1);
+  }
+  return text + "\n" + warning_lines(findings.warnings) +
+         "Each line includes its callees. Times, and the callers' shares of FLOPs and bytes, are "
+         "sampled.\n";
+}
+
+std::string folded_stacks(const Profile& profile) {
+  std::string text;
+  for (const CallNode& node : profile.callers) {
+    const double microseconds = std::round(1e6 * node.self.seconds.value_or(0));
+    if (microseconds == 0) continue;
+    std::vector<std::string> frames;
+    for (std::optional<int> id = node.id; id; id = profile.callers[*id - 1].parent) {
+      frames.push_back(frame_label(profile.callers[*id - 1], 400));
+      std::ranges::replace(frames.back(), ';', ',');
+    }
+    text += fmt::format("{} {:.0f}\n", fmt::join(frames.rbegin(), frames.rend(), ";"), microseconds);
+  }
+  return text;
+}
+
+}  // namespace rafter::report

@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/findings.h"
+#include "model/names.h"
+#include "report/report.h"
+
+namespace rafter::report {
+namespace {
+
+// Collects one line, and the header that goes with it. An empty cell is an unknown figure.
+class Line {
+ public:
+  void add(const std::string& column, const std::string& text) {
+    // A spreadsheet evaluates a cell that starts with one of these, even inside quotes.
+    const std::size_t first = text.find_first_not_of(" \n");
+    const bool formula = first != std::string::npos &&
+                         std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+    std::string cell = formula ? "'" : "";
+    for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+    const bool plain = cell.find_first_of("\",;\t\r\n") == std::string::npos;
+    put(column, plain ? cell : '"' + cell + '"');
+  }
+  void add(const std::string& column, double figure) {
+    put(column, figure == std::floor(figure) && figure < 9e18 ? fmt::format("{:.0f}", figure)
+                                                               : fmt::format("{}", figure));
+  }
+  void add(const std::string& column, Named auto known) { put(column, name_of(known)); }
+  template <class Value>
+  void add(const std::string& column, const std::optional<Value>& figure) {
+    figure ? add(column, *figure) : put(column, "");
+  }
+  template <class Value>
+  void add_levels(const char* prefix, const std::map<Level, Value>& known) {
+    for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram}) {
+      add(fmt::format("{}_{}", prefix, name_of(level)),
+          known.contains(level) ? std::optional(known.at(level)) : std::nullopt);
+    }
+  }
+
+  std::string header() const { return fmt::format("{}\n", fmt::join(columns_, ",")); }
+  std::string cells() const { return fmt::format("{}\n", fmt::join(cells_, ",")); }
+
+ private:
+  void put(const std::string& column, const std::string& cell) {
+    columns_.push_back(column);
+    cells_.push_back(cell);
+  }
+
+  std::vector<std::string> columns_;
+  std::vector<std::string> cells_;
+};
+
+void add_work(Line& line, const analysis::Judged& judged) {
+  const Work& work = judged.work;
+  line.add("seconds", work.seconds);
+  line.add("thread_seconds", work.thread_seconds);
+  line.add("system_seconds", work.system_seconds);
+  line.add("waiting_seconds", work.waiting_seconds);
+  line.add("blocked_seconds", work.blocked_seconds);
+  line.add("page_faults", work.page_faults);
+  line.add("samples", work.samples);
+  line.add("instructions", work.instructions);
+  for (const char* name : names_of(Precision{})) {
+    const Precision precision = *from_name<Precision>(name);
+    std::optional<double> flops;
+    if (work.flops) flops = work.flops->contains(precision) ? work.flops->at(precision) : 0;
+    line.add(fmt::format("flops_{}", name), flops);
+  }
+  line.add_levels("bytes", work.bytes);
+  line.add("flops_per_second", judged.flop_rate());
+  line.add("bound", judged.verdict.bound);
+  line.add("headroom", judged.verdict.headroom);
+  line.add("mix_headroom", judged.verdict.mix_headroom);
+  line.add("method_seconds", work.method.seconds);
+  line.add("method_flops", work.method.flops);
+  line.add_levels("method", work.method.bytes);
+}
+
+template <class Node>
+Line line_of(const Node& node, const analysis::Judged& judged) {
+  Line line;
+  line.add("id", node.id);
+  line.add("parent", node.parent);
+  line.add("name", node.name);
+  line.add("module", node.module);
+  line.add("file", node.file);
+  line.add("line", node.line);
+  if constexpr (std::is_same_v<Node, Kernel>) {
+    line.add("kind", node.kind);
+    line.add("threads", node.threads);
+    line.add("calls", node.calls);
+    line.add("trips", node.trips);
+  }
+  line.add("self_seconds", node.self.seconds);
+  add_work(line, judged);
+  return line;
+}
+
+template <class Node>
+std::string table(const std::vector<Node>& nodes, const std::vector<analysis::Judged>& judged) {
+  std::string text = line_of(Node(), {}).header();
+  for (const Node& node : nodes) text += line_of(node, judged[node.id - 1]).cells();
+  return text;
+}
+
+}  // namespace
+
+std::string csv(const Profile& profile, bool of_callers) {
+  const analysis::Findings findings = analysis::examine(profile);
+  return of_callers ? table(profile.callers, findings.callers)
+                    : table(profile.kernels, findings.kernels);
+}
+
+}  // namespace rafter::report

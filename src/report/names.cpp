@@ -1,0 +1,95 @@
+#include "report/names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/terminal.h"
+
+namespace rafter::report {
+namespace {
+
+bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+
+std::string without_brackets(std::string_view name) {
+  std::string kept;
+  int depth = 0;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const char letter = name[at];
+    if (depth == 0 && kept.ends_with("operator")) {
+      const std::size_t length = name.substr(at).starts_with("()")
+                                     ? 2
+                                     : name.find_first_not_of("<>=-[]", at) - at;
+      kept += name.substr(at, length);
+      if (length >= name.size() - at) break;
+      if (length > 0) {
+        at += length - 1;
+        continue;
+      }
+    }
+    if (name.substr(at).starts_with("{lambda") && depth == 0) kept += "lambda";
+    if (std::string_view("<({[").find(letter) != std::string_view::npos) ++depth;
+    if (depth == 0) kept += letter;
+    if (std::string_view(">)}]").find(letter) != std::string_view::npos && depth > 0) --depth;
+  }
+  return kept;
+}
+
+void erase_all(std::string& text, std::string_view part) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;) {
+    text.erase(at, part.size());
+  }
+}
+
+}  // namespace
+
+std::string short_name(std::string_view name) {
+  // Only C++ names hold parameters or scopes; a region's or a module's name stays whole.
+  if (name.starts_with('[') || name.starts_with('<') ||
+      name.find_first_of("(<") == std::string_view::npos) {
+    return std::string(name);
+  }
+  std::string text(name);
+  erase_all(text, "(anonymous namespace)::");
+  text = without_brackets(text);
+  erase_all(text, " const");
+  erase_all(text, "__cxx11::");
+  if (text.find("lambda::operator()") != std::string::npos) erase_all(text, "::operator()");
+  text.erase(text.find_last_not_of(" &") + 1);
+  const std::size_t space = text.rfind(' ', text.find("operator"));
+  if (space != std::string::npos) text.erase(0, space + 1);
+  return text.empty() ? std::string(name) : text;
+}
+
+std::string label(const Kernel& kernel, std::size_t width) {
+  if (kernel.kind == KernelKind::region) return fitted(kernel.name, width);
+  std::string name = short_name(kernel.name);
+  const std::string line = kernel.line ? fmt::format(":{}", *kernel.line) : "";
+  while (text_width(name) + line.size() > width && name.find("::") < name.rfind("::")) {
+    name.erase(0, name.find("::") + 2);
+  }
+  return fitted(name, width - line.size()) + line;
+}
+
+std::string command_line(const Run& run, std::size_t width) {
+  std::vector<std::string> words = run.command;
+  if (!words.empty()) words[0].erase(0, words[0].rfind('/') + 1);
+  return fitted(fmt::format("{}", fmt::join(words, " ")), width);
+}
+
+std::size_t text_width(std::string_view text) {
+  return std::ranges::count_if(text, starts_character);
+}
+
+std::string fitted(std::string_view text, std::size_t width) {
+  using nlohmann::json;
+  std::string valid =
+      json::parse(json(printable(text)).dump(-1, ' ', false, json::error_handler_t::replace));
+  if (text_width(valid) <= width) return valid;
+  std::size_t end = 0;
+  for (std::size_t kept = 0; !starts_character(valid[end]) || ++kept < width;) ++end;
+  return valid.substr(0, end) + "…";
+}
+
+}  // namespace rafter::report

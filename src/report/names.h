@@ -1,0 +1,25 @@
+// Names as tables and labels show them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/profile.h"
+
+namespace rafter::report {
+
+// Without return type, template arguments and parameters: "std::sort", "Grid::step::lambda".
+std::string short_name(std::string_view name);
+
+// The short name and the line, in at most `width` characters: "CalcHourglass…:1010".
+std::string label(const Kernel& kernel, std::size_t width);
+
+std::string command_line(const Run& run, std::size_t width);
+
+// In characters, not bytes.
+std::size_t text_width(std::string_view text);
+
+// Valid UTF-8 with no control character, ending in "…" if it had to be cut to `width`.
+std::string fitted(std::string_view text, std::size_t width);
+
+}  // namespace rafter::report

@@ -1,0 +1,148 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/rates.h"
+#include "base/units.h"
+#include "model/names.h"
+#include "report/names.h"
+#include "report/report.h"
+#include "report/roof_table.h"
+#include "report/table.h"
+
+namespace rafter::report {
+namespace {
+
+using analysis::Findings;
+using analysis::Judged;
+
+constexpr std::size_t rows_on_a_screen = 12;
+
+std::string run_line(const Profile& profile, bool colour) {
+  const Run& run = profile.run;
+  const Work& total = profile.total;
+  std::string text = bold(command_line(run, 48), colour) + "   ";
+  if (!run.passes.empty()) text += " " + format_seconds(run.passes.front().seconds);
+  if (run.threads) text += fmt::format(", {} thread{}", *run.threads, *run.threads == 1 ? "" : "s");
+  const double working = total.thread_seconds.value_or(0);
+  const double waiting = total.waiting_seconds.value_or(0);
+  const double blocked = total.blocked_seconds.value_or(0);
+  if (const double all = working + waiting + blocked; all > 0) {
+    const double system = working * analysis::per_second(total.system_seconds, total).value_or(0);
+    text += fmt::format(": {} own code, {} system, {} waiting",
+                        format_percent(std::max(0.0, working - system) / all),
+                        format_percent(system / all), format_percent(waiting / all));
+    if (blocked > 0.01 * all) text += fmt::format(", {} blocked", format_percent(blocked / all));
+  }
+  text += "\n";
+  if (run.signal) {
+    text += fmt::format("Incomplete: signal {} ended the program.\n", *run.signal);
+  } else if (run.exit_status.value_or(0) != 0) {
+    text += fmt::format("The program's exit status was {}.\n", *run.exit_status);
+  }
+  return text;
+}
+
+std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
+  std::string text;
+  const auto precision = analysis::main_precision(total.work);
+  if (const auto rate = total.flop_rate(); rate && precision && *precision != Precision::int8) {
+    const bool alone = total.work.flops->at(*precision) > 0.95 * *analysis::total_flops(total.work);
+    text += fmt::format("{} GFLOP/s {}{}", rounded(*rate / 1e9), alone ? "" : "mostly ",
+                        name_of(*precision));
+    if (const auto share = analysis::vectorised_share(total.work)) {
+      text += fmt::format(", {} vectorised", format_percent(*share));
+    }
+    text += ".  ";
+  }
+  if (profile.devices.empty()) return text + "\n";
+  const analysis::Roofs roofs(profile.devices[0]);
+  const double threads =
+      std::min<double>(std::round(analysis::concurrency(total.work)), profile.devices[0].allowed_cpus);
+  text += threads > 1 ? fmt::format("Roofs for {} threads:", threads) : "Roofs:";
+  if (const auto peak = roofs.peak(precision.value_or(Precision::fp64), threads)) {
+    text += fmt::format(" {} {}", rounded(peak->value / 1e9),
+                        precision == Precision::int8 ? "GOP/s" : "GFLOP/s");
+    if (const auto scalar = roofs.scalar_peak(precision.value_or(Precision::fp64), threads)) {
+      text += fmt::format(" (scalar {})", rounded(scalar->value / 1e9));
+    }
+    text += ";";
+  }
+  std::vector<std::string> levels;
+  for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {
+    if (const auto roof = roofs.bandwidth(level, threads)) {
+      levels.push_back(fmt::format("{} {}", name_of(level), rounded(roof->value / 1e9)));
+    }
+  }
+  return text + fmt::format(" {} GB/s\n", fmt::join(levels, ", "));
+}
+
+std::string kernel_table(const Findings& findings, const TextOptions& options) {
+  const WorkTable table(findings.total, options.colour);
+  const double whole = findings.total.work.seconds.value_or(0);
+  std::string text = "\n" + table.heading("kernel");
+  std::size_t shown = 0;
+  for (const Judged& row : findings.rows) {
+    const double seconds = row.work.seconds.value_or(0);
+    if (!options.all_rows && (shown == rows_on_a_screen || seconds < 0.005 * whole)) break;
+    text += table.row(label(*row.kernel, WorkTable::name_width), row);
+    ++shown;
+  }
+  if (const std::size_t left = findings.rows.size() - shown; left > 0) {
+    Work others;
+    for (; shown < findings.rows.size(); ++shown) others += findings.rows[shown].work;
+    text += fmt::format("{:>5}  {} other{}\n", table.share(others), left, left == 1 ? "" : "s");
+  }
+  return text;
+}
+
+std::string region_table(const Profile& profile, const Findings& findings,
+                         const TextOptions& options) {
+  const WorkTable table(findings.total, options.colour);
+  std::string text;
+  for (const Judged& region : findings.kernels) {
+    if (region.kernel->kind != KernelKind::region) continue;
+    std::string indent;
+    for (auto above = region.kernel->parent; above && indent.size() < 16; indent += "  ") {
+      above = profile.kernels[*above - 1].parent;
+    }
+    text += table.row(indent + label(*region.kernel, WorkTable::name_width - indent.size()), region);
+  }
+  return text.empty() ? text : "\n" + table.heading("region") + text;
+}
+
+std::string method_line(const Work& total) {
+  const Methods& method = total.method;
+  std::vector<std::string> parts;
+  if (method.seconds) parts.push_back(fmt::format("Times {}", name_of(*method.seconds)));
+  parts.push_back(method.flops ? fmt::format("FLOPs and L1 {}", name_of(*method.flops))
+                               : "FLOPs and bytes unknown");
+  if (method.bytes.contains(Level::l2)) {
+    parts.push_back(fmt::format("L2 and beyond {}", name_of(method.bytes.at(Level::l2))));
+  } else if (method.flops) {
+    parts.emplace_back("L2 and beyond unknown");
+  }
+  return fmt::format("{}.", fmt::join(parts, "; "));
+}
+
+}  // namespace
+
+std::string summary(const Profile& profile, const TextOptions& options) {
+  if (profile.run.command.empty() && profile.kernels.empty()) {
+    std::string text;
+    for (const Device& device : profile.devices) text += roof_table(device, options.colour);
+    return text + warning_lines(profile.warnings);
+  }
+  const Findings findings = analysis::examine(profile);
+  std::string text = run_line(profile, options.colour) + rate_and_roofs_line(profile, findings.total);
+  if (const auto level = analysis::level_that_holds(profile)) {
+    text += fmt::format("The data ({}) fits in {}: a larger run will behave differently.\n",
+                        format_bytes(*profile.run.footprint_bytes), name_of(*level));
+  }
+  if (!findings.rows.empty()) text += kernel_table(findings, options);
+  text += region_table(profile, findings, options);
+  text += "\n" + warning_lines(findings.warnings) + method_line(profile.total);
+  return text + (options.next.empty() ? "" : "  Next: " + options.next) + "\n";
+}
+
+}  // namespace rafter::report

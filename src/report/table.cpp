@@ -1,0 +1,115 @@
+#include "report/table.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+#include <utility>
+
+#include "analysis/rates.h"
+#include "base/terminal.h"
+#include "base/units.h"
+#include "model/names.h"
+#include "report/names.h"
+
+namespace rafter::report {
+namespace {
+
+using analysis::Judged;
+
+std::string padded(const std::string& text, std::size_t width) {
+  return text + std::string(width - std::min(width, text_width(text)), ' ');
+}
+
+std::string capped(std::optional<double> value) {
+  if (!value) return "-";
+  if (*value > 0 && *value < 0.001) return "<.001";
+  return *value > 9999 ? ">9999" : rounded(*value);
+}
+
+std::string times(std::optional<double> value) { return value ? capped(value) + "x" : "-"; }
+
+}  // namespace
+
+bool does_arithmetic(const Work& work) {
+  return 1000 * analysis::total_flops(work).value_or(0) > work.instructions.value_or(0);
+}
+
+std::string bold(const std::string& text, bool colour) {
+  return colour ? "\033[1m" + text + "\033[0m" : text;
+}
+
+std::string work_without_flops(const Judged& judged) {
+  const Work& work = judged.work;
+  std::string text;
+  if (analysis::main_precision(work) == Precision::int8) {
+    const auto rate = judged.rate(work.flops->at(Precision::int8));
+    if (rate) text = rounded(*rate / 1e9) + " GOP/s int8";
+  } else if (const auto rate = judged.rate(work.instructions)) {
+    text = rounded(*rate / 1e9) + " Ginstr/s";
+  }
+  const Level level = from_name<Level>(judged.verdict.bound.value_or("")).value_or(Level::l1);
+  if (!text.empty() && work.bytes.contains(level)) {
+    text += fmt::format(", {} {} GB/s", name_of(level),
+                        rounded(*judged.rate(work.bytes.at(level)) / 1e9));
+  }
+  return text;
+}
+
+std::vector<Level> WorkTable::levels() const {
+  std::vector<Level> known;
+  for (const auto& [level, bytes] : total_.work.bytes) known.push_back(level);
+  return known;
+}
+
+std::string WorkTable::share(const Work& work) const {
+  const double whole = total_.work.seconds.value_or(0);
+  return whole > 0 && work.seconds ? format_percent(*work.seconds / whole) : "-";
+}
+
+std::string WorkTable::heading(const std::string& subject, std::size_t width) const {
+  std::string text = fmt::format(" time  {}", padded(subject, width));
+  if (total_.work.flops || !total_.work.bytes.empty()) {
+    std::vector<std::string> names;
+    for (const Level level : levels()) names.emplace_back(name_of(level));
+    text += fmt::format(" GFLOP/s  {:<26} {:<8} headroom (as built, peak)",
+                        fmt::format("FLOP/byte {}", fmt::join(names, ", ")), "bound");
+  }
+  text.erase(text.find_last_not_of(' ') + 1);
+  return bold(text, colour_) + "\n";
+}
+
+std::string WorkTable::row(const std::string& name, const Judged& judged, std::size_t width) const {
+  std::string text = fmt::format("{:>5}  {}", share(judged.work), padded(name, width));
+  if (judged.work.flops || !judged.work.bytes.empty()) {
+    std::string figures = "  " + work_without_flops(judged);
+    if (does_arithmetic(judged.work)) {
+      const auto rate = judged.flop_rate();
+      figures = fmt::format("{:>7} ", rate ? rounded(*rate / 1e9) : "-");
+      for (const Level level : levels()) {
+        figures += fmt::format("{:>6}", capped(analysis::intensity(judged.work, level)));
+      }
+    }
+    const analysis::Verdict& verdict = judged.verdict;
+    text += fmt::format(" {:<35} {:<8} {:>6} {:>6}{}", figures, verdict.bound.value_or("-"),
+                        times(verdict.mix_headroom), times(verdict.headroom),
+                        verdict.above_roof ? "  above its roof" : "");
+  }
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text + "\n";
+}
+
+std::string warning_lines(const std::vector<Warning>& warnings) {
+  constexpr std::size_t line_width = 100;
+  std::string text;
+  for (const Warning& warning : warnings) {
+    std::string line = fmt::format("Warning ({}):", printable(warning.id));
+    std::istringstream words(printable(warning.text));
+    for (std::string word; words >> word; line += " " + word) {
+      if (line.size() + word.size() >= line_width) text += std::exchange(line, " ") + "\n";
+    }
+    text += line + "\n";
+  }
+  return text;
+}
+
+}  // namespace rafter::report

@@ -1,0 +1,39 @@
+// The columns that every text table of work has.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/findings.h"
+
+namespace rafter::report {
+
+class WorkTable {
+ public:
+  static constexpr std::size_t name_width = 34;
+
+  WorkTable(const analysis::Judged& total, bool colour) : total_(total), colour_(colour) {}
+
+  std::string heading(const std::string& subject, std::size_t width = name_width) const;
+  std::string row(const std::string& name, const analysis::Judged& judged,
+                  std::size_t width = name_width) const;
+  std::string share(const Work& work) const;
+
+ private:
+  std::vector<Level> levels() const;
+
+  const analysis::Judged& total_;
+  bool colour_;
+};
+
+std::string bold(const std::string& text, bool colour);
+
+// A stray addition among a thousand instructions does not make a floating-point kernel.
+bool does_arithmetic(const Work& work);
+
+// "2.1 Ginstr/s, L1 30 GB/s": what stands in for FLOP/s where there are none.
+std::string work_without_flops(const analysis::Judged& judged);
+
+std::string warning_lines(const std::vector<Warning>& warnings);
+
+}  // namespace rafter::report
