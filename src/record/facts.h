@@ -27,7 +27,6 @@ struct AddressTime {
 
 struct TimeFacts {
   std::map<symbols::CodeAddress, AddressTime> by_address;
-  Work total;  // times and page faults only
   int threads = 0;
 };
 
@@ -52,5 +51,11 @@ struct CountFacts {
   std::vector<symbols::CodeAddress> call_targets;  // of direct and indirect calls
   std::vector<Level> simulated_levels;             // empty after a count pass
 };
+
+// No work, with the figures that a translated pass gives known to be zero.
+Work no_counts(const std::vector<Level>& simulated_levels);
+
+void add_to(Work& work, const AddressTime& time);
+void add_to(Work& work, const InstructionCounts& counts);  // `work` grew from no_counts()
 
 }  // namespace rafter::record

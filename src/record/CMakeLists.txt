@@ -1,0 +1,1 @@
+rafter_library(record rafter_base rafter_model rafter_isa rafter_symbols fmt::fmt)

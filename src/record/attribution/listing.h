@@ -1,0 +1,24 @@
+// The source text and assembly that a profile carries, so that it can be read elsewhere.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace rafter::record {
+
+class SourceFiles {
+ public:
+  std::optional<std::string> line(const std::string& file, int number);
+
+ private:
+  std::map<std::string, std::vector<std::string>> files_;
+};
+
+// The instruction at `offset`, in AT&T syntax.
+std::string disassemble(std::span<const std::uint8_t> code, std::uint64_t offset);
+
+}  // namespace rafter::record

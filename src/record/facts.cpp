@@ -1,0 +1,53 @@
+#include "record/facts.h"
+
+namespace rafter::record {
+
+void add_to(Work& work, const AddressTime& time) {
+  work += {.seconds = time.seconds,
+           .thread_seconds = time.thread_seconds,
+           .system_seconds = time.system_seconds,
+           .waiting_seconds = time.waiting_seconds,
+           .blocked_seconds = time.blocked_seconds,
+           .page_faults = time.page_faults,
+           .samples = time.samples,
+           .method = {.seconds = Method::sampled}};
+}
+
+Work no_counts(const std::vector<Level>& simulated_levels) {
+  Work work{.instructions = 0, .bytes = {{Level::l1, 0}}};
+  work.flops.emplace();
+  work.method = {.flops = Method::counted, .bytes = {{Level::l1, Method::counted}}};
+  for (const Level level : simulated_levels) {
+    work.indirect_bytes = work.bytes[level] = 0;
+    work.method.bytes[level] = Method::simulated;
+  }
+  return work;
+}
+
+void add_to(Work& work, const InstructionCounts& counts) {
+  const auto executions = static_cast<double>(counts.executions);
+  const auto add_class = [&](InstructionClass kind, std::uint64_t amount) {
+    ClassWork& done = work.mix[kind];
+    done.instructions += executions;
+    done.amount += static_cast<double>(amount);
+  };
+  *work.instructions += executions;
+  if (counts.arithmetic && counts.flops != 0) {
+    (*work.flops)[counts.arithmetic->precision] += static_cast<double>(counts.flops);
+    add_class(*counts.arithmetic, counts.flops);
+  }
+  if (counts.loaded_bytes != 0) {
+    add_class({Operation::load, Precision::any, counts.load_bits}, counts.loaded_bytes);
+  }
+  if (counts.stored_bytes != 0) {
+    add_class({Operation::store, Precision::any, counts.store_bits}, counts.stored_bytes);
+  }
+  for (auto& [level, bytes] : work.bytes) {
+    bytes += level == Level::l1   ? static_cast<double>(counts.loaded_bytes + counts.stored_bytes)
+             : level == Level::l2 ? counts.moved_bytes[0]
+             : level == Level::l3 ? counts.moved_bytes[1]
+                                  : counts.moved_bytes[2];
+  }
+}
+
+}  // namespace rafter::record

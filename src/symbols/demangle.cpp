@@ -1,0 +1,85 @@
+#include "symbols/demangle.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+namespace rafter::symbols {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+std::string without_arguments(std::string_view name) {
+  std::string kept;
+  int depth = 0;
+  for (const char letter : name) {
+    if (letter == '<' || letter == '(' || letter == '[') ++depth;
+    if (depth == 0) kept += letter;
+    if ((letter == '>' || letter == ')' || letter == ']') && depth > 0) --depth;
+  }
+  if (kept.ends_with(" const")) kept.resize(kept.size() - 6);
+  return kept;
+}
+
+bool ends_in_name(std::string_view name, std::string_view wanted) {
+  if (!name.ends_with(wanted)) return false;
+  name.remove_suffix(wanted.size());
+  return name.empty() || name.ends_with("::") || name.ends_with(' ');
+}
+
+}  // namespace
+
+SplitSymbol split_symbol(std::string_view symbol) {
+  symbol = symbol.substr(0, symbol.find('@'));
+  if (symbol.find('.') == npos) return {symbol};
+  SplitSymbol split{symbol};
+  const auto cut_at = [&](std::string_view suffix) {
+    const std::size_t at = symbol.find(suffix);
+    split.function = split.function.substr(0, at);
+    return at != npos;
+  };
+  // Only known suffixes go: Go's own names are full of dots.
+  for (const char* suffix : {".isra.", ".constprop.", ".lto_priv.", ".llvm.", ".localalias",
+                             ".specialized.", ".__uniq.", ".simdclone."}) {
+    cut_at(suffix);
+  }
+  for (const char* suffix :
+       {".cold", ".part.", "._omp_fn.", "._omp_cpyfn.", "._loopfn.", ".omp_outlined",
+        ".omp_task_entry", ".DIR.OMP.", ".extracted"}) {
+    if (cut_at(suffix)) split.piece = Piece::fragment;
+  }
+  // Nested functions, of C and Fortran, are numbered.
+  const std::size_t dot = split.function.rfind('.');
+  if (dot != npos && split.function.find_first_not_of("0123456789", dot + 1) == npos) {
+    split.function = split.function.substr(0, dot);
+  }
+  return split;
+}
+
+std::string demangle(std::string_view symbol) {
+  std::string name(symbol);
+  if (const std::size_t at = name.find("_MOD_"); name.starts_with("__") && at != npos && at > 2) {
+    return name.substr(2, at - 2) + "::" + name.substr(at + 5);
+  }
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  if (text) name = text.get();
+  constexpr std::size_t rust_hash_length = 19;  // "::h" and 16 digits
+  if (const std::size_t at = name.rfind("::h");
+      at != npos && at + rust_hash_length == name.size() &&
+      name.find_first_not_of("0123456789abcdef", at + 3) == npos) {
+    name.resize(at);
+  }
+  return name;
+}
+
+bool is_called(std::string_view name, std::string_view wanted) {
+  return ends_in_name(name, wanted) || ends_in_name(without_arguments(name), wanted) ||
+         ends_in_name(name.substr(0, name.rfind('(')), wanted) ||
+         (name.ends_with('_') && name.substr(0, name.size() - 1) == wanted);
+}
+
+}  // namespace rafter::symbols

@@ -1,0 +1,111 @@
+#include "symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
+
+namespace rafter::symbols {
+
+namespace fs = std::filesystem;
+
+std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path) {
+  elf_version(EV_CURRENT);
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return nullptr;
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  Elf* elf = file ? elf_begin(file.get(), ELF_C_READ_MMAP, nullptr) : nullptr;
+  if (elf == nullptr || elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0) {
+    elf_end(elf);
+    return nullptr;
+  }
+  return std::unique_ptr<ElfFile>(new ElfFile(elf, path));
+}
+
+std::unique_ptr<ElfFile> ElfFile::open_vdso() {
+  elf_version(EV_CURRENT);
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  if (header == nullptr) return nullptr;
+  const auto* image = reinterpret_cast<const char*>(header);
+  std::vector<char> copy(image, image + header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
+  std::unique_ptr<ElfFile> file(new ElfFile(elf_memory(copy.data(), copy.size()), {}));
+  file->copy_ = std::move(copy);
+  return file;
+}
+
+ElfFile::ElfFile(Elf* elf, fs::path path) : elf_(elf), path_(std::move(path)) {
+  std::size_t size = 0;
+  const char* image = elf_rawfile(elf_, &size);
+  bytes_ = {reinterpret_cast<const std::uint8_t*>(image), size};
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf_, &names);
+  for (Elf_Scn* handle = nullptr; (handle = elf_nextscn(elf_, handle)) != nullptr;) {
+    GElf_Shdr header{};
+    gelf_getshdr(handle, &header);
+    const char* name = elf_strptr(elf_, names, header.sh_name);
+    sections_.push_back({name != nullptr ? name : "", header, handle});
+  }
+  GElf_Phdr segment;
+  for (int index = 0; gelf_getphdr(elf_, index, &segment) != nullptr; ++index) {
+    if (segment.p_type == PT_LOAD) segments_.push_back(segment);
+  }
+}
+
+ElfFile::~ElfFile() { elf_end(elf_); }
+
+std::unique_ptr<ElfFile> ElfFile::open_debug_file() const {
+  const fs::path root = "/usr/lib/debug";
+  const std::string id = build_id();
+  std::vector<fs::path> places;
+  if (id.size() > 2) places.push_back(root / ".build-id" / id.substr(0, 2) / (id.substr(2) + ".debug"));
+  GElf_Word checksum = 0;
+  if (const char* link = dwelf_elf_gnu_debuglink(elf_, &checksum)) {
+    const fs::path folder = path_.parent_path();
+    places.insert(places.end(),
+                  {folder / link, folder / ".debug" / link, root / folder.relative_path() / link});
+  }
+  for (const fs::path& place : places) {
+    auto file = place == path_ ? nullptr : open(place);
+    if (file && file->build_id() == id) return file;
+  }
+  return nullptr;
+}
+
+Descriptor ElfFile::reopen() const {
+  const auto now = open(path_);
+  const bool same = now && now->bytes_.size() == bytes_.size() && now->build_id() == build_id();
+  return Descriptor(same ? ::open(path_.c_str(), O_RDONLY | O_CLOEXEC) : -1);
+}
+
+const ElfFile::Section* ElfFile::section(std::string_view name) const {
+  const auto found = std::ranges::find(sections_, name, &Section::name);
+  return found == sections_.end() ? nullptr : &*found;
+}
+
+std::string ElfFile::build_id() const {
+  const void* id = nullptr;
+  const ssize_t size = std::max<ssize_t>(dwelf_elf_gnu_build_id(elf_, &id), 0);
+  const auto* first = static_cast<const std::uint8_t*>(id);
+  return fmt::format("{:02x}", fmt::join(first, first + size, ""));
+}
+
+std::optional<std::uint64_t> ElfFile::offset_of(std::uint64_t address) const {
+  for (const GElf_Phdr& segment : segments_) {
+    if (address - segment.p_vaddr < segment.p_filesz) {
+      return address - segment.p_vaddr + segment.p_offset;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> ElfFile::address_of(std::uint64_t offset) const {
+  for (const GElf_Phdr& segment : segments_) {
+    if (offset - segment.p_offset < segment.p_filesz) {
+      return offset - segment.p_offset + segment.p_vaddr;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace rafter::symbols

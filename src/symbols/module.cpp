@@ -1,0 +1,159 @@
+#include "symbols/module.h"
+
+#include <dwarf.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "isa/instruction.h"
+#include "symbols/demangle.h"
+#include "symbols/spin.h"
+
+namespace rafter::symbols {
+namespace {
+
+std::vector<UnwindRules::Step> steps_of(const Dwarf_Op* operations, std::size_t count) {
+  std::vector<UnwindRules::Step> steps;
+  for (const Dwarf_Op& each : std::span(operations, count)) {
+    steps.push_back({each.atom, each.number, each.number2});
+  }
+  return steps;
+}
+
+// libdw says where a register is kept, and a rule says what its value is.
+std::vector<UnwindRules::Step> value_at(std::vector<UnwindRules::Step> location) {
+  if (location.empty()) return location;
+  if (location.back().operation == DW_OP_stack_value) {
+    location.pop_back();
+  } else if (location.back().operation == DW_OP_regx) {
+    location.back() = {DW_OP_bregx, location.back().first, 0};
+  } else {
+    location.push_back({DW_OP_deref});
+  }
+  return location;
+}
+
+std::optional<UnwindRules> read_rules(Dwarf_CFI* information, std::uint64_t address) {
+  Dwarf_Frame* frame = nullptr;
+  if (dwarf_cfi_addrframe(information, address, &frame) != 0) return std::nullopt;
+  const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(frame, &std::free);
+  UnwindRules rules;
+  dwarf_frame_info(frame, nullptr, nullptr, &rules.signal_frame);
+  Dwarf_Op* operations = nullptr;
+  std::size_t count = 0;
+  if (dwarf_frame_cfa(frame, &operations, &count) != 0) return std::nullopt;
+  rules.frame_address = steps_of(operations, count);
+  for (int number = 0; number <= program_counter; ++number) {
+    Dwarf_Op storage[3];
+    if (dwarf_frame_register(frame, number, storage, &operations, &count) != 0) continue;
+    if (count != 0) rules.changed.push_back({number, value_at(steps_of(operations, count))});
+    if (count == 0 && number == program_counter) rules.outermost = true;
+  }
+  return rules;
+}
+
+bool is_yield(std::string_view symbol) {
+  return symbol == "sched_yield" || symbol == "__sched_yield" || symbol == "pthread_yield";
+}
+
+}  // namespace
+
+Module::Module(std::string path, std::unique_ptr<ElfFile> file)
+    : path_(std::move(path)), name_(path_.substr(path_.rfind('/') + 1)), file_(std::move(file)) {}
+
+Module::~Module() {
+  if (frame_info_ != nullptr) dwarf_cfi_end(frame_info_);
+}
+
+std::span<const std::uint8_t> Module::bytes() const {
+  return file_ ? file_->bytes() : std::span<const std::uint8_t>();
+}
+
+bool Module::belongs_to_system() const {
+  return (path_.starts_with("/usr/") && !path_.starts_with("/usr/local/")) ||
+         path_.starts_with("/lib") || path_.starts_with("/bin/") || path_.starts_with('[');
+}
+
+FunctionTable& Module::functions() {
+  if (!functions_) {
+    if (file_->section(".debug_info") == nullptr) debug_file_ = file_->open_debug_file();
+    functions_.emplace(*file_, debug_file_.get());
+  }
+  return *functions_;
+}
+
+void Module::add_call_target(std::uint64_t offset) {
+  if (file_) functions().add_call_target(offset);
+}
+
+const Function& Module::function_at(std::uint64_t offset) {
+  return file_ ? functions().at(offset) : whole_;
+}
+
+const std::string& Module::name_of(const Function& function) {
+  if (!file_) return name_;
+  const auto [entry, added] = names_.try_emplace(&function);
+  if (added) {
+    entry->second = function.symbol.empty()
+                        ? fmt::format("{}+{:#x}", name_, function.code.front().begin)
+                        : demangle(function.symbol) + (function.is_import_stub ? "@plt" : "");
+  }
+  return entry->second;
+}
+
+std::vector<const Function*> Module::functions_called(std::string_view wanted) {
+  std::vector<const Function*> found;
+  if (!file_) return found;
+  // A mangled name holds the bare one, which spares demangling nearly all of them.
+  std::string_view bare = wanted.substr(0, wanted.find_first_of("(<"));
+  bare.remove_prefix(bare.find_last_of(": ") + 1);
+  for (const Function& function : functions().all()) {
+    if (!function.code.empty() && !function.is_import_stub &&
+        function.symbol.find(bare) != std::string_view::npos &&
+        (function.symbol == wanted || is_called(name_of(function), wanted))) {
+      found.push_back(&function);
+    }
+  }
+  return found;
+}
+
+std::vector<Frame> Module::frames_at(std::uint64_t offset) {
+  const std::string& name = name_of(function_at(offset));
+  std::vector<Frame> frames;
+  if (const auto address = file_ ? file_->address_of(offset) : std::nullopt) {
+    if (!debug_info_) debug_info_.emplace(debug_file_ ? *debug_file_ : *file_);
+    frames = debug_info_->frames_at(*address);
+  }
+  if (frames.empty()) frames.emplace_back();
+  if (frames.front().name.empty()) frames.front().name = name;
+  return frames;
+}
+
+const UnwindRules* Module::unwind_rules(std::uint64_t offset) {
+  const auto [entry, added] = unwind_rules_.try_emplace(offset);
+  if (const auto address = added && file_ ? file_->address_of(offset) : std::nullopt) {
+    if (frame_info_ == nullptr) frame_info_ = dwarf_getcfi_elf(file_->handle());
+    entry->second = read_rules(frame_info_, *address);
+  }
+  return entry->second ? &*entry->second : nullptr;
+}
+
+bool Module::calls_yield(std::uint64_t offset) {
+  isa::Instruction call;
+  if (!isa::decode(bytes().subspan(offset), call)) return false;
+  return is_yield(call.flow() == isa::Flow::call ? function_at(call.target(offset)).symbol
+                                                 : functions().import_used_at(offset));
+}
+
+bool Module::is_spin_wait(std::uint64_t offset) {
+  const auto [entry, added] = spin_waits_.try_emplace(offset);
+  if (added && file_) {
+    entry->second =
+        is_yield(function_at(offset).symbol) ||
+        lies_on_spin_cycle(bytes(), offset, [this](std::uint64_t at) { return calls_yield(at); });
+  }
+  return entry->second;
+}
+
+}  // namespace rafter::symbols

@@ -1,0 +1,66 @@
+// One program or library. Each of its tables is read when it is first needed.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/debug_info.h"
+#include "symbols/elf_file.h"
+#include "symbols/frame.h"
+#include "symbols/function_table.h"
+#include "symbols/unwind_rules.h"
+
+namespace rafter::symbols {
+
+// Every offset is one in the module's file. For a return address, pass the byte before it.
+class Module {
+ public:
+  // `file` is null for generated code, and for a file that could not be read.
+  Module(std::string path, std::unique_ptr<ElfFile> file);
+  ~Module();
+
+  const std::string& path() const { return path_; }
+  const std::string& name() const { return name_; }  // without its folder
+  const ElfFile* file() const { return file_.get(); }
+  std::span<const std::uint8_t> bytes() const;
+  bool belongs_to_system() const;
+
+  void add_call_target(std::uint64_t offset);
+  const Function& function_at(std::uint64_t offset);
+  const std::string& name_of(const Function& function);
+  // The functions that `wanted` names, with or without their scopes and parameters.
+  std::vector<const Function*> functions_called(std::string_view wanted);
+
+  // The function at `offset`, then each function inlined there; never empty. Reading debug
+  // information can take 0.1 s and more, so ask only about hot code.
+  std::vector<Frame> frames_at(std::uint64_t offset);
+
+  // Null if there are none. They last as long as the module.
+  const UnwindRules* unwind_rules(std::uint64_t offset);
+
+  // Whether a thread there is spinning until another thread or process is ready.
+  bool is_spin_wait(std::uint64_t offset);
+
+ private:
+  FunctionTable& functions();
+  bool calls_yield(std::uint64_t offset);
+
+  std::string path_;
+  std::string name_;
+  std::unique_ptr<ElfFile> file_;
+  std::unique_ptr<ElfFile> debug_file_;
+  std::optional<FunctionTable> functions_;
+  std::optional<DebugInfo> debug_info_;
+  Dwarf_CFI* frame_info_ = nullptr;
+  Function whole_;
+  std::unordered_map<const Function*, std::string> names_;
+  std::unordered_map<std::uint64_t, std::optional<UnwindRules>> unwind_rules_;
+  std::unordered_map<std::uint64_t, bool> spin_waits_;
+};
+
+}  // namespace rafter::symbols
