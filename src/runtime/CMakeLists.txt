@@ -1,0 +1,22 @@
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  return()
+endif()
+
+# This code runs on the program's threads, where its own C library's thread data is out of reach.
+set(injected_options -O2 -g1 -fno-exceptions -fno-rtti -fno-stack-protector -fno-threadsafe-statics
+  -fvisibility=hidden -U_FORTIFY_SOURCE -fcf-protection=none)
+
+file(GLOB common CONFIGURE_DEPENDS common/*.cpp)
+add_library(rafter_runtime_common OBJECT ${common})
+target_compile_options(rafter_runtime_common PRIVATE ${injected_options})
+target_link_libraries(rafter_runtime_common PRIVATE rafter_options)
+
+file(GLOB preload CONFIGURE_DEPENDS preload/*.cpp)
+add_library(rafter-sampler MODULE ${preload})
+set_target_properties(rafter-sampler PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR} LINKER_LANGUAGE C)
+target_compile_options(rafter-sampler PRIVATE ${injected_options})
+target_link_options(rafter-sampler PRIVATE -Wl,-z,now -Wl,--as-needed -Wl,--no-undefined)
+target_link_libraries(rafter-sampler PRIVATE
+  rafter_options rafter_runtime_common Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(product rafter-sampler)

@@ -1,0 +1,65 @@
+// The mailbox through which code inside the program hands samples to the host. It is shared
+// memory: any thread of any process fills a free slot, and the host empties it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace rafter::wire {
+
+enum class MessageKind : std::uint32_t {
+  mappings,     // `data` is whole lines of /proc/self/maps
+  time_sample,  // `data` is the stack, then `python_frames` PythonFrame records
+  work_sample,  // likewise; taken after a fixed amount of work, not of time
+  thread_end,   // the thread's last clock readings
+  python_code,  // `data` is a PythonCode record
+};
+
+// By DWARF number: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip.
+using SampledRegisters = std::array<std::uint64_t, 17>;
+
+struct MessageHeader {
+  MessageKind kind;
+  std::uint32_t size;   // of `data`
+  std::uint32_t image;  // names an address space; `exec` and `dlclose` start a new one
+  std::int32_t process;
+  std::int32_t thread;
+  std::uint32_t python_frames;
+  std::uint64_t time_ns;  // CLOCK_MONOTONIC
+  // The thread's totals so far.
+  std::uint64_t cpu_ns;
+  std::uint64_t system_ns;
+  std::uint64_t page_faults;
+  std::uint64_t overhead_ns;  // the part of `cpu_ns` that went into translating
+  std::uint64_t family;       // equal for threads that start in the same function
+  std::uint64_t work;         // that the sample stands for, in any unit that is fixed per function
+  std::uint32_t region;       // the marked region that the thread is in
+  SampledRegisters registers;
+};
+
+enum class SlotState : std::uint32_t { free, filling, full };
+
+struct Slot {
+  static constexpr std::size_t capacity = (std::size_t{68} << 10) - 256;
+  std::atomic<SlotState> state;
+  MessageHeader header;
+  alignas(256) std::array<char, capacity> data;
+};
+
+struct Mailbox {
+  alignas(4096) std::uint32_t slot_count;
+  std::atomic<std::uint32_t> images;
+  std::atomic<std::uint32_t> dropped;
+
+  Slot* slots() { return reinterpret_cast<Slot*>(this + 1); }
+  static constexpr std::size_t bytes_for(std::size_t count) {
+    return sizeof(Mailbox) + count * sizeof(Slot);
+  }
+};
+
+// A sample's stack is cut off here, and with it the outer end of its call path.
+inline constexpr std::size_t most_stack_bytes = std::size_t{60} << 10;
+
+}  // namespace rafter::wire
