@@ -2,6 +2,16 @@
 
 namespace rafter::record {
 
+AddressTime& operator+=(AddressTime& sum, const AddressTime& part) {
+  for (const auto figure :
+       {&AddressTime::seconds, &AddressTime::thread_seconds, &AddressTime::system_seconds,
+        &AddressTime::waiting_seconds, &AddressTime::blocked_seconds, &AddressTime::page_faults,
+        &AddressTime::samples}) {
+    sum.*figure += part.*figure;
+  }
+  return sum;
+}
+
 void add_to(Work& work, const AddressTime& time) {
   work += {.seconds = time.seconds,
            .thread_seconds = time.thread_seconds,

@@ -25,6 +25,9 @@ struct AddressTime {
   int threads = 0;  // that were sampled here
 };
 
+// Leaves `threads` alone.
+AddressTime& operator+=(AddressTime& sum, const AddressTime& part);
+
 struct TimeFacts {
   std::map<symbols::CodeAddress, AddressTime> by_address;
   int threads = 0;

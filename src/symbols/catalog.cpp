@@ -5,7 +5,10 @@
 
 namespace rafter::symbols {
 
-Catalog::Catalog() { modules_.emplace_back("[generated]", nullptr); }
+Catalog::Catalog() {
+  modules_.emplace_back("[generated]", nullptr);
+  modules_.emplace_back("[unsampled]", nullptr);
+}
 
 ModuleId Catalog::module_at(std::string_view path) {
   const bool is_vdso = path == "[vdso]";

@@ -14,6 +14,8 @@ namespace rafter::symbols {
 
 // All code that is in no file.
 inline constexpr CodeAddress generated_code{};
+// Stands for time that no sample saw.
+inline constexpr CodeAddress unsampled{ModuleId{1}};
 
 class Catalog {
  public:

@@ -173,7 +173,7 @@ const HostPaths& start() {
 
 RAFTER_INTERPOSE int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                     void* (*function)(void*), void* argument) {
-  auto* create = next<decltype(pthread_create)>("pthread_create");
+  static auto* const create = next<decltype(pthread_create)>("pthread_create");
   void* block = describe_thread({function, argument});
   if (block == nullptr) return create(thread, attributes, function, argument);
   const int error = create(thread, attributes, run_thread, block);
@@ -183,7 +183,7 @@ RAFTER_INTERPOSE int pthread_create(pthread_t* thread, const pthread_attr_t* att
 
 // The two kinds of thread function differ only in how much of the result register counts.
 RAFTER_INTERPOSE int thrd_create(thrd_t* thread, thrd_start_t function, void* argument) {
-  auto* create = next<decltype(thrd_create)>("thrd_create");
+  static auto* const create = next<decltype(thrd_create)>("thrd_create");
   using Any = void (*)();
   void* block = describe_thread(
       {reinterpret_cast<void* (*)(void*)>(reinterpret_cast<Any>(function)), argument});
@@ -202,7 +202,7 @@ RAFTER_INTERPOSE int pthread_cancel(pthread_t thread) {
 }
 
 RAFTER_INTERPOSE int dlclose(void* library) noexcept {
-  auto* unload = next<decltype(dlclose)>("dlclose");
+  static auto* const unload = next<decltype(dlclose)>("dlclose");
   if (sender.attached()) sender.send_mappings();
   const int result = unload(library);
   if (sender.attached()) sender.begin_image();

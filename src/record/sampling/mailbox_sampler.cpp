@@ -1,0 +1,134 @@
+#include "record/sampling/mailbox_sampler.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace rafter::record {
+namespace {
+
+using Kind = wire::MessageKind;
+
+constexpr std::size_t most_images = 4096;
+
+double seconds_between(std::uint64_t earlier_ns, std::uint64_t later_ns) {
+  return later_ns > earlier_ns ? 1e-9 * static_cast<double>(later_ns - earlier_ns) : 0;
+}
+
+}  // namespace
+
+std::size_t MailboxSampler::wanted_bytes() {
+  return wire::Mailbox::bytes_for(std::max(384U, 25 * std::thread::hardware_concurrency()));
+}
+
+MailboxSampler::MailboxSampler(std::span<std::byte> memory, symbols::Catalog& catalog,
+                               CallPaths& paths, TimeLedger& ledger)
+    : mailbox_(*reinterpret_cast<wire::Mailbox*>(memory.data())),
+      slots_(mailbox_.slots(), (memory.size() - sizeof(wire::Mailbox)) / sizeof(wire::Slot)),
+      catalog_(catalog),
+      paths_(paths),
+      ledger_(ledger) {
+  mailbox_.slot_count = slots_.size();
+  drainer_ = std::jthread([this](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(8));
+      drain();
+    }
+  });
+}
+
+void MailboxSampler::drain() {
+  const std::lock_guard lock(mutex_);
+  for (wire::Slot& slot : slots_) {
+    if (slot.state != wire::SlotState::full) continue;
+    pending_.push_back(
+        {slot.header, {slot.data.data(), std::min<std::size_t>(slot.header.size, slot.data.size())}});
+    slot.state = wire::SlotState::free;
+  }
+}
+
+void MailboxSampler::receive_mappings(const Message& message) {
+  Image& image = images_[message.header.image];
+  image.process = message.header.process;
+  image.unread_maps += message.data;
+  std::uint32_t& current = current_images_[image.process];
+  current = std::max(current, message.header.image);
+}
+
+AddressSpace& MailboxSampler::space_of(Image& image) {
+  if (!image.unread_maps.empty()) image.space.read(std::exchange(image.unread_maps, {}), catalog_);
+  return image.space;
+}
+
+const AddressSpace* MailboxSampler::space_of(int process) {
+  const auto current = current_images_.find(process);
+  return current == current_images_.end() ? nullptr : &space_of(images_[current->second]);
+}
+
+CallPath MailboxSampler::path_of(const Message& message) {
+  const wire::MessageHeader& header = message.header;
+  Image& image = images_[header.image];
+  symbols::Registers registers;
+  std::ranges::copy(header.registers, registers.begin());
+  CallPath path = unwind(catalog_, space_of(image), registers, message.data);
+  // The path may lead through code that was loaded after the process last described itself.
+  const double now = monotonic_seconds();
+  if (!path.complete && now - image.refreshed > (path.frames.empty() ? 0.005 : 0.2) &&
+      current_images_.try_emplace(header.process, header.image).first->second == header.image) {
+    image.refreshed = now;
+    image.process = header.process;
+    image.unread_maps = read_process_file(header.thread, "maps");
+    path = unwind(catalog_, space_of(image), registers, message.data);
+  }
+  return path;
+}
+
+Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
+  wire::MessageHeader& last = last_readings_[header.thread];
+  if (last.process != header.process) last = {};
+  Sample sample{.process = header.process,
+                .thread = header.thread,
+                .time = 1e-9 * static_cast<double>(header.time_ns),
+                .family = header.family};
+  if (header.cpu_ns < last.cpu_ns) return sample;
+  const double seconds = seconds_between(last.cpu_ns, header.cpu_ns);
+  sample.overhead_seconds = std::min(seconds, seconds_between(last.overhead_ns, header.overhead_ns));
+  sample.cpu_seconds = seconds - sample.overhead_seconds;
+  sample.system_seconds = std::min(sample.cpu_seconds, seconds_between(last.system_ns, header.system_ns));
+  sample.page_faults = static_cast<double>(header.page_faults - last.page_faults);
+  last = header;
+  return sample;
+}
+
+void MailboxSampler::collect(bool /*last*/) {
+  drain();
+  std::vector<Message> messages;
+  {
+    const std::lock_guard lock(mutex_);
+    messages.swap(pending_);
+  }
+  std::ranges::sort(messages, {}, [](const Message& message) {
+    return std::pair(message.header.kind != Kind::mappings, message.header.time_ns);
+  });
+  for (const Message& message : messages) {
+    const wire::MessageHeader& header = message.header;
+    if (header.kind == Kind::mappings) {
+      receive_mappings(message);
+    } else if (header.kind == Kind::thread_end) {
+      ledger_.end_thread(progress_of(header));
+      if (header.thread != header.process) last_readings_.erase(header.thread);
+    } else if (header.kind == Kind::time_sample || header.kind == Kind::work_sample) {
+      const PlacedPath path = paths_.place(path_of(message));
+      paths_.nodes()[path.id].work += static_cast<double>(header.work);
+      if (header.kind == Kind::time_sample) ledger_.add(progress_of(header), path);
+    }
+  }
+  // A process that outlives its entry has its mappings read again.
+  while (images_.size() > most_images) {
+    const auto& [number, image] = *images_.begin();
+    if (current_images_[image.process] <= number) current_images_.erase(image.process);
+    if (kill(image.process, 0) != 0) last_readings_.erase(image.process);
+    images_.erase(images_.begin());
+  }
+}
+
+}  // namespace rafter::record

@@ -1,0 +1,59 @@
+// Receives the samples that the preloaded sampler or the translator takes inside the program.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <unordered_map>
+
+#include "record/sampling/sampler.h"
+#include "wire/samples.h"
+
+namespace rafter::record {
+
+class MailboxSampler : public Sampler {
+ public:
+  // Enough slots for every CPU's samples over a tenth of a second.
+  static std::size_t wanted_bytes();
+
+  // `memory` is zeroed and shared with the program.
+  MailboxSampler(std::span<std::byte> memory, symbols::Catalog& catalog, CallPaths& paths,
+                 TimeLedger& ledger);
+
+  void collect(bool last) override;
+  const AddressSpace* space_of(int process) override;
+  std::uint64_t dropped() const override { return mailbox_.dropped; }
+
+ private:
+  struct Message {
+    wire::MessageHeader header;
+    std::string data;
+  };
+  struct Image {
+    int process = 0;
+    AddressSpace space;
+    std::string unread_maps;  // most short processes are never sampled
+    double refreshed = 0;
+  };
+
+  void drain();
+  void receive_mappings(const Message& message);
+  AddressSpace& space_of(Image& image);
+  CallPath path_of(const Message& message);
+  Sample progress_of(const wire::MessageHeader& header);
+
+  wire::Mailbox& mailbox_;
+  std::span<wire::Slot> slots_;
+  symbols::Catalog& catalog_;
+  CallPaths& paths_;
+  TimeLedger& ledger_;
+  std::map<std::uint32_t, Image> images_;
+  std::unordered_map<int, std::uint32_t> current_images_;
+  std::unordered_map<int, wire::MessageHeader> last_readings_;
+  std::mutex mutex_;
+  std::vector<Message> pending_;
+  std::jthread drainer_;  // keeps slots free while the host is busy with symbols
+};
+
+}  // namespace rafter::record

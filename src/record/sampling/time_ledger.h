@@ -1,0 +1,69 @@
+// Books the samples of one pass, whichever sampler took them. Its size does not grow with time.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "record/launch/process.h"
+#include "record/sampling/wall_time.h"
+
+namespace rafter::record {
+
+// What a thread did since its previous sample.
+struct Sample {
+  int process = 0;
+  int thread = 0;
+  double time = 0;  // in monotonic_seconds()
+  double cpu_seconds = 0;
+  double system_seconds = 0;
+  double overhead_seconds = 0;  // Rafter's own, which is not part of `cpu_seconds`
+  double page_faults = 0;
+  double samples = 1;
+  std::uint64_t family = 0;  // as in wire::MessageHeader; 0 if unknown
+};
+
+class TimeLedger {
+ public:
+  explicit TimeLedger(CallPaths& paths);
+
+  void add(const Sample& sample, const PlacedPath& path);
+  // Books what followed the thread's last sample where that sample, or its family's last, was.
+  void end_thread(Sample sample);
+  // The program was asleep or in I/O there.
+  void note_blocked(double time, const PlacedPath& path);
+
+  // When and in which thread the program was last seen running.
+  const Sample& latest() const { return latest_; }
+
+  // Whatever the kernel charged to the program and no sample saw goes to `symbols::unsampled`.
+  TimeFacts finish(const Ending& ending);
+
+ private:
+  struct Thread {
+    std::optional<PlacedPath> last;
+    std::set<symbols::CodeAddress> seen;
+  };
+
+  void book(const PlacedPath& path, const AddressTime& time);
+  void close_windows(std::int64_t before, double end);
+  void reconcile(const rusage& usage);
+
+  CallPaths& paths_;
+  PlacedPath unsampled_;
+  int cpus_;
+  TimeFacts facts_;
+  Sample latest_;
+  double closed_until_;
+  double cpu_seconds_ = 0;
+  double system_seconds_ = 0;
+  std::map<std::int64_t, std::vector<Stint>> windows_;
+  std::map<std::int64_t, double> overheads_;
+  std::map<std::int64_t, PlacedPath> blocked_at_;
+  std::unordered_map<int, Thread> threads_;
+  std::unordered_map<std::uint64_t, PlacedPath> families_;
+};
+
+}  // namespace rafter::record

@@ -1,0 +1,115 @@
+#include "record/sampling/unwinder.h"
+
+#include <cstring>
+
+#include "isa/instruction.h"
+
+namespace rafter::record {
+namespace {
+
+using symbols::CodeAddress;
+using symbols::Registers;
+
+constexpr std::size_t deepest = 512;
+constexpr int most_guesses = 48;
+
+class Unwinder {
+ public:
+  Unwinder(symbols::Catalog& catalog, const AddressSpace& space, std::uint64_t base,
+           std::string_view stack)
+      : catalog_(catalog), space_(space), base_(base), stack_(stack) {}
+
+  // Extends `path`, from the frame that `registers` describe.
+  void walk(Registers registers, bool follows_call, CallPath& path) {
+    const symbols::ReadWord read = [this](std::uint64_t address) { return word_at(address); };
+    while (path.frames.size() < deepest) {
+      const auto address = space_.locate(*registers[symbols::program_counter] - (follows_call ? 1 : 0));
+      if (!address) return;
+      const std::uint64_t stack_pointer = *registers[symbols::stack_pointer];
+      path.frames.push_back(*address);
+      path.stack_pointers.push_back(stack_pointer);
+      const symbols::UnwindRules* rules = catalog_[address->module].unwind_rules(address->offset);
+      if (rules != nullptr && rules->outermost) {
+        path.complete = true;
+        return;
+      }
+      const auto caller = rules != nullptr ? rules->caller(registers, read) : std::nullopt;
+      if (!caller || !(*caller)[symbols::stack_pointer] ||
+          !space_.locate(*(*caller)[symbols::program_counter])) {
+        search(registers, path);
+        return;
+      }
+      follows_call = !rules->signal_frame;
+      registers = *caller;
+    }
+  }
+
+ private:
+  std::optional<std::uint64_t> word_at(std::uint64_t address) const {
+    std::uint64_t word = 0;
+    if (stack_.size() < sizeof word || address - base_ > stack_.size() - sizeof word) return {};
+    std::memcpy(&word, stack_.data() + (address - base_), sizeof word);
+    return word;
+  }
+
+  // Whether the instruction before `after` is a call that can have led to `callee`.
+  bool may_have_called(CodeAddress after, CodeAddress callee) {
+    symbols::Module& module = catalog_[after.module];
+    if (after.offset > module.bytes().size()) return false;
+    isa::Instruction call;
+    for (std::uint64_t length = 2; length <= 8 && length <= after.offset; ++length) {
+      if (!isa::decode(module.bytes().subspan(after.offset - length, length), call) ||
+          call.info.length != length) {
+        continue;
+      }
+      if (call.flow() == isa::Flow::indirect_call) return true;
+      if (call.flow() != isa::Flow::call) continue;
+      const symbols::Function& target = module.function_at(call.target(after.offset - length));
+      if (target.is_import_stub || &target == &catalog_[callee.module].function_at(callee.offset)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Hand-written kernels and generated code have no unwind rules. Their caller is taken to be the
+  // nearest return address on the stack from which the path leads to the thread's first function.
+  void search(Registers registers, CallPath& path) {
+    const std::size_t depth = path.frames.size();
+    for (std::uint64_t slot = *registers[symbols::stack_pointer] & ~7UL; guesses_ < most_guesses;
+         slot += 8) {
+      const auto word = word_at(slot);
+      if (!word) return;
+      const auto after = *word < 4096 || *word >> 47 != 0 ? std::nullopt : space_.locate(*word);
+      if (!after || !may_have_called(*after, path.frames.back())) continue;
+      ++guesses_;
+      registers[symbols::program_counter] = word;
+      registers[symbols::stack_pointer] = slot + 8;
+      Registers caller = registers;
+      if (registers[symbols::frame_pointer] == slot - 8) {
+        caller[symbols::frame_pointer] = word_at(slot - 8);
+      }
+      walk(caller, true, path);
+      if (path.complete) return;
+      path.frames.resize(depth);
+      path.stack_pointers.resize(depth);
+    }
+  }
+
+  symbols::Catalog& catalog_;
+  const AddressSpace& space_;
+  std::uint64_t base_;
+  std::string_view stack_;
+  int guesses_ = 0;
+};
+
+}  // namespace
+
+CallPath unwind(symbols::Catalog& catalog, const AddressSpace& space, const Registers& registers,
+                std::string_view stack) {
+  CallPath path;
+  Unwinder(catalog, space, *registers[symbols::stack_pointer], stack).walk(registers, false, path);
+  return path;
+}
+
+}  // namespace rafter::record
