@@ -1,0 +1,24 @@
+// The runtime runs on the program's threads, where %fs is the program's. It may allocate, set
+// `errno`, decode or touch shared tables only while it holds this lock, which lends it its own %fs.
+#pragma once
+
+#include <cstdint>
+
+namespace rafter::runtime {
+
+class RuntimeLock {
+ public:
+  // Once, while %fs is still the loader's.
+  static void set_up();
+
+  RuntimeLock();
+  RuntimeLock(const RuntimeLock&) = delete;
+  ~RuntimeLock();
+
+  // What %fs is to be afterwards: the program's thread pointer.
+  std::uint64_t program_fs;
+};
+
+void set_gs(const void* base);
+
+}  // namespace rafter::runtime

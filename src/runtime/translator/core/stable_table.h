@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "runtime/translator/core/arena.h"
+
+namespace rafter::runtime {
+
+// A list that only grows and whose items never move, so that they can be read without the lock.
+template <class Item>
+class StableTable {
+ public:
+  std::uint32_t add(const Item& item) {
+    const std::uint32_t page = size_ / page_items;
+    if (page == pages_.size()) arena::refuse(wire::Refusal::too_much_code);
+    if (size_ % page_items == 0) {
+      pages_[page] = static_cast<Item*>(arena::private_pages(page_items * sizeof(Item)));
+    }
+    (*this)[size_] = item;
+    return size_++;
+  }
+
+  Item& operator[](std::uint32_t index) const { return pages_[index / page_items][index % page_items]; }
+  std::uint32_t size() const { return size_; }
+
+ private:
+  static constexpr std::uint32_t page_items = 1U << 16;
+  std::array<Item*, 2048> pages_{};
+  std::uint32_t size_ = 0;
+};
+
+}  // namespace rafter::runtime

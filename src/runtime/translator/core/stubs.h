@@ -1,0 +1,53 @@
+// The routines of stubs.S, and those that it calls.
+#pragma once
+
+#include <ucontext.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace rafter::runtime {
+
+struct Thread;
+
+extern "C" {
+
+// Translated code jumps here. Each saves the program's state and calls rafter_dispatch, which
+// returns where to go on. After a miss, the target is in r11.
+void rafter_enter();
+void rafter_jump_miss();
+void rafter_call_miss();
+std::uint64_t rafter_dispatch(Thread* thread);
+
+// Restores the program's state. If a signal is deferred, it single-steps from there on.
+[[noreturn]] void rafter_resume(std::uint64_t translated);
+void rafter_resume_tail();
+void rafter_resume_end();
+
+// Makes a system call of the program's, unless a signal is deferred: then SYSTEM_CALL_NOT_MADE.
+long rafter_system_call(long number, const std::uint64_t* arguments);
+void rafter_system_call_check();
+void rafter_system_call_made();
+void rafter_system_call_skipped();
+
+// `clone` or `clone3`, whose child calls rafter_start_thread.
+long rafter_clone(long number, const std::uint64_t* arguments, Thread* child);
+[[noreturn]] void rafter_start_thread(Thread* thread);
+// Clears `in_use` once the thread's stack is no longer needed.
+[[noreturn]] void rafter_exit_thread(long status, std::atomic<bool>* in_use);
+
+[[noreturn]] void rafter_return_through(ucontext_t* context);
+void rafter_return_from_signal();
+}
+
+template <class Target>
+std::uint64_t address_of(Target* pointer) {
+  return reinterpret_cast<std::uint64_t>(pointer);
+}
+
+template <class Target>
+Target* pointer_to(std::uint64_t address) {
+  return reinterpret_cast<Target*>(address);
+}
+
+}  // namespace rafter::runtime

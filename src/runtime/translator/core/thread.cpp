@@ -1,0 +1,104 @@
+#include "runtime/translator/core/thread.h"
+
+#include <algorithm>
+
+#include "runtime/translator/cache/lookup.h"
+#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/lock.h"
+
+namespace rafter::runtime {
+namespace {
+
+static_assert(offsetof(ThreadState, flags) == THREAD_FLAGS);
+static_assert(offsetof(ThreadState, stack_top) == THREAD_STACK);
+static_assert(offsetof(ThreadState, vectors) == THREAD_VECTORS);
+static_assert(offsetof(ThreadState, deferred) == THREAD_DEFERRED);
+static_assert(offsetof(wire::Bank, scratch) == GS_THREAD);
+static_assert(offsetof(wire::Bank, counters) == GS_COUNTERS);
+
+constexpr std::size_t stack_bytes = std::size_t{128} << 10;
+// Up to here each thread has counters of its own, which tells how many ran each instruction.
+constexpr std::size_t threads_before_reuse = 64;
+
+std::vector<Thread*> threads;
+
+void clear_return_pads(const Thread& thread) {
+  std::fill_n(&thread.slot(GS_RETURNS), 256, lookup::stray_return());
+}
+
+void give_bank(Thread& thread) {
+  thread.bank = arena::new_bank(thread.number, 0);
+  thread.slot(GS_THREAD) = address_of(&thread);
+  thread.slot(GS_ENTER) = address_of(rafter_enter);
+  if (arena::settings().traffic) thread.slot(GS_BUFFER) = thread.simulator.start();
+  clear_return_pads(thread);
+}
+
+Thread* make_thread() {
+  auto* thread = new Thread;
+  auto* memory = static_cast<std::byte*>(arena::private_pages(2 * stack_bytes + vector_state_bytes));
+  thread->signal_stack = {.ss_sp = memory, .ss_size = stack_bytes};
+  thread->vectors = memory + 2 * stack_bytes;
+  thread->stack_top = address_of(thread->vectors);
+  thread->number = threads.size();
+  return threads.emplace_back(thread);
+}
+
+void send_clocks(const Thread& thread, wire::MessageKind kind) {
+  if (wire::Slot* slot = arena::sender().begin(kind)) {
+    slot->header.overhead_ns = thread.overhead_ns;
+    SampleSender::finish(*slot);
+  }
+}
+
+}  // namespace
+
+Thread& new_thread() {
+  const auto spare = std::ranges::find_if(threads, [](const Thread* thread) {
+    return !thread->in_use && (threads.size() >= threads_before_reuse || thread->borrows_process);
+  });
+  Thread& thread = spare != threads.end() ? **spare : *make_thread();
+  if (thread.bank == nullptr) give_bank(thread);
+  thread.in_use = true;
+  thread.deferred = 0;
+  thread.signals = {};
+  thread.overhead_ns = 0;
+  thread.borrows_process = false;
+  return thread;
+}
+
+void keep_only(Thread& survivor) {
+  for (Thread* thread : threads) {
+    thread->bank = nullptr;
+    thread->in_use = thread == &survivor;
+  }
+  survivor.overhead_ns = 0;
+  survivor.borrows_process = false;
+  give_bank(survivor);
+}
+
+void forget_return_pads() {
+  for (const Thread* thread : threads) {
+    if (thread->bank != nullptr) clear_return_pads(*thread);
+  }
+}
+
+void adopt(Thread& thread) {
+  set_gs(thread.bank);
+  system_call(SYS_sigaltstack, &thread.signal_stack, nullptr);
+  thread.timer = arena::settings().traffic || thread.borrows_process
+                     ? -1
+                     : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
+}
+
+void retire(Thread& thread) {
+  if (arena::settings().traffic) {
+    thread.slot(GS_BUFFER) = thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
+  }
+  if (thread.timer < 0) return;
+  system_call(SYS_timer_delete, thread.timer);
+  thread.timer = -1;
+  send_clocks(thread, wire::MessageKind::thread_end);
+}
+
+}  // namespace rafter::runtime

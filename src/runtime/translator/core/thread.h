@@ -1,0 +1,93 @@
+// What the runtime keeps for each of the program's threads.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/common/system_call.h"
+#include "runtime/translator/core/layout.h"
+#include "runtime/translator/core/stubs.h"
+#include "runtime/translator/traffic/simulator.h"
+#include "wire/arena.h"
+
+namespace rafter::runtime {
+
+// By the processor's numbers.
+enum Register : std::uint8_t { rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, no_register = 16 };
+
+using SignalSet = std::uint64_t;
+using SignalActions = std::array<KernelAction, 65>;
+
+// The program's view of its signals, where the kernel's differs.
+struct SignalState {
+  SignalActions* actions = nullptr;
+  stack_t alternate_stack{.ss_flags = SS_DISABLE};
+  bool trap_blocked = false;  // the runtime needs SIGTRAP, so the kernel never blocks it
+  std::optional<siginfo_t> held_trap;
+  std::optional<SignalSet> waiting_mask;  // of `sigsuspend` and its kin, while they wait
+  // The deferred signal, the mask that it found, and the one that its handler adds to.
+  siginfo_t info{};
+  SignalSet interrupted_mask = 0;
+  SignalSet base_mask = 0;
+};
+
+// The words of an `exec`. They are kept here because a `vfork` child cannot free them.
+struct ExecWords {
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;
+  std::vector<char*> pointers;
+};
+
+struct ThreadState {
+  std::array<std::uint64_t, 16> registers{};  // the program's, while the runtime runs
+  std::uint64_t flags = 0x202;
+  std::uint64_t stack_top = 0;
+  std::byte* vectors = nullptr;
+  std::atomic<std::uint32_t> deferred = 0;  // a signal waits for a point where it can be delivered
+};
+
+struct Thread : ThreadState {
+  std::atomic<bool> in_use = false;
+  std::uint32_t number = 0;
+  wire::Bank* bank = nullptr;
+  stack_t signal_stack{};
+  SignalState signals;
+  SignalActions private_actions{};  // of a child that shares memory but not handlers
+  Simulator simulator;
+  int timer = -1;
+  std::uint64_t overhead_ns = 0;
+  bool borrows_process = false;  // a `vfork` child, or the like
+  std::uint64_t start_at = 0;    // where a new thread begins, and with which mask
+  SignalSet start_mask = 0;
+  ExecWords exec;
+
+  // A word of the bank, by its offset from %gs.
+  std::uint64_t& slot(int offset) const { return *pointer_to<std::uint64_t>(address_of(bank) + offset); }
+};
+
+inline constexpr std::size_t vector_state_bytes = 4096;
+
+inline Thread& this_thread() {
+  Thread* thread = nullptr;
+  asm volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(GS_THREAD));
+  return *thread;
+}
+
+// These need the RuntimeLock.
+Thread& new_thread();
+// In a forked child: gives `survivor` fresh counters, and frees the others.
+void keep_only(Thread& survivor);
+// After code is dropped: no return may land in it.
+void forget_return_pads();
+
+// On the thread itself, with signals blocked.
+void adopt(Thread& thread);
+// Simulates what is left in the buffer, and sends the last clock readings.
+void retire(Thread& thread);
+
+}  // namespace rafter::runtime

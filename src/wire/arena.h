@@ -1,0 +1,129 @@
+// The sparse file in which translated processes leave their counts. Each process maps the head,
+// takes chunks from the rest, and links them by their offsets. The host reads them when the process
+// is gone, so a crash loses nothing.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "wire/executable.h"
+
+namespace rafter::wire {
+
+using Offset = std::uint64_t;  // 0 is "none"
+
+// Why a process could not be followed. The first is kept.
+enum class Refusal : std::uint32_t {
+  none,
+  uses_gs,
+  shadow_stack,
+  far_transfer,
+  unknown_instruction,
+  out_of_memory,
+  too_much_code,
+  cannot_load,
+  old_processor,
+  child_not_followed,  // it ran natively, and the counts of the others hold
+};
+
+struct CacheShape {
+  std::uint32_t sets = 0;  // 0 if the level is absent
+  std::uint32_t ways = 0;
+};
+
+struct Settings {
+  bool traffic = false;      // otherwise time is sampled
+  bool all_sets = false;     // simulate every cache set
+  bool no_linking = false;   // for tests: return to the runtime after every trace
+  bool far_cache = false;    // for tests: translated code cannot reach the program's data
+  std::array<CacheShape, 3> caches;
+  Path loader{};
+  std::array<char, 64> arena_path{};
+};
+
+struct ArenaHead {
+  Settings settings;
+  std::uint64_t size;  // of the file
+  Offset mailbox;
+  Offset shared_cache;  // the ways of the last level
+  Offset head_end;
+  std::atomic<Offset> next_free;
+  std::atomic<Offset> new_processes;  // a list that the host takes whole
+  std::atomic<std::uint32_t> processes;
+  std::atomic<std::int64_t> exact_accesses_left;  // every set is simulated until they are spent
+  std::atomic<bool> reads_clock;                  // a hint that the program may time itself
+  std::atomic<Refusal> refusal;
+  std::array<char, 256> refused_at;  // a program or module
+};
+
+// Counters are numbered per process. A forked child goes on from its parent's numbers and log.
+using CounterId = std::uint32_t;
+inline constexpr CounterId most_counters = 1U << 22;
+
+// One thread's counters for one region. %gs points here while the thread is in that region.
+struct Bank {
+  Offset next;
+  std::uint32_t thread;  // numbered per process
+  std::uint32_t region;
+  alignas(64) std::array<std::byte, 4096 - 64> scratch;
+  std::array<std::uint64_t, most_counters> counters;
+};
+
+struct LogPosition {
+  Offset chunk = 0;
+  std::uint64_t used = 0;
+};
+
+struct LogChunk {
+  LogPosition previous;
+  std::atomic<std::uint64_t> used;
+  alignas(64) std::array<std::byte, (std::size_t{1} << 20) - 64> entries;
+};
+
+struct ProcessRecord {
+  alignas(4096) Offset next;
+  Offset parent;          // whose log this one continues
+  LogPosition inherited;  // how much of it
+  std::atomic<std::int32_t> id;
+  std::atomic<bool> leaving;  // it is about to exit, or to run another program
+  std::atomic<Offset> log;    // its newest chunk
+  std::atomic<Offset> banks;
+};
+
+enum class EntryKind : std::uint8_t {
+  module,       // the text is a path; modules are numbered from 1, and 0 is generated code
+  block,        // the text is straight-line code that ran `counter` times
+  shortfall,    // the end of a block, which a signal cut off `counter` times
+  call_target,  // of an indirect call
+};
+
+// Followed by its notes and its text, and padded to 8 bytes.
+struct LogEntry {
+  EntryKind kind;
+  std::uint16_t notes;
+  std::uint16_t text_size;
+  std::uint32_t module;
+  CounterId counter;
+  CounterId not_taken;  // counts the final branch's falling through; 0 if there is none
+  std::uint64_t offset;
+
+  std::size_t size() const;
+};
+
+struct Note {
+  enum class Kind : std::uint16_t {
+    units,    // the instruction's isa::Unit
+    traffic,  // three counters: lines moved at L2, L3 and DRAM
+  };
+  Kind kind;
+  std::uint16_t at;  // the instruction's offset in the text
+  CounterId counter;
+};
+
+inline std::size_t LogEntry::size() const {
+  return (sizeof(LogEntry) + notes * sizeof(Note) + text_size + 7) & ~std::size_t{7};
+}
+
+}  // namespace rafter::wire
