@@ -1,0 +1,108 @@
+#include "runtime/translator/cache/code_cache.h"
+
+#include <map>
+
+#include "runtime/translator/cache/lookup.h"
+#include "runtime/translator/cache/regions.h"
+#include "runtime/translator/emit/plan.h"
+#include "runtime/translator/emit/translate.h"
+
+namespace rafter::runtime::code_cache {
+namespace {
+
+std::map<std::uint64_t, Trace*> traces;
+
+void point(const Exit& exit, std::uint64_t target) {
+  const auto distance = static_cast<std::int32_t>(target - (exit.code + 4));
+  asm volatile("movl %1, (%0)" : : "r"(exit.code), "r"(distance) : "memory");
+}
+
+Trace& add(std::uint64_t address, Region& region) {
+  const std::uint32_t first_exit = exits.size();
+  Trace& trace = *(traces[address] = translate(address, region));
+  region.traces.push_back(&trace);
+  for (std::uint32_t exit = first_exit; exit < exits.size(); ++exit) {
+    if (exits[exit].kind == Exit::Kind::branch) link(exit);
+  }
+  return trace;
+}
+
+void unhook(Trace& trace) {
+  for (const std::uint32_t exit : trace.incoming) point(exits[exit], exits[exit].stub);
+  trace.incoming = {};
+  for (const Lookup table : {Lookup::jump, Lookup::call}) {
+    if (const std::uint64_t entry = trace.lookup_entries[static_cast<int>(table)]) {
+      lookup::remove(table, trace.start, entry);
+    }
+  }
+}
+
+}  // namespace
+
+Trace& trace_at(std::uint64_t address) {
+  const auto known = traces.find(address);
+  return known != traces.end() ? *known->second : add(address, regions::near(address));
+}
+
+Trace& look_up(std::uint64_t address, Lookup table) {
+  const auto known = traces.find(address);
+  Trace* trace = known != traces.end() ? known->second : nullptr;
+  if (trace != nullptr && trace->lookup_entries[static_cast<int>(table)] != 0) return *trace;
+  Region& region = regions::near(address);
+  // A new trace follows its entry directly.
+  const std::uint64_t entry = lookup::emit_entry(trace == nullptr ? region.hot : region.side, address);
+  if (trace == nullptr) {
+    trace = &add(address, region);
+  } else if (region.side.reaches(trace->entry)) {
+    region.side.jump(trace->entry);
+  } else {
+    region.side.jump_far(trace->entry);
+  }
+  trace->lookup_entries[static_cast<int>(table)] = entry;
+  lookup::insert(table, address, entry);
+  if (table == Lookup::call && trace->module != 0) {
+    arena::log({.kind = wire::EntryKind::call_target, .module = trace->module, .offset = trace->offset}, {}, {});
+  }
+  return *trace;
+}
+
+void link(std::uint32_t exit) {
+  const Exit& branch = exits[exit];
+  const auto known = traces.find(branch.target);
+  if (known == traces.end() || arena::settings().no_linking) return;
+  Trace& trace = *known->second;
+  const std::uint64_t target = Assembler(branch.code).reaches(trace.entry)
+                                   ? trace.entry
+                                   : regions::bridge(*regions::holding(branch.code), trace.entry);
+  if (target == 0) return;
+  point(branch, target);
+  trace.incoming.push_back(exit);
+}
+
+void drop(std::uint64_t begin, std::uint64_t end) {
+  const std::size_t before = traces.size();
+  for (auto each = traces.lower_bound(begin - std::min(begin, longest_trace_bytes));
+       each != traces.end() && each->first < end;) {
+    if (each->second->end <= begin) {
+      ++each;
+      continue;
+    }
+    unhook(*each->second);
+    each = traces.erase(each);
+  }
+  if (traces.size() != before) forget_return_pads();
+}
+
+Place place_of(std::uint64_t translated) {
+  const Region* region = regions::holding(translated);
+  if (region == nullptr) return {};
+  const auto after = std::ranges::upper_bound(region->traces, translated, {}, &Trace::entry);
+  if (after == region->traces.begin() || translated >= after[-1]->code_end) return {};
+  const Trace& trace = *after[-1];
+  const std::uint64_t offset = translated - trace.entry;
+  const auto next = std::ranges::lower_bound(trace.sites, offset, {}, &Site::code_offset);
+  const Site& site = next != trace.sites.end() ? *next : trace.sites.back();
+  return {&trace, &site, site.code_offset == offset};
+}
+
+}  // namespace rafter::runtime::code_cache

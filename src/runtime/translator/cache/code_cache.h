@@ -1,0 +1,28 @@
+// The traces of this process, and the links between them. All of it needs the RuntimeLock.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/translator/cache/trace.h"
+
+namespace rafter::runtime::code_cache {
+
+// The translation of the code at `address`, made now if need be.
+Trace& trace_at(std::uint64_t address);
+// Likewise, and later searches of `table` find it.
+Trace& look_up(std::uint64_t address, Lookup table);
+
+// Makes a branch go straight to its target, if that is translated.
+void link(std::uint32_t exit);
+
+// Drops every trace that was made from bytes in [begin, end).
+void drop(std::uint64_t begin, std::uint64_t end);
+
+struct Place {
+  const Trace* trace = nullptr;  // null if the code is part of none
+  const Site* site = nullptr;    // the next one, or the trace's last
+  bool exact = false;
+};
+Place place_of(std::uint64_t translated);
+
+}  // namespace rafter::runtime::code_cache

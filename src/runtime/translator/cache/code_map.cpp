@@ -1,0 +1,119 @@
+#include "runtime/translator/cache/code_map.h"
+
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/core/arena.h"
+
+namespace rafter::runtime::code_map {
+namespace {
+
+// Those that are or were executable, and those that are shared.
+std::map<std::uint64_t, Mapping> mappings;
+std::vector<std::string> paths{""};
+bool described = false;
+bool image_is_stale = true;
+
+void split_at(std::uint64_t address) {
+  const auto rest = mapping_from(address);
+  if (!rest || mappings.contains(address)) return;
+  std::prev(mappings.upper_bound(address))->second.end = address;
+  mappings[address] = *rest;
+}
+
+bool is_code(const Mapping& mapping) { return (mapping.protection & PROT_EXEC) != 0; }
+
+}  // namespace
+
+std::uint32_t module_number(std::string_view path) {
+  const auto known = std::ranges::find(paths, path);
+  if (known != paths.end()) return known - paths.begin();
+  paths.emplace_back(path);
+  arena::log({.kind = wire::EntryKind::module}, {},
+             {reinterpret_cast<const std::uint8_t*>(path.data()), path.size()});
+  return paths.size() - 1;
+}
+
+std::string_view path_of(std::uint32_t module) { return paths[module]; }
+
+std::optional<Mapping> mapping_from(std::uint64_t address) {
+  const auto after = mappings.upper_bound(address);
+  if (after == mappings.begin()) return std::nullopt;
+  auto [begin, mapping] = *std::prev(after);
+  if (address >= mapping.end) return std::nullopt;
+  mapping.offset += address - begin;
+  return mapping;
+}
+
+void outdate(std::uint64_t begin, std::uint64_t end) { code_cache::drop(begin, end); }
+
+void unmap(std::uint64_t begin, std::uint64_t end) {
+  outdate(begin, end);
+  split_at(begin);
+  split_at(end);
+  for (auto each = mappings.lower_bound(begin); each != mappings.end() && each->first < end;) {
+    image_is_stale = image_is_stale || each->second.module != 0;
+    each = mappings.erase(each);
+  }
+}
+
+void map(std::uint64_t begin, const Mapping& mapping) {
+  unmap(begin, mapping.end);
+  if (is_code(mapping) || mapping.shared) mappings[begin] = mapping;
+  described = described && !is_code(mapping);
+}
+
+void protect(std::uint64_t begin, std::uint64_t end, int protection) {
+  outdate(begin, end);
+  split_at(begin);
+  split_at(end);
+  for (std::uint64_t at = begin; at < end;) {
+    auto next = mappings.lower_bound(at);
+    if (next == mappings.end() || next->first != at) {
+      const std::uint64_t gap_end = next == mappings.end() ? end : std::min(end, next->first);
+      next = mappings.emplace(at, Mapping{gap_end}).first;
+      described = described && (protection & PROT_EXEC) == 0;
+    }
+    Mapping& mapping = next->second;
+    mapping.protection = protection;
+    at = mapping.end;
+    if (!is_code(mapping) && !mapping.shared && mapping.module == 0) mappings.erase(next);
+  }
+}
+
+std::optional<Code> code_at(std::uint64_t address) {
+  const auto mapping = mapping_from(address);
+  if (!mapping || !is_code(*mapping)) return std::nullopt;
+  const auto next = mappings.find(mapping->end);
+  const bool may_change = (mapping->protection & PROT_WRITE) != 0 || mapping->shared;
+  return Code{.end = mapping->end,
+              .limit = next != mappings.end() && is_code(next->second) ? next->second.end : mapping->end,
+              .module = may_change ? 0 : mapping->module,
+              .offset = mapping->offset,
+              .may_change = may_change};
+}
+
+void forget_described() { image_is_stale = true; }
+
+void describe_to_host() {
+  if (described && !image_is_stale) return;
+  if (image_is_stale) arena::sender().begin_image();
+  image_is_stale = described = false;
+  wire::Slot* slot = arena::sender().begin(wire::MessageKind::mappings);
+  if (slot == nullptr) return;
+  std::uint32_t& size = slot->header.size;
+  for (const auto& [begin, mapping] : mappings) {
+    if (!is_code(mapping) || size + paths[mapping.module].size() + 100 > slot->data.size()) continue;
+    size += std::sprintf(slot->data.data() + size, "%lx-%lx r-xp %lx 0:0 0 %s\n", begin, mapping.end,
+                         mapping.offset, paths[mapping.module].c_str());
+  }
+  SampleSender::finish(*slot);
+  described = true;
+}
+
+}  // namespace rafter::runtime::code_map

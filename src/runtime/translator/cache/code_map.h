@@ -1,0 +1,43 @@
+// Where the program has code, followed through its system calls. It needs the RuntimeLock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace rafter::runtime::code_map {
+
+struct Mapping {
+  std::uint64_t end = 0;
+  int protection = 0;
+  bool shared = false;
+  std::uint32_t module = 0;  // 0 for generated code
+  std::uint64_t offset = 0;  // in the module, of the first byte
+};
+
+// Code from some address on.
+struct Code {
+  std::uint64_t end;    // of the mapping
+  std::uint64_t limit;  // of what may be fetched without a gap
+  std::uint32_t module;
+  std::uint64_t offset;
+  bool may_change;  // without a system call
+};
+
+std::uint32_t module_number(std::string_view path);
+std::string_view path_of(std::uint32_t module);
+
+// Each drops the translations that it outdates.
+void map(std::uint64_t begin, const Mapping& mapping);
+void unmap(std::uint64_t begin, std::uint64_t end);
+void protect(std::uint64_t begin, std::uint64_t end, int protection);
+void outdate(std::uint64_t begin, std::uint64_t end);
+
+std::optional<Mapping> mapping_from(std::uint64_t address);
+std::optional<Code> code_at(std::uint64_t address);
+
+// Tells the host's sampler, if anything has changed since it was last told.
+void describe_to_host();
+void forget_described();
+
+}  // namespace rafter::runtime::code_map

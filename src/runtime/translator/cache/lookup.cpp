@@ -1,0 +1,80 @@
+#include "runtime/translator/cache/lookup.h"
+
+#include <sys/mman.h>
+
+#include "runtime/translator/cache/regions.h"
+
+namespace rafter::runtime::lookup {
+namespace {
+
+using Table = std::array<std::uint64_t, 1 << 16>;
+
+Table* tables;  // in the lowest 2 GiB, where any code can index them without a register
+std::uint64_t stray;
+
+std::uint64_t& head_of(Lookup table, std::uint64_t address) {
+  return tables[static_cast<int>(table)][address & 0xffff];
+}
+
+// An entry's link lies just before its code.
+std::uint64_t& link_of(std::uint64_t entry) { return *pointer_to<std::uint64_t>(entry - 8); }
+
+template <class OnMismatch>
+void emit_comparison(Assembler& code, std::uint64_t address, const OnMismatch& on_mismatch) {
+  code.load_constant(rcx, -address);
+  code.lea(rcx, {.base = rcx, .index = r11});
+  std::uint8_t* equal = code.short_branch(Assembler::jrcxz);
+  on_mismatch();
+  code.land(equal);
+  code.load(rcx, slot(GS_RCX));
+  code.load(r11, slot(GS_R11));
+}
+
+}  // namespace
+
+void set_up() {
+  // Below where any linker puts a program, if that is free.
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_32BIT;
+  void* memory = mmap(pointer_to<void>(0x100000), 2 * sizeof(Table), PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (memory == MAP_FAILED) arena::refuse(wire::Refusal::out_of_memory);
+  tables = static_cast<Table*>(memory);
+  tables[static_cast<int>(Lookup::jump)].fill(address_of(rafter_jump_miss));
+  tables[static_cast<int>(Lookup::call)].fill(address_of(rafter_call_miss));
+  Assembler& code = regions::near(address_of(getpid)).side;
+  stray = code.here();
+  emit_search(code, Lookup::jump);
+  exits.add({});
+  exits.add({});
+}
+
+std::uint64_t stray_return() { return stray; }
+
+void emit_search(Assembler& code, Lookup table) {
+  code.bytes({0x41, 0x0f, 0xb7, 0xcb});  // movzx ecx, r11w
+  code.jump_through({.index = rcx, .scale = 8, .displacement = address_of(&head_of(table, 0))});
+}
+
+void emit_return_pad(Assembler& code, std::uint64_t address) {
+  emit_comparison(code, address, [&] { emit_search(code, Lookup::jump); });
+}
+
+std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
+  code.align(8);
+  const std::uint64_t link = code.here();
+  code.value<std::uint64_t>(0);
+  emit_comparison(code, address, [&] { code.jump_through(absolute(link)); });
+  return link + 8;
+}
+
+void insert(Lookup table, std::uint64_t address, std::uint64_t entry) {
+  link_of(entry) = head_of(table, address);
+  std::atomic_ref(head_of(table, address)).store(entry);
+}
+
+void remove(Lookup table, std::uint64_t address, std::uint64_t entry) {
+  std::uint64_t* link = &head_of(table, address);
+  while (*link != entry) link = &link_of(*link);
+  std::atomic_ref(*link).store(link_of(entry));
+}
+
+}  // namespace rafter::runtime::lookup

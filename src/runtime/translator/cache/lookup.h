@@ -1,0 +1,30 @@
+// How an indirect branch finds its translation without touching the flags.
+//
+// The branch spills rcx and r11, puts its target in r11, and jumps through a table indexed by the
+// target's low 16 bits. That leads to a chain of entries, each of which compares r11 with its own
+// address and either restores the two registers or goes on to the next. The last is the runtime.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/translator/cache/trace.h"
+#include "runtime/translator/emit/assembler.h"
+
+namespace rafter::runtime::lookup {
+
+// After the program is mapped.
+void set_up();
+
+void emit_search(Assembler& code, Lookup table);
+
+// Falls through, with rcx and r11 restored, if r11 is `address`. Otherwise searches.
+void emit_return_pad(Assembler& code, std::uint64_t address);
+// Where a return goes when no call has left a pad for it.
+std::uint64_t stray_return();
+
+// Falls through likewise. Returns the entry, which nothing reaches until it is inserted.
+std::uint64_t emit_entry(Assembler& code, std::uint64_t address);
+void insert(Lookup table, std::uint64_t address, std::uint64_t entry);
+void remove(Lookup table, std::uint64_t address, std::uint64_t entry);
+
+}  // namespace rafter::runtime::lookup

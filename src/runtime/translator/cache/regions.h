@@ -1,0 +1,31 @@
+// The memory that holds translated code. It is never reused: a thread may still be running in a
+// trace that was dropped.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/translator/cache/trace.h"
+#include "runtime/translator/emit/assembler.h"
+
+namespace rafter::runtime {
+
+struct Region {
+  std::uint64_t base = 0;
+  Assembler hot;   // traces
+  Assembler side;  // what runs often but out of line
+  Assembler cold;  // the way to the runtime
+  std::vector<const Trace*> traces;  // in the order of their code
+};
+
+namespace regions {
+
+// One with room for a trace, and if possible within reach of `address`. It needs the RuntimeLock.
+Region& near(std::uint64_t address);
+// Null if `translated` is in none. It needs no lock.
+Region* holding(std::uint64_t translated);
+// A jump to `target` that `region` can reach, or 0 if there is no room.
+std::uint64_t bridge(Region& region, std::uint64_t target);
+
+}  // namespace regions
+}  // namespace rafter::runtime

@@ -1,0 +1,39 @@
+#include "runtime/translator/emit/output.h"
+
+namespace rafter::runtime {
+
+void Output::add_site(std::uint64_t address, Site::Kind kind, wire::CounterId units) {
+  Site& site = trace.sites.emplace_back(state);
+  site.code_offset = code.here() - trace.entry;
+  site.offset = address - trace.start;
+  site.kind = kind;
+  site.units = units;
+}
+
+void Output::add_note(const Step& step, wire::Note::Kind kind, wire::CounterId counter) {
+  notes.push_back({kind, static_cast<std::uint16_t>(step.address - block->steps.front().address), counter});
+}
+
+Exit& Output::leave(Assembler& stream, const Exit& exit) {
+  const std::uint32_t number = exits.add(exit);
+  exits[number].stub = stream.here();
+  stream.store_constant(slot(GS_EXIT), static_cast<std::int32_t>(number), false);
+  stream.jump_through(slot(GS_ENTER));
+  return exits[number];
+}
+
+void Output::exit_to(Assembler& stream, std::uint64_t target, int condition) {
+  Exit& exit = leave(region.cold, {.kind = Exit::Kind::branch, .target = target});
+  exit.code = condition < 0 ? stream.jump(exit.stub) : stream.branch(condition, exit.stub);
+}
+
+Register borrow(isa::RegisterSet& taken) {
+  for (const int number : {11, 10, 9, 8, 7, 6, 2, 1, 15, 14, 3, 13, 12, 0, 5}) {
+    if ((taken >> number & 1) != 0) continue;
+    taken |= isa::RegisterSet{1} << number;
+    return static_cast<Register>(number);
+  }
+  return no_register;
+}
+
+}  // namespace rafter::runtime

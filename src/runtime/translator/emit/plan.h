@@ -1,0 +1,63 @@
+// The program's code from one address on, decoded and cut into the blocks of a trace.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "isa/cost.h"
+#include "isa/registers.h"
+#include "runtime/translator/cache/code_map.h"
+#include "wire/arena.h"
+
+namespace rafter::runtime {
+
+inline constexpr std::size_t most_steps = 400;
+inline constexpr std::uint64_t longest_trace_bytes = most_steps * ZYDIS_MAX_INSTRUCTION_LENGTH;
+
+// Of the status flags. `inc` leaves the carry flag alone, so that one is followed apart.
+struct LiveFlags {
+  bool carry = true;
+  bool others = true;
+};
+
+struct Step {
+  Step() {}  // NOLINT: the decoder fills in `instruction`, which is large
+
+  std::uint64_t address = 0;
+  std::span<const std::uint8_t> bytes;
+  isa::Flow flow = isa::Flow::next;
+  bool known = true;  // otherwise `instruction` says nothing
+  int rip_displacement_at = 0;
+  isa::RegisterUse use;
+  isa::Cost cost;
+  LiveFlags live;  // before it
+  isa::Instruction instruction;
+
+  std::uint64_t next() const { return address + bytes.size(); }
+  std::uint64_t target() const { return instruction.target(address); }
+  isa::RegisterSet touched() const { return use.read | use.written; }
+};
+
+struct Block {
+  std::span<const Step> steps;  // none, where it only counts a branch's falling through
+  bool loops = false;           // its last instruction branches to its first
+  LiveFlags live;               // before it
+  wire::CounterId counter = 0;
+};
+
+struct Plan {
+  // What stands in the way of the first instruction, if there are no blocks.
+  enum class Obstacle { unfetchable, invalid, refused };
+
+  std::optional<code_map::Code> code;
+  std::vector<Block> blocks;
+  std::uint64_t end = 0;
+  Obstacle obstacle = Obstacle::unfetchable;
+  wire::Refusal refusal = wire::Refusal::none;
+};
+
+// It holds until the next call.
+Plan& plan_trace(std::uint64_t address);
+
+}  // namespace rafter::runtime

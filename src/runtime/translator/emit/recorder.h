@@ -1,0 +1,61 @@
+// Code that writes the addresses of one block's accesses into the thread's buffer.
+//
+// Left out are accesses that stay in L1 whatever the program does (the top of the stack, globals
+// and thread-local variables at fixed addresses) and streaming stores, which pass every cache.
+// Accesses through the same registers that lie within a line's length are recorded as one.
+#pragma once
+
+#include <vector>
+
+#include "runtime/translator/emit/output.h"
+#include "runtime/translator/traffic/access.h"
+
+namespace rafter::runtime {
+
+class Recorder {
+ public:
+  // Records nothing outside the traffic pass.
+  explicit Recorder(Output& out);
+
+  // For a block that loops: borrows two registers that are not `taken` for the whole loop. False,
+  // with nothing emitted, if there are none.
+  bool open_loop(isa::RegisterSet& taken);
+  // At the top of the loop. `resume` is where `open_loop` was called.
+  void begin_trip(std::uint64_t resume);
+
+  void before(const Step& step);
+
+  // Stores and gives back what is borrowed for a run or a loop.
+  static void give_back(Assembler& code, const Borrowed& borrowed, wire::CounterId block);
+
+ private:
+  struct Item {
+    const Step* step;
+    const ZydisDecodedOperand* operand;
+    Memory memory;
+    Access access;
+    bool open = true;  // later accesses may join it
+
+    std::size_t entries() const;
+  };
+
+  void collect(const Step& step, const ZydisDecodedOperand& operand);
+  void open_run(const Step& step);
+  void take_registers(isa::RegisterSet& taken);
+  void write_header(std::size_t entries);
+  void check_room(const Step& step, const Borrowed& borrowed, std::uint64_t resume);
+  void write(const Item& item);
+  void write_lanes(const Item& item, Access access);
+  void put(Register value, const Access& access = {});
+  void put_address(const Memory& memory, const Access& access = {});
+
+  Output& out_;
+  std::vector<Item> items_;
+  std::size_t next_ = 0;
+  std::size_t run_end_ = 0;  // the item after the open run
+  std::uint64_t offset_ = 0;
+  std::uint16_t run_length_ = 0;
+  bool in_loop_ = false;
+};
+
+}  // namespace rafter::runtime

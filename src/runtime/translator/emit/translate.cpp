@@ -1,0 +1,197 @@
+#include "runtime/translator/emit/translate.h"
+
+#include "runtime/translator/emit/counters.h"
+#include "runtime/translator/emit/recorder.h"
+#include "runtime/translator/emit/transfers.h"
+
+namespace rafter::runtime {
+namespace {
+
+using isa::Flow;
+
+std::span<const std::uint8_t> text_of(const Block& block) {
+  return {block.steps.front().bytes.data(), block.steps.back().next() - block.steps.front().address};
+}
+
+// One that can stand for %rip in the instruction's ModRM byte, with no change to its prefixes.
+Register spare_base(const Step& step) {
+  if (!step.known) arena::refuse(wire::Refusal::unknown_instruction);
+  const ZydisDecodedInstruction& info = step.instruction.info;
+  bool extended = info.raw.rex.B != 0;
+  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) extended = info.raw.vex.B == 0;
+  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) extended = info.raw.evex.B == 0;
+  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_XOP) extended = info.raw.xop.B == 0;
+  isa::RegisterSet taken = step.touched() | (extended ? 0x10ff : 0xff00);
+  return borrow(taken);
+}
+
+void copy_instruction(Output& out, const Step& step, Site::Kind kind, wire::CounterId units) {
+  Assembler& code = out.code;
+  const int at = step.rip_displacement_at;
+  std::int32_t displacement = 0;
+  if (at != 0) std::memcpy(&displacement, &step.bytes[at], sizeof displacement);
+  const std::uint64_t operand = step.next() + displacement;
+  const Register far = at != 0 && !code.reaches(operand) ? spare_base(step) : no_register;
+  if (far != no_register) {
+    code.store(slot(GS_FAR), far);
+    code.load_constant(far, operand);
+  }
+  out.state.borrowed.far = far;
+  out.add_site(step.address, kind, units);
+  out.state.borrowed.far = no_register;
+  std::uint8_t* copy = code.copy(step.bytes);
+  if (at == 0) return;
+  displacement = far != no_register ? 0 : static_cast<std::int32_t>(operand - code.here());
+  std::memcpy(copy + at, &displacement, sizeof displacement);
+  if (far == no_register) return;
+  copy[at - 1] = 0x80 | (copy[at - 1] & 0x38) | (far & 7);
+  code.load(far, slot(GS_FAR));
+}
+
+void emit_step(Output& out, const Step& step, UnitCounter& unit_counter) {
+  const wire::CounterId units = unit_counter.before(out, step);
+  Site::Kind kind = units == 0 ? Site::Kind::clean : Site::Kind::faults_only;
+  if (step.cost.unit == isa::Unit::repetition) kind = Site::Kind::repeating;
+  copy_instruction(out, step, kind, units);
+  unit_counter.after(out, step, units);
+}
+
+// Keeps the count in a register, where one is free: a counter in memory would set the loop's pace.
+bool emit_loop(Output& out, Recorder& recorder) {
+  const Block& block = *out.block;
+  Assembler& code = out.code;
+  isa::RegisterSet taken = 0;
+  for (const Step& step : block.steps) taken |= step.touched();
+  const std::uint64_t start = code.here();
+  if (!recorder.open_loop(taken)) return false;
+  const Register count = out.state.borrowed.counter = borrow(taken);
+  if (count != no_register) {
+    code.store(slot(GS_COUNTER), count);
+    code.load(count, counter(block.counter));
+  }
+  const std::size_t size = text_of(block).size();
+  code.align(size < 120 && -code.here() % 64 < 48 ? 64 : 16);
+  const std::uint64_t top = code.here();
+  recorder.begin_trip(start);
+  if (count != no_register) code.lea(count, at(count, 1));
+  out.state.counted = count != no_register;
+  const Step* place = out.state.counted ? nullptr : cheapest_place_to_count(block);
+  UnitCounter unit_counter;
+  for (const Step& step : block.steps) {
+    recorder.before(step);
+    if (&step == place) count_block(out, place);
+    if (step.flow == Flow::next) emit_step(out, step, unit_counter);
+  }
+  out.add_site(block.steps.back().address);
+  const int condition = block.steps.back().instruction.info.opcode & 15;
+  if (code.here() + 2 - top <= 128) {
+    code.bytes({0x70 | condition, static_cast<int>(top - (code.here() + 2))});
+  } else {
+    code.branch(condition, top);
+  }
+  Recorder::give_back(code, out.state.borrowed, block.counter);
+  return true;
+}
+
+// Returns whether the next block can follow.
+bool emit_block(Output& out) {
+  const Block& block = *out.block;
+  if (block.steps.empty()) {
+    count_block(out, nullptr);
+    return true;
+  }
+  out.state = {.block = block.counter,
+               .block_end = static_cast<std::uint16_t>(block.steps.back().next() - out.trace.start)};
+  Recorder recorder(out);
+  if (block.loops && emit_loop(out, recorder)) return true;
+  const Step* place = cheapest_place_to_count(block);
+  UnitCounter unit_counter;
+  for (const Step& step : block.steps) {
+    recorder.before(step);
+    if (&step == place) count_block(out, place);
+    if (step.flow != Flow::next) return emit_transfer(out, step);
+    emit_step(out, step, unit_counter);
+  }
+  return true;
+}
+
+// Code that can change without a system call is compared with its translation's source on entry.
+void emit_comparison(Output& out, std::span<const std::uint8_t> text) {
+  Assembler& code = out.code;
+  Assembler& cold = out.region.cold;
+  const std::uint64_t changed = cold.here();
+  cold.load(r11, slot(GS_R11));
+  cold.restore_flags();
+  Output::leave(cold, {.kind = Exit::Kind::changed_code, .target = out.trace.start});
+
+  code.save_flags();
+  code.store(slot(GS_R11), r11);
+  code.load_constant(r11, out.trace.start);
+  const std::size_t width = text.size() < 4 ? 1 : 4;
+  for (std::size_t offset = 0; offset < text.size(); offset += width) {
+    const std::size_t from = std::min(offset, text.size() - width);
+    code.instruction({width == 1 ? 0x80 : 0x81}, 7, at(r11, from), false);  // cmp
+    code.copy(text.subspan(from, width));
+    code.branch(Assembler::not_equal, changed);
+  }
+  code.load(r11, slot(GS_R11));
+  code.restore_flags();
+}
+
+void emit_obstacle(Output& out, const Plan& plan) {
+  out.state.counted = true;
+  if (plan.obstacle == Plan::Obstacle::refused) {
+    out.add_site(out.trace.start);
+    Output::leave(out.code, {.kind = Exit::Kind::refusal, .refusal = plan.refusal, .target = out.trace.start});
+  } else if (plan.obstacle == Plan::Obstacle::invalid) {
+    out.add_site(out.trace.start);
+    out.code.bytes({0x0f, 0x0b});  // ud2
+  } else {
+    out.add_site(out.trace.start, Site::Kind::unfetchable);
+    out.code.bytes({0xf4});  // hlt, which raises SIGSEGV
+  }
+}
+
+}  // namespace
+
+Trace* translate(std::uint64_t address, Region& region) {
+  Plan& plan = plan_trace(address);
+  auto* trace = new Trace{.start = address, .end = plan.end, .entry = region.hot.here()};
+  if (plan.code) {
+    trace->module = plan.code->module;
+    trace->offset = plan.code->offset;
+  }
+  Output out{region, region.hot, *trace};
+  std::size_t steps = 0;
+  for (Block& block : plan.blocks) {
+    block.counter = arena::new_counters(1);
+    steps += block.steps.size();
+  }
+  trace->sites.reserve(steps + 3);
+  if (plan.blocks.empty()) {
+    if (plan.code && plan.code->may_change) emit_comparison(out, {pointer_to<std::uint8_t>(address), 1});
+    emit_obstacle(out, plan);
+  } else if (plan.code->may_change) {
+    emit_comparison(out, text_of(plan.blocks.front()));
+  }
+
+  bool goes_on = false;
+  for (const Block& block : plan.blocks) {
+    out.block = &block;
+    out.notes.clear();
+    goes_on = emit_block(out);
+    if (block.steps.empty()) continue;
+    const bool has_sequel = block.steps.back().flow == Flow::branch && &block != &plan.blocks.back();
+    arena::log({.kind = wire::EntryKind::block,
+                .module = trace->module,
+                .counter = block.counter,
+                .not_taken = has_sequel ? (&block)[1].counter : 0,
+                .offset = trace->offset + (block.steps.front().address - address)},
+               out.notes, text_of(block));
+  }
+  if (goes_on) out.exit_to(out.code, plan.end);
+  trace->code_end = out.code.here();
+  return trace;
+}
+
+}  // namespace rafter::runtime

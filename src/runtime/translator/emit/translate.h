@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/translator/cache/regions.h"
+
+namespace rafter::runtime {
+
+// Writes the trace for `address` at the end of `region`, and logs its blocks for the host. Its
+// exits are not yet linked. It lasts as long as the process.
+Trace* translate(std::uint64_t address, Region& region);
+
+}  // namespace rafter::runtime
