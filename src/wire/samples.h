@@ -13,6 +13,8 @@ enum class MessageKind : std::uint32_t {
   mappings,     // `data` is whole lines of /proc/self/maps
   time_sample,  // `data` is the stack, then `python_frames` PythonFrame records
   work_sample,  // likewise; taken after a fixed amount of work, not of time
+  running,      // a tick of the traffic pass, with only the program counter
+  simulating,   // likewise, while the accesses made there were simulated
   thread_end,   // the thread's last clock readings
   python_code,  // `data` is a PythonCode record
 };

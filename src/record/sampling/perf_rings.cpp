@@ -168,11 +168,9 @@ bool PerfRings::attach(pid_t process) {
   ticks.wakeup_watermark = ring_bytes_ / 3;
   std::vector<pollfd> watched;
   for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
-    Ring ring{cpu, open_event(ticks, process, cpu)};
+    Ring ring{cpu, open_event(ticks, process, cpu), open_event(faults, process, cpu)};
     if (!ring.ticks && errno == ENODEV) continue;
-    if (!ring.ticks) return false;
-    ring.faults = open_event(faults, process, cpu);
-    if (!ring.faults) return false;
+    if (!ring.ticks || !ring.faults) return false;
     void* memory = mmap(nullptr, ring_bytes_ + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
                         ring.ticks.get(), 0);
     if (memory == MAP_FAILED) return false;

@@ -30,10 +30,7 @@ void keep_code_lines(char* text, std::size_t& from, std::size_t& end) {
 
 }  // namespace
 
-void SampleSender::begin_image() {
-  image_ = ++mailbox_->images;
-  send_mappings();
-}
+void SampleSender::begin_image() { image_ = ++mailbox_->images; }
 
 void SampleSender::send_mappings() {
   wire::Slot* slot = begin(wire::MessageKind::mappings);

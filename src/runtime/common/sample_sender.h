@@ -14,7 +14,7 @@ class SampleSender {
   void attach(wire::Mailbox* mailbox) { mailbox_ = mailbox; }
   bool attached() const { return mailbox_ != nullptr; }
 
-  // Starts a new address space, and describes it.
+  // Starts a new address space.
   void begin_image();
   // Tells the host what code is mapped now, in case the process is gone before it looks.
   void send_mappings();

@@ -63,6 +63,11 @@ void install_handler() {
   system_call(SYS_rt_sigaction, tick_signal, &own, nullptr, sizeof own.mask);
 }
 
+void begin_image() {
+  sender.begin_image();
+  sender.send_mappings();
+}
+
 void sample_this_thread() {
   const long timer = start_cpu_timer(this_thread_id(), tick_signal, &sender);
   pthread_setspecific(timer_key, reinterpret_cast<void*>(timer + 1));
@@ -154,10 +159,10 @@ const HostPaths& start() {
   take_from_environment(wire::mailbox_prefix, paths.mailbox);
   if (paths.mailbox[0] != '\0') take_from_environment(wire::preload_prefix, paths.library);
   if (open_mailbox()) {
-    sender.begin_image();
+    begin_image();
     pthread_key_create(&timer_key, end_thread);
     pthread_atfork(nullptr, nullptr, [] {
-      sender.begin_image();
+      begin_image();
       sample_this_thread();
     });
     install_handler();
@@ -205,7 +210,7 @@ RAFTER_INTERPOSE int dlclose(void* library) noexcept {
   static auto* const unload = next<decltype(dlclose)>("dlclose");
   if (sender.attached()) sender.send_mappings();
   const int result = unload(library);
-  if (sender.attached()) sender.begin_image();
+  if (sender.attached()) begin_image();
   return result;
 }
 

@@ -13,11 +13,13 @@
 namespace rafter::runtime::code_map {
 namespace {
 
+constexpr std::uint64_t deepest_executable_stack = std::uint64_t{64} << 20;
+
 // Those that are or were executable, and those that are shared.
 std::map<std::uint64_t, Mapping> mappings;
 std::vector<std::string> paths{""};
 bool described = false;
-bool image_is_stale = true;
+bool image_is_stale = false;
 
 void split_at(std::uint64_t address) {
   const auto rest = mapping_from(address);
@@ -50,10 +52,8 @@ std::optional<Mapping> mapping_from(std::uint64_t address) {
   return mapping;
 }
 
-void outdate(std::uint64_t begin, std::uint64_t end) { code_cache::drop(begin, end); }
-
 void unmap(std::uint64_t begin, std::uint64_t end) {
-  outdate(begin, end);
+  code_cache::drop(begin, end);
   split_at(begin);
   split_at(end);
   for (auto each = mappings.lower_bound(begin); each != mappings.end() && each->first < end;) {
@@ -69,7 +69,8 @@ void map(std::uint64_t begin, const Mapping& mapping) {
 }
 
 void protect(std::uint64_t begin, std::uint64_t end, int protection) {
-  outdate(begin, end);
+  if ((protection & PROT_GROWSDOWN) != 0) begin -= deepest_executable_stack;
+  code_cache::drop(begin, end);
   split_at(begin);
   split_at(end);
   for (std::uint64_t at = begin; at < end;) {
@@ -98,7 +99,10 @@ std::optional<Code> code_at(std::uint64_t address) {
               .may_change = may_change};
 }
 
-void forget_described() { image_is_stale = true; }
+void forget_described() {
+  arena::sender().begin_image();
+  image_is_stale = described = false;
+}
 
 void describe_to_host() {
   if (described && !image_is_stale) return;

@@ -31,7 +31,6 @@ std::string_view path_of(std::uint32_t module);
 void map(std::uint64_t begin, const Mapping& mapping);
 void unmap(std::uint64_t begin, std::uint64_t end);
 void protect(std::uint64_t begin, std::uint64_t end, int protection);
-void outdate(std::uint64_t begin, std::uint64_t end);
 
 std::optional<Mapping> mapping_from(std::uint64_t address);
 std::optional<Code> code_at(std::uint64_t address);

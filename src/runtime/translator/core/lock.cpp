@@ -43,6 +43,8 @@ void RuntimeLock::set_up() {
   runtime_fs = get_fs();
 }
 
+void RuntimeLock::reclaim_fs() { set_fs(runtime_fs); }
+
 RuntimeLock::RuntimeLock() : program_fs(get_fs()) {
   int expected = open;
   if (!state.compare_exchange_strong(expected, held)) {

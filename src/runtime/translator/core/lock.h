@@ -11,6 +11,9 @@ class RuntimeLock {
   // Once, while %fs is still the loader's.
   static void set_up();
 
+  // In a forked child that was given a thread pointer of its own while the lock was held.
+  static void reclaim_fs();
+
   RuntimeLock();
   RuntimeLock(const RuntimeLock&) = delete;
   ~RuntimeLock();

@@ -61,6 +61,7 @@ Thread& new_thread() {
   if (thread.bank == nullptr) give_bank(thread);
   thread.in_use = true;
   thread.deferred = 0;
+  thread.working_for = 0;
   thread.signals = {};
   thread.overhead_ns = 0;
   thread.borrows_process = false;
@@ -73,7 +74,7 @@ void keep_only(Thread& survivor) {
     thread->in_use = thread == &survivor;
   }
   survivor.overhead_ns = 0;
-  survivor.borrows_process = false;
+  survivor.borrows_process = survivor.ends_by_parent = false;
   give_bank(survivor);
 }
 
@@ -86,9 +87,7 @@ void forget_return_pads() {
 void adopt(Thread& thread) {
   set_gs(thread.bank);
   system_call(SYS_sigaltstack, &thread.signal_stack, nullptr);
-  thread.timer = arena::settings().traffic || thread.borrows_process
-                     ? -1
-                     : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
+  thread.timer = thread.borrows_process ? -1 : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
 }
 
 void retire(Thread& thread) {

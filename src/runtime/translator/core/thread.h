@@ -62,6 +62,11 @@ struct Thread : ThreadState {
   int timer = -1;
   std::uint64_t overhead_ns = 0;
   bool borrows_process = false;  // a `vfork` child, or the like
+  bool ends_by_parent = false;   // its parent frees it, on waking from `vfork`
+  bool clears_handlers = false;
+  // The instruction whose system call or accesses the runtime is busy with, if any.
+  std::atomic<std::uint64_t> working_for = 0;
+  std::atomic<bool> simulating = false;
   std::uint64_t start_at = 0;    // where a new thread begins, and with which mask
   SignalSet start_mask = 0;
   ExecWords exec;

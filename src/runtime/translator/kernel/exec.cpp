@@ -1,0 +1,83 @@
+#include <cerrno>
+
+#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/kernel/call.h"
+#include "wire/loader_call.h"
+
+namespace rafter::runtime {
+namespace {
+
+using wire::ExecutableKind;
+
+bool read_words(std::uint64_t array, std::vector<std::string>& words) {
+  words.clear();
+  for (std::uint64_t pointer = 0; array != 0; array += sizeof pointer) {
+    if (!copy_in(pointer, array)) return false;
+    if (pointer == 0) break;
+    const char* word = checked_text(pointer);
+    if (word == nullptr) return false;
+    words.emplace_back(word);
+  }
+  return true;
+}
+
+// A name that still holds once the descriptor is closed.
+std::string path_from(int folder, const char* path) {
+  if (folder == AT_FDCWD || *path == '/') return resolve_own_executable(path);
+  wire::Path start{};
+  const std::string link = "/proc/thread-self/fd/" + std::to_string(folder);
+  if (readlink(link.c_str(), start.data(), start.size() - 1) < 0) return "";
+  if (access(start.data(), F_OK) != 0 && fcntl(folder, F_GETFD) == 0) link.copy((start = {}).data(), link.size());
+  return std::string(start.data()) + (*path != '\0' ? "/" : "") + path;
+}
+
+// Turns the call into one that starts the loader, and returns the descriptor that it passes on.
+// Otherwise the call is left to fail, or to run its program natively, and the result is negative.
+int redirect(Call& call) {
+  const RuntimeLock lock;
+  const bool is_at = call.number == SYS_execveat;
+  const std::uint64_t* given = call.arguments.data() + (is_at ? 1 : 0);
+  const char* name = checked_text(given[0]);
+  ExecWords& words = call.thread.exec;
+  if (name == nullptr || !read_words(given[1], words.arguments) || !read_words(given[2], words.environment)) return -1;
+  const std::string path = path_from(is_at ? static_cast<int>(call.arguments[0]) : AT_FDCWD, name);
+  const ExecutableKind kind = wire::kind_of_executable(path.c_str());
+  if (kind == ExecutableKind::invalid && !path.ends_with(" (deleted)")) return -1;
+
+  const wire::Settings& settings = arena::settings();
+  const bool can_follow = (kind == ExecutableKind::glibc || kind == ExecutableKind::standalone) &&
+                          access(settings.loader.data(), X_OK) == 0;
+  const int descriptor = can_follow ? open(settings.arena_path.data(), O_RDWR) : -1;
+  if (descriptor < 0) {
+    arena::note_refusal(wire::Refusal::child_not_followed, path);
+    return -1;
+  }
+  wire::prepare_loader_call(path, descriptor, words.arguments, words.environment);
+  words.pointers.clear();
+  for (std::vector<std::string>* list : {&words.arguments, &words.environment}) {
+    for (std::string& word : *list) words.pointers.push_back(word.data());
+    words.pointers.push_back(nullptr);
+  }
+  call.number = SYS_execve;
+  call.arguments = {address_of(settings.loader.data()), address_of(words.pointers.data()),
+                    address_of(&words.pointers[words.arguments.size() + 1])};
+  return descriptor;
+}
+
+}  // namespace
+
+Result exec_call(Call& call) {
+  if (call.number != SYS_execve && call.number != SYS_execveat) return std::nullopt;
+  Thread& thread = call.thread;
+  const int descriptor = redirect(call);
+  retire(thread);
+  if (!thread.borrows_process) arena::process().leaving = true;
+  const long error = call.make();
+  if (descriptor >= 0) system_call(SYS_close, descriptor);
+  adopt(thread);
+  return error;
+}
+
+}  // namespace rafter::runtime

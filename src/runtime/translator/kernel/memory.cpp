@@ -1,0 +1,130 @@
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include <cstdio>
+
+#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/kernel/call.h"
+
+namespace rafter::runtime {
+namespace {
+
+// The kernel's own break belongs to the loader.
+std::uint64_t heap_start;
+std::uint64_t heap_end;
+
+long change_break(std::uint64_t wanted) {
+  const std::uint64_t mapped = page_ceiling(heap_end);
+  const std::uint64_t needed = page_ceiling(wanted);
+  bool possible = wanted >= heap_start && needed >= wanted;
+  if (possible && needed > mapped) {
+    const long start = system_call(SYS_mmap, mapped, needed - mapped, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    possible = static_cast<std::uint64_t>(start) == mapped;
+    if (!possible && !failed(start)) system_call(SYS_munmap, start, needed - mapped);
+  } else if (possible && needed < mapped) {
+    system_call(SYS_munmap, needed, mapped - needed);
+    code_map::unmap(needed, mapped);
+  }
+  if (possible) heap_end = wanted;
+  return static_cast<long>(heap_end);
+}
+
+std::uint32_t module_open_as(int descriptor) {
+  std::array<char, 40> link{};
+  std::snprintf(link.data(), link.size(), "/proc/thread-self/fd/%d", descriptor);
+  wire::Path path{};
+  return readlink(link.data(), path.data(), path.size() - 1) > 0 ? code_map::module_number(path.data()) : 0;
+}
+
+void note_mapped(const Call& call, std::uint64_t start) {
+  const auto [hint, size, protection, flags, descriptor, offset] = call.arguments;
+  const bool is_module = (protection & PROT_EXEC) != 0 && (flags & MAP_ANONYMOUS) == 0;
+  code_map::map(start, {.end = page_ceiling(start + size),
+                        .protection = static_cast<int>(protection),
+                        .shared = (flags & MAP_SHARED) != 0,
+                        .module = is_module ? module_open_as(static_cast<int>(descriptor)) : 0,
+                        .offset = offset});
+}
+
+void note_moved(const Call& call, std::uint64_t start) {
+  const std::uint64_t earlier = call.arguments[0];
+  code_map::Mapping mapping = code_map::mapping_from(earlier).value_or(code_map::Mapping());
+  mapping.end = page_ceiling(start + call.arguments[2]);
+  code_map::unmap(earlier, page_ceiling(earlier + call.arguments[1]));
+  code_map::map(start, mapping);
+}
+
+void note_attached(const Call& call, std::uint64_t start) {
+  shmid_ds segment{};
+  shmctl(static_cast<int>(call.arguments[0]), IPC_STAT, &segment);
+  code_map::map(start, {.end = page_ceiling(start + segment.shm_segsz),
+                        .protection = (call.arguments[2] & SHM_EXEC) != 0 ? PROT_EXEC : PROT_READ,
+                        .shared = true});
+}
+
+// The lock is held across the call, so that the map changes in the order that memory does.
+long follow(Call& call) {
+  const RuntimeLock lock;
+  const long result = call.make();
+  if (failed(result)) return result;
+  const std::uint64_t begin = call.arguments[0];
+  const std::uint64_t end = page_ceiling(begin + call.arguments[1]);
+  switch (call.number) {
+    case SYS_mmap:
+      note_mapped(call, result);
+      break;
+    case SYS_mremap:
+      note_moved(call, result);
+      break;
+    case SYS_shmat:
+      note_attached(call, result);
+      break;
+    case SYS_shmdt:
+      if (const auto mapping = code_map::mapping_from(begin)) code_map::unmap(begin, mapping->end);
+      break;
+    case SYS_munmap:
+      code_map::unmap(begin, end);
+      break;
+    default:
+      code_map::protect(begin, end, static_cast<int>(call.arguments[2]));
+  }
+  return result;
+}
+
+}  // namespace
+
+void set_heap_start(std::uint64_t address) { heap_start = heap_end = address; }
+
+Result memory_call(Call& call) {
+  switch (call.number) {
+    case SYS_mmap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+      // The translator must be able to read code.
+      if ((call.arguments[2] & PROT_EXEC) != 0) call.arguments[2] |= PROT_READ;
+      return follow(call);
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_shmat:
+    case SYS_shmdt:
+      return follow(call);
+    case SYS_brk: {
+      const RuntimeLock lock;
+      return change_break(call.arguments[0]);
+    }
+    case SYS_mlockall: {
+      // Chunks are mapped by way of the head, and a locked one would fill the whole arena.
+      const long result = call.make();
+      system_call(SYS_munlock, &arena::head(), arena::head().head_end);
+      return result;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace rafter::runtime

@@ -1,0 +1,161 @@
+#include <linux/sched.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/signals/signals.h"
+
+namespace rafter::runtime {
+namespace {
+
+// Any of the four calls that make a thread or a process.
+class Cloning {
+ public:
+  explicit Cloning(Call& call) : call_(call) {}
+
+  // Returns an error, or 0.
+  long read() {
+    if (call_.number == SYS_clone3) {
+      const std::uint64_t size = call_.arguments[1];
+      if (size < CLONE_ARGS_SIZE_VER0) return -EINVAL;
+      if (size > sizeof request_) return -E2BIG;
+      if (!copy_in(&request_, call_.arguments[0], size)) return -EFAULT;
+      call_.arguments[0] = address_of(&request_);
+      return 0;
+    }
+    if (call_.number == SYS_fork) call_.arguments = {SIGCHLD};
+    if (call_.number == SYS_vfork) call_.arguments = {CLONE_VM | CLONE_VFORK | SIGCHLD};
+    call_.number = SYS_clone;
+    request_ = {.flags = call_.arguments[0] & UINT32_MAX, .stack = call_.arguments[1], .tls = call_.arguments[4]};
+    return 0;
+  }
+
+  bool has(std::uint64_t flag) const { return (request_.flags & flag) != 0; }
+  std::uint64_t thread_pointer() const { return request_.tls; }
+
+  // Gives the child another stack, or none. Returns the stack pointer that the program wants for it.
+  std::uint64_t replace_stack(std::uint64_t top) {
+    const std::uint64_t wanted = request_.stack + request_.stack_size;
+    request_.stack_size = top != 0 ? page_bytes : 0;
+    request_.stack = top - request_.stack_size;
+    if (call_.number == SYS_clone) call_.arguments[1] = top;
+    return wanted != 0 ? wanted : call_.thread.registers[rsp];
+  }
+
+ private:
+  Call& call_;
+  clone_args request_{};
+};
+
+void clear_handlers(Thread& thread) {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if ((*thread.signals.actions)[signal].handler > 1 || signal == SIGTRAP) set_action(thread, signal, {});
+  }
+}
+
+long fork_process(Call& call, Cloning& cloning) {
+  Thread& thread = call.thread;
+  const std::uint64_t stack_pointer = cloning.replace_stack(0);
+  RuntimeLock lock;
+  wire::ProcessRecord* child = arena::register_child();
+  const long result = call.make();
+  if (result != 0) {
+    arena::forget(child);
+    return result;
+  }
+  // Nothing may use %gs until `adopt`: the parent's bank is not mapped here.
+  if (cloning.has(CLONE_SETTLS)) lock.program_fs = cloning.thread_pointer();
+  RuntimeLock::reclaim_fs();
+  arena::become(child);
+  keep_only(thread);
+  code_map::forget_described();
+  thread.registers[rsp] = stack_pointer;
+  thread.signals.held_trap.reset();
+  if (cloning.has(CLONE_CLEAR_SIGHAND)) clear_handlers(thread);
+  adopt(thread);
+  return 0;
+}
+
+Thread& prepare_child(const Call& call, const Cloning& cloning) {
+  const Thread& parent = call.thread;
+  const RuntimeLock lock;
+  Thread& child = new_thread();
+  child.registers = parent.registers;
+  child.flags = child.registers[r11] = parent.flags;
+  child.registers[rax] = 0;
+  child.registers[rcx] = call.next;
+  std::memcpy(child.vectors, parent.vectors, vector_state_bytes);
+  child.start_at = code_cache::trace_at(call.next).entry;
+  child.borrows_process = parent.borrows_process || !cloning.has(CLONE_THREAD);
+  child.clears_handlers = cloning.has(CLONE_CLEAR_SIGHAND);
+  child.ends_by_parent = cloning.has(CLONE_VFORK);
+  child.signals.trap_blocked = parent.signals.trap_blocked;
+  child.signals.actions = parent.signals.actions;
+  if (!cloning.has(CLONE_SIGHAND)) {
+    child.private_actions = *parent.signals.actions;
+    child.signals.actions = &child.private_actions;
+  }
+  if (cloning.has(CLONE_VFORK)) child.signals.alternate_stack = parent.signals.alternate_stack;
+  return child;
+}
+
+long clone(Call& call) {
+  Cloning cloning(call);
+  if (const long error = cloning.read()) return error;
+  SignalSet mask = 0;
+  if (!block_all_signals(mask)) return SYSTEM_CALL_NOT_MADE;
+  long result = 0;
+  if (cloning.has(CLONE_VM)) {
+    Thread& child = prepare_child(call, cloning);
+    child.registers[rsp] = cloning.replace_stack(child.stack_top);
+    child.start_mask = mask;
+    result = rafter_clone(call.number, call.arguments.data(), &child);
+    if (failed(result) || cloning.has(CLONE_VFORK)) child.in_use = false;
+  } else {
+    result = fork_process(call, cloning);
+  }
+  set_mask(mask);
+  return result;
+}
+
+long exit(Call& call) {
+  Thread& thread = call.thread;
+  if (SignalSet mask = 0; !block_all_signals(mask)) return SYSTEM_CALL_NOT_MADE;
+  retire(thread);
+  if (call.number == SYS_exit && !thread.ends_by_parent) {
+    rafter_exit_thread(static_cast<long>(call.arguments[0]), &thread.in_use);
+  }
+  if (!thread.borrows_process) arena::process().leaving = true;
+  return call.make();
+}
+
+}  // namespace
+
+void rafter_start_thread(Thread* thread) {
+  if (thread->clears_handlers) clear_handlers(*thread);
+  adopt(*thread);
+  set_mask(thread->start_mask);
+  rafter_resume(thread->start_at);
+}
+
+Result process_call(Call& call) {
+  switch (call.number) {
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_fork:
+    case SYS_vfork:
+      return clone(call);
+    case SYS_exit:
+    case SYS_exit_group:
+      return exit(call);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace rafter::runtime

@@ -1,0 +1,102 @@
+// What a process can learn about itself, where the loader would otherwise show through.
+#include <asm/prctl.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <charconv>
+
+#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/kernel/call.h"
+
+namespace rafter::runtime {
+namespace {
+
+constexpr std::uint64_t enable_shadow_stack = 0x5001;
+
+std::string own_executable;
+std::vector<std::byte> own_auxiliary_vector;
+
+bool names_own(const char* text, std::string_view file) {
+  constexpr std::string_view root = "/proc/";
+  std::string_view path = text != nullptr ? text : "";
+  if (!path.starts_with(root) || !path.ends_with(file) || path.size() <= root.size() + file.size()) return false;
+  path.remove_prefix(root.size());
+  path.remove_suffix(file.size());
+  long process = 0;
+  return path == "self" || path == "thread-self" ||
+         (std::from_chars(path.begin(), path.end(), process).ptr == path.end() &&
+          process == system_call(SYS_getpid));
+}
+
+Result read_link(Call& call, int at) {
+  if (!names_own(checked_text(call.arguments[at]), "/exe")) return std::nullopt;
+  // The kernel checks the buffer, as far as the loader's own name goes.
+  if (const long result = call.make(); result < 0) return result;
+  return own_executable.copy(pointer_to<char>(call.arguments[at + 1]), static_cast<int>(call.arguments[at + 2]));
+}
+
+Result follow_path(Call& call, int at, bool opens) {
+  const char* path = checked_text(call.arguments[at]);
+  if (opens && names_own(path, "/auxv")) {
+    const bool closes = (call.arguments[at + 1] & O_CLOEXEC) != 0;
+    const long file = system_call(SYS_memfd_create, "auxv", closes ? MFD_CLOEXEC : 0);
+    system_call(SYS_pwrite64, file, own_auxiliary_vector.data(), own_auxiliary_vector.size(), 0);
+    return file;
+  }
+  if (path != nullptr) call.arguments[at] = address_of(resolve_own_executable(path));
+  return call.make();
+}
+
+Result processor_state(const Call& call) {
+  const std::uint64_t zero = 0;
+  switch (call.arguments[0]) {
+    case ARCH_SET_GS:
+      arena::refuse(wire::Refusal::uses_gs, own_executable);
+    case enable_shadow_stack:
+      arena::refuse(wire::Refusal::shadow_stack, own_executable);
+    case ARCH_GET_GS:
+      return copy_out(call.arguments[1], &zero, sizeof zero) ? 0 : -EFAULT;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void set_identity(const std::string& executable, std::span<const std::byte> auxiliary_vector) {
+  own_executable = executable;
+  own_auxiliary_vector.assign(auxiliary_vector.begin(), auxiliary_vector.end());
+}
+
+const char* resolve_own_executable(const char* path) {
+  return names_own(path, "/exe") ? own_executable.c_str() : path;
+}
+
+Result self_call(Call& call) {
+  switch (call.number) {
+    case SYS_readlink:
+      return read_link(call, 0);
+    case SYS_readlinkat:
+      return read_link(call, 1);
+    case SYS_open:
+    case SYS_stat:
+      return follow_path(call, 0, call.number == SYS_open);
+    case SYS_openat:
+      return follow_path(call, 1, true);
+    case SYS_newfstatat:
+    case SYS_statx:
+      if ((call.arguments[call.number == SYS_statx ? 2 : 3] & (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0) break;
+      return follow_path(call, 1, false);
+    case SYS_arch_prctl:
+      return processor_state(call);
+    case SYS_rseq:
+      // The kernel knows a restartable sequence by its address, which translation changes.
+      return -ENOSYS;
+    default:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace rafter::runtime

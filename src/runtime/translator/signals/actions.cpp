@@ -1,0 +1,59 @@
+#include "runtime/translator/signals/signals.h"
+
+namespace rafter::runtime {
+namespace {
+
+SignalActions process_actions;
+
+}  // namespace
+
+long set_action(Thread& thread, int signal, const KernelAction& action) {
+  KernelAction real = action;
+  if (action.handler > 1 || signal == SIGTRAP) {
+    const std::uint64_t kept = signal == SIGTRAP ? SA_RESTART : action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
+    real = {.handler = address_of(on_signal),
+            .flags = kept | SA_SIGINFO | SA_ONSTACK | KernelAction::has_restorer,
+            .restorer = address_of(rafter_return_from_signal),
+            .mask = all_signals};
+  }
+  const long result = system_call(SYS_rt_sigaction, signal, &real, nullptr, sizeof(SignalSet));
+  if (result != 0) return result;
+  KernelAction& recorded = (*thread.signals.actions)[signal] = action;
+  recorded.mask &= ~(only(SIGKILL) | only(SIGSTOP));
+  return 0;
+}
+
+void set_up_signals(Thread& first) {
+  first.signals.actions = &process_actions;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    system_call(SYS_rt_sigaction, signal, nullptr, &process_actions[signal], sizeof(SignalSet));
+  }
+  set_action(first, SIGTRAP, process_actions[SIGTRAP]);
+  const SignalSet trap = only(SIGTRAP);
+  SignalSet earlier = 0;
+  system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &trap, &earlier, sizeof trap);
+  first.signals.trap_blocked = (earlier & trap) != 0;
+}
+
+void set_mask(SignalSet mask) { system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask); }
+
+bool block_all_signals(SignalSet& earlier) {
+  const std::array<std::uint64_t, 6> arguments{SIG_SETMASK, address_of(&all_signals), address_of(&earlier), sizeof earlier};
+  return rafter_system_call(SYS_rt_sigprocmask, arguments.data()) == 0;
+}
+
+void set_trap_blocked(Thread& thread, bool blocked) {
+  thread.signals.trap_blocked = blocked;
+  if (blocked || !thread.signals.held_trap) return;
+  const siginfo_t info = *std::exchange(thread.signals.held_trap, std::nullopt);
+  system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), this_thread_id(), SIGTRAP, &info);
+}
+
+void die_of(int signal) {
+  const KernelAction by_default;
+  system_call(SYS_rt_sigaction, signal, &by_default, nullptr, sizeof(SignalSet));
+  set_mask(~only(signal));
+  for (;;) system_call(SYS_tkill, this_thread_id(), signal);
+}
+
+}  // namespace rafter::runtime

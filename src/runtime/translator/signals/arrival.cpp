@@ -1,0 +1,128 @@
+#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/cache/regions.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/signals/frame.h"
+#include "runtime/translator/signals/recovery.h"
+#include "runtime/translator/signals/sampling.h"
+
+namespace rafter::runtime {
+namespace {
+
+// The kernel ends a process that causes one of these while it is blocked.
+constexpr SignalSet faults = only(SIGSEGV) | only(SIGBUS) | only(SIGFPE) | only(SIGILL) | only(SIGTRAP);
+
+bool lies_in(std::uint64_t address, void (*begin)(), void (*end)()) {
+  return address >= address_of(begin) && address < address_of(end);
+}
+
+// What a fault says must not show that it happened in translated code.
+void describe_fault(const code_cache::Place& place, siginfo_t& info, mcontext_t& context) {
+  const std::uint64_t address = context.gregs[REG_RIP];
+  if (info.si_signo == SIGILL || info.si_signo == SIGFPE) info.si_addr = pointer_to<void>(address);
+  if (place.site->kind != Site::Kind::unfetchable) return;
+  const std::uint64_t missing = code_map::code_at(address) ? page_ceiling(address + 1) : address;
+  unsigned char resident = 0;
+  const bool is_mapped = system_call(SYS_mincore, page_floor(missing), 1, &resident) == 0;
+  info.si_code = is_mapped ? SEGV_ACCERR : SEGV_MAPERR;
+  info.si_addr = pointer_to<void>(missing);
+  constexpr greg_t page_fault = 14;
+  constexpr greg_t user_fetch = 0x14;
+  context.gregs[REG_TRAPNO] = page_fault;
+  context.gregs[REG_ERR] = user_fetch | (is_mapped ? 1 : 0);
+  context.gregs[REG_CR2] = static_cast<greg_t>(missing);
+}
+
+void deliver(Thread& thread, const code_cache::Place& place, bool is_fault, ucontext_t& context) {
+  SignalState& signals = thread.signals;
+  mcontext_t& machine = context.uc_mcontext;
+  machine.gregs[REG_EFL] &= ~TRAP_FLAG;
+  abandon_block(thread, place, machine);
+  recover_registers(thread, place, machine);
+  if (is_fault) describe_fault(place, signals.info, machine);
+  mask_of(context) = signals.interrupted_mask;
+  thread.deferred = 0;
+  enter_handler(thread, signals.info, signals.base_mask, context);
+  machine.gregs[REG_RIP] = static_cast<greg_t>(code_cache::trace_at(machine.gregs[REG_RIP]).entry);
+}
+
+void defer(Thread& thread, const siginfo_t& info, ucontext_t& context) {
+  SignalState& signals = thread.signals;
+  const bool ends_wait = static_cast<std::uint64_t>(context.uc_mcontext.gregs[REG_RIP]) ==
+                             address_of(rafter_system_call_made) &&
+                         context.uc_mcontext.gregs[REG_RAX] == -EINTR;
+  signals.info = info;
+  signals.interrupted_mask = mask_of(context);
+  signals.base_mask = ends_wait ? signals.waiting_mask.value_or(mask_of(context)) : mask_of(context);
+  mask_of(context) |= ~faults;
+  thread.deferred = 1;
+}
+
+// Delivers the deferred signal if the thread is at a site, and otherwise brings it nearer to one.
+void advance(Thread& thread, ucontext_t& context) {
+  greg_t* registers = context.uc_mcontext.gregs;
+  const std::uint64_t address = registers[REG_RIP];
+  registers[REG_EFL] &= ~TRAP_FLAG;
+  if (regions::holding(address) != nullptr) {
+    const RuntimeLock lock;
+    const code_cache::Place place = code_cache::place_of(address);
+    if (place.exact && place.site->kind != Site::Kind::faults_only) return deliver(thread, place, false, context);
+    registers[REG_EFL] |= TRAP_FLAG;
+  } else if (lies_in(address, rafter_resume_tail, rafter_resume_end)) {
+    registers[REG_EFL] |= TRAP_FLAG;
+  } else if (lies_in(address, rafter_system_call_check, rafter_system_call_made)) {
+    registers[REG_RIP] = static_cast<greg_t>(address_of(rafter_system_call_skipped));
+  }
+}
+
+void on_fault(Thread& thread, const siginfo_t& info, ucontext_t& context) {
+  const int signal = info.si_signo;
+  const std::uint64_t address = context.uc_mcontext.gregs[REG_RIP];
+  if (regions::holding(address) == nullptr || (*thread.signals.actions)[signal].handler <= 1 ||
+      (signal == SIGTRAP && thread.signals.trap_blocked)) {
+    die_of(signal);
+  }
+  const RuntimeLock lock;
+  const code_cache::Place place = code_cache::place_of(address);
+  if (!place.exact) die_of(signal);
+  // A signal that was already waiting goes first. The instruction will fault again after it.
+  const bool is_first = thread.deferred == 0;
+  if (is_first) defer(thread, info, context);
+  deliver(thread, place, is_first, context);
+}
+
+void on_sent_signal(Thread& thread, const siginfo_t& info, ucontext_t& context) {
+  const int signal = info.si_signo;
+  const std::uint64_t handler = (*thread.signals.actions)[signal].handler;
+  if (signal == SIGTRAP) {
+    if (handler == 1) return;
+    if (thread.signals.trap_blocked || thread.deferred != 0) {
+      thread.signals.held_trap = info;
+      return;
+    }
+    if (handler == 0) die_of(signal);
+  }
+  if (thread.deferred == 0) return defer(thread, info, context);
+  mask_of(context) |= only(signal);
+  system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), this_thread_id(), signal, &info);
+}
+
+}  // namespace
+
+void on_signal(int signal, siginfo_t* info, void* context) {
+  Thread& thread = this_thread();
+  ucontext_t& interrupted = *static_cast<ucontext_t*>(context);
+  const bool is_step = signal == SIGTRAP && info->si_code == TRAP_TRACE;
+  if (signal == SIGTRAP && info->si_code == SI_TIMER && info->si_value.sival_ptr == &arena::sender()) {
+    sample_time(thread, interrupted.uc_mcontext);
+  } else if (is_step) {
+    if (thread.deferred == 0) interrupted.uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+  } else if ((only(signal) & faults) != 0 && info->si_code > 0) {
+    return on_fault(thread, *info, interrupted);
+  } else {
+    on_sent_signal(thread, *info, interrupted);
+  }
+  if (thread.deferred != 0) advance(thread, interrupted);
+}
+
+}  // namespace rafter::runtime

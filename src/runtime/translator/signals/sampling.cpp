@@ -1,0 +1,55 @@
+#include "runtime/translator/signals/sampling.h"
+
+#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/cache/regions.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/signals/recovery.h"
+
+namespace rafter::runtime {
+namespace {
+
+void send(const Thread& thread, wire::MessageKind kind, const mcontext_t& context, std::uint64_t work) {
+  SampleSender& sender = arena::sender();
+  const bool has_stack = kind == wire::MessageKind::time_sample || kind == wire::MessageKind::work_sample;
+  wire::Slot* slot = has_stack ? sender.begin_sample(kind, context) : sender.begin(kind);
+  if (slot == nullptr) return;
+  slot->header.registers.back() = context.gregs[REG_RIP];
+  slot->header.overhead_ns = thread.overhead_ns;
+  slot->header.work = work;
+  SampleSender::finish(*slot);
+}
+
+}  // namespace
+
+// A tick between traces is skipped, and its time goes to the next.
+void sample_time(Thread& thread, const mcontext_t& interrupted) {
+  mcontext_t context = interrupted;
+  if (regions::holding(context.gregs[REG_RIP]) != nullptr) {
+    const RuntimeLock lock;
+    const code_cache::Place place = code_cache::place_of(context.gregs[REG_RIP]);
+    if (place.trace == nullptr) return;
+    // A program that is killed in a long loop then loses no more than one tick's trips.
+    if (const Register count = place.site->borrowed.counter; place.exact && count != no_register &&
+                                                             count != place.site->borrowed.far) {
+      thread.bank->counters[place.site->block] = register_in(context, count);
+    }
+    recover_registers(thread, place, context);
+    code_map::describe_to_host();
+  } else if (thread.working_for != 0) {
+    context = context_of(thread, thread.working_for);
+  } else {
+    return;
+  }
+  using Kind = wire::MessageKind;
+  send(thread, !arena::settings().traffic ? Kind::time_sample : thread.simulating ? Kind::simulating : Kind::running, context, 0);
+}
+
+void sample_work(Thread& thread, std::uint64_t address, std::uint64_t work) {
+  {
+    const RuntimeLock lock;
+    code_map::describe_to_host();
+  }
+  send(thread, wire::MessageKind::work_sample, context_of(thread, address), work);
+}
+
+}  // namespace rafter::runtime

@@ -1,0 +1,16 @@
+// The samples of a translated pass.
+#pragma once
+
+#include <ucontext.h>
+
+#include "runtime/translator/core/thread.h"
+
+namespace rafter::runtime {
+
+// At a tick of the thread's CPU timer.
+void sample_time(Thread& thread, const mcontext_t& interrupted);
+
+// In the runtime, for the instruction at `address`.
+void sample_work(Thread& thread, std::uint64_t address, std::uint64_t work);
+
+}  // namespace rafter::runtime

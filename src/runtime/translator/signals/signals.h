@@ -1,0 +1,28 @@
+// The program's signals. The kernel delivers each to the runtime, on a stack of its own. One that
+// does not arrive at a Site is deferred, and the thread is single-stepped to the next. There the
+// program's state is recovered, and its handler gets a frame like the kernel's.
+#pragma once
+
+#include <ucontext.h>
+
+#include "runtime/translator/core/thread.h"
+
+namespace rafter::runtime {
+
+constexpr SignalSet only(int signal) { return SignalSet{1} << (signal - 1); }
+inline constexpr SignalSet all_signals = ~SignalSet{0};
+inline SignalSet& mask_of(ucontext_t& context) { return context.uc_sigmask.__val[0]; }
+
+// Takes over the dispositions and the mask that the process was started with.
+void set_up_signals(Thread& first);
+// Records the program's action, and gives the kernel what stands for it.
+long set_action(Thread& thread, int signal, const KernelAction& action);
+void on_signal(int signal, siginfo_t* info, void* context);
+[[noreturn]] void die_of(int signal);
+
+void set_mask(SignalSet mask);
+// False if a signal is deferred: the system call at hand must then wait until it is delivered.
+bool block_all_signals(SignalSet& earlier);
+void set_trap_blocked(Thread& thread, bool blocked);
+
+}  // namespace rafter::runtime
