@@ -17,9 +17,7 @@ find_package(fmt REQUIRED)
 add_custom_target(product)
 
 rafter_add_folders(src)
-if(EXISTS ${PROJECT_SOURCE_DIR}/examples)
-  add_subdirectory(examples)
-endif()
+add_subdirectory(examples)
 
 if(RAFTER_TESTS)
   enable_testing()

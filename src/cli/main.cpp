@@ -21,10 +21,7 @@ int fail(const rafter::Error& error) {
 int main(int argc, char** argv) {
   using namespace rafter;
   try {
-    std::vector<cli::Verb> verbs;
-    for (auto make : {cli::record_verb, cli::report_verb, cli::machine_verb, cli::doctor_verb}) {
-      if (make != nullptr) verbs.push_back(make());
-    }
+    const std::vector verbs{cli::record_verb(), cli::report_verb(), cli::machine_verb(), cli::doctor_verb()};
     return cli::run_verb(verbs, {argv + 1, argv + argc});
   } catch (const Error& error) {
     return fail(error);

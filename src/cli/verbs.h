@@ -5,10 +5,9 @@
 
 namespace rafter::cli {
 
-// Weak until every verb has landed.
-[[gnu::weak]] Verb record_verb();
-[[gnu::weak]] Verb report_verb();
-[[gnu::weak]] Verb machine_verb();
-[[gnu::weak]] Verb doctor_verb();
+Verb record_verb();
+Verb report_verb();
+Verb machine_verb();
+Verb doctor_verb();
 
 }  // namespace rafter::cli

@@ -33,6 +33,13 @@ struct TimeFacts {
   int threads = 0;
 };
 
+// Where the traffic pass spent its threads' CPU seconds.
+struct Pace {
+  double running = 0;
+  double simulating = 0;
+};
+using PaceFacts = std::map<symbols::CodeAddress, Pace>;
+
 // One instruction's totals.
 struct InstructionCounts {
   std::uint64_t executions = 0;

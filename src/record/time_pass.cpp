@@ -46,6 +46,7 @@ TimePass sample(Session& session, Process& process, Sampler& sampler, TimeLedger
     note_where_blocked(id, sampler, session.catalog, session.paths, ledger);
   })};
   sampler.collect(true);
+  pass.entered = sampler.space_of(id) != nullptr;
   pass.times = ledger.finish(pass.ending);
   warn_of_gaps(session, *pass.times, sampler.dropped());
   return pass;

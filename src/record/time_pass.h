@@ -3,15 +3,15 @@
 
 #include "record/facts.h"
 #include "record/launch/process.h"
+#include "record/record.h"
 #include "record/session.h"
 
 namespace rafter::record {
 
-enum class SamplerChoice { automatic, perf, timer };
-
 struct TimePass {
   Ending ending;
   std::optional<TimeFacts> times;  // nothing if no sampler could enter the program
+  bool entered = false;            // the sampler knew the first process
 };
 
 TimePass run_time_pass(Session& session, Streams streams, SamplerChoice choice);

@@ -99,6 +99,38 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
   return sample;
 }
 
+void MailboxSampler::receive(const Message& message) {
+  const wire::MessageHeader& header = message.header;
+  switch (header.kind) {
+    case Kind::mappings:
+      return receive_mappings(message);
+    case Kind::thread_end:
+      if (books_time_) ledger_.end_thread(progress_of(header));
+      if (header.thread != header.process) last_readings_.erase(header.thread);
+      return;
+    case Kind::time_sample:
+      if (books_time_) {
+        const PlacedPath path = paths_.place(path_of(message));
+        ledger_.add(progress_of(header), path);
+        if (header.work != 0) paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
+      }
+      return;
+    case Kind::work_sample: {
+      const PathId path = paths_.place(path_of(message)).id;
+      paths_.nodes()[path].work += static_cast<double>(header.work);
+      return;
+    }
+    case Kind::running:
+    case Kind::simulating: {
+      Pace& pace = pace_[space_of(images_[header.image]).locate(header.registers.back()).value_or(symbols::unsampled)];
+      (header.kind == Kind::running ? pace.running : pace.simulating) += progress_of(header).cpu_seconds;
+      return;
+    }
+    case Kind::python_code:
+      return;
+  }
+}
+
 void MailboxSampler::collect(bool /*last*/) {
   drain();
   std::vector<Message> messages;
@@ -109,19 +141,7 @@ void MailboxSampler::collect(bool /*last*/) {
   std::ranges::sort(messages, {}, [](const Message& message) {
     return std::pair(message.header.kind != Kind::mappings, message.header.time_ns);
   });
-  for (const Message& message : messages) {
-    const wire::MessageHeader& header = message.header;
-    if (header.kind == Kind::mappings) {
-      receive_mappings(message);
-    } else if (header.kind == Kind::thread_end) {
-      ledger_.end_thread(progress_of(header));
-      if (header.thread != header.process) last_readings_.erase(header.thread);
-    } else if (header.kind == Kind::time_sample || header.kind == Kind::work_sample) {
-      const PlacedPath path = paths_.place(path_of(message));
-      paths_.nodes()[path.id].work += static_cast<double>(header.work);
-      if (header.kind == Kind::time_sample) ledger_.add(progress_of(header), path);
-    }
-  }
+  for (const Message& message : messages) receive(message);
   // A process that outlives its entry has its mappings read again.
   while (images_.size() > most_images) {
     const auto& [number, image] = *images_.begin();

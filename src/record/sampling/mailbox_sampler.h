@@ -25,6 +25,10 @@ class MailboxSampler : public Sampler {
   const AddressSpace* space_of(int process) override;
   std::uint64_t dropped() const override { return mailbox_.dropped; }
 
+  // The ledger then gets nothing.
+  void leave_time_out() { books_time_ = false; }
+  const PaceFacts& pace() const { return pace_; }
+
  private:
   struct Message {
     wire::MessageHeader header;
@@ -38,6 +42,7 @@ class MailboxSampler : public Sampler {
   };
 
   void drain();
+  void receive(const Message& message);
   void receive_mappings(const Message& message);
   AddressSpace& space_of(Image& image);
   CallPath path_of(const Message& message);
@@ -51,6 +56,8 @@ class MailboxSampler : public Sampler {
   std::map<std::uint32_t, Image> images_;
   std::unordered_map<int, std::uint32_t> current_images_;
   std::unordered_map<int, wire::MessageHeader> last_readings_;
+  bool books_time_ = true;
+  PaceFacts pace_;
   std::mutex mutex_;
   std::vector<Message> pending_;
   std::jthread drainer_;  // keeps slots free while the host is busy with symbols

@@ -28,6 +28,7 @@ void clear_return_pads(const Thread& thread) {
 
 void give_bank(Thread& thread) {
   thread.bank = arena::new_bank(thread.number, 0);
+  thread.sampled_counts.clear();
   thread.slot(GS_THREAD) = address_of(&thread);
   thread.slot(GS_ENTER) = address_of(rafter_enter);
   if (arena::settings().traffic) thread.slot(GS_BUFFER) = thread.simulator.start();

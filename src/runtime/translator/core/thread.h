@@ -5,8 +5,10 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/common/system_call.h"
@@ -60,6 +62,7 @@ struct Thread : ThreadState {
   SignalActions private_actions{};  // of a child that shares memory but not handlers
   Simulator simulator;
   int timer = -1;
+  std::map<wire::CounterId, std::uint64_t> sampled_counts;  // of blocks, at their last ticks
   std::uint64_t overhead_ns = 0;
   bool borrows_process = false;  // a `vfork` child, or the like
   bool ends_by_parent = false;   // its parent frees it, on waking from `vfork`

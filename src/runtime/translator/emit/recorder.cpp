@@ -1,6 +1,7 @@
 #include "runtime/translator/emit/recorder.h"
 
 #include <bit>
+#include <functional>
 #include <numeric>
 
 #include "runtime/translator/emit/counters.h"

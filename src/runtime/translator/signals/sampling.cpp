@@ -24,6 +24,7 @@ void send(const Thread& thread, wire::MessageKind kind, const mcontext_t& contex
 // A tick between traces is skipped, and its time goes to the next.
 void sample_time(Thread& thread, const mcontext_t& interrupted) {
   mcontext_t context = interrupted;
+  std::uint64_t work = 0;
   if (regions::holding(context.gregs[REG_RIP]) != nullptr) {
     const RuntimeLock lock;
     const code_cache::Place place = code_cache::place_of(context.gregs[REG_RIP]);
@@ -33,6 +34,10 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
                                                              count != place.site->borrowed.far) {
       thread.bank->counters[place.site->block] = register_in(context, count);
     }
+    if (!arena::settings().traffic) {
+      const std::uint64_t count = thread.bank->counters[place.site->block];
+      work = count - std::min(count, std::exchange(thread.sampled_counts[place.site->block], count));
+    }
     recover_registers(thread, place, context);
     code_map::describe_to_host();
   } else if (thread.working_for != 0) {
@@ -41,7 +46,7 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
     return;
   }
   using Kind = wire::MessageKind;
-  send(thread, !arena::settings().traffic ? Kind::time_sample : thread.simulating ? Kind::simulating : Kind::running, context, 0);
+  send(thread, !arena::settings().traffic ? Kind::time_sample : thread.simulating ? Kind::simulating : Kind::running, context, work);
 }
 
 void sample_work(Thread& thread, std::uint64_t address, std::uint64_t work) {

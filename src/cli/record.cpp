@@ -1,0 +1,93 @@
+#include "record/record.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <memory>
+
+#include "base/error.h"
+#include "base/terminal.h"
+#include "cli/machine_cache.h"
+#include "cli/verbs.h"
+#include "report/report.h"
+#include "store/store.h"
+
+namespace rafter::cli {
+namespace {
+
+struct Arguments {
+  record::Options options;
+  std::optional<std::string> output;
+  std::optional<std::string> sampler;
+  std::optional<std::string> stress;
+  bool no_source = false;
+};
+
+void check(const Arguments& given) {
+  if (given.options.command.empty()) {
+    throw Error(ExitStatus::bad_input, "no program was given", "write 'rafter record -- ./program ARGUMENTS'");
+  }
+#ifndef __x86_64__
+  throw Error(ExitStatus::own_failure, "the translator runs only on x86-64",
+              "recording on this processor needs --counters, which this version does not have");
+#endif
+}
+
+// Rafter's core would overwrite the program's.
+[[noreturn]] void die_of(int signal) {
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  raise(signal);
+  _exit(128 + signal);
+}
+
+int run(Arguments& given) {
+  check(given);
+  record::Options& options = given.options;
+  options.keep_source = !given.no_source;
+  if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;
+  if (given.sampler == "timer") options.sampler = record::SamplerChoice::timer;
+  options.no_linking = given.stress == "no-linking";
+  options.far_cache = given.stress == "far-cache";
+  const OutputFile output(given.output.value_or(store::default_path), OutputFile::Earlier::keep_as_old);
+
+  const record::Recording recording = record::record(options, [] {
+    std::optional<Profile> roofs = cached_machine();
+    return roofs ? std::move(*roofs) : measure_machine();
+  });
+  const std::string next = fmt::format("rafter report {}-o roofline.svg", given.output ? *given.output + " " : "");
+  const std::string summary = report::summary(recording.profile, {.colour = wants_colour(STDERR_FILENO), .next = next});
+  store::write_profile(recording.profile, output);
+  std::fprintf(stderr, "\n%s", summary.c_str());
+  if (recording.signal) die_of(*recording.signal);
+  return recording.status;
+}
+
+}  // namespace
+
+Verb record_verb() {
+  const auto given = std::make_shared<Arguments>();
+  record::Options& options = given->options;
+  return {.name = "record",
+          .summary = "Profile a program, save the profile, and print a summary",
+          .example = "rafter record -- ./app --size 100",
+          .options = {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
+                      {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times", &options.once},
+                      {"--no-source", "Keep source lines and assembly out of the profile", &given->no_source},
+                      {"--cache", "The caches to simulate, as in L1=32K:8,L2=1M:16,L3=32M", &options.caches},
+                      {"--all-sets", "Simulate every cache set, not a sample; slower", &options.all_sets},
+                      {"--sampler", "How to sample the time pass", &given->sampler, {"perf", "timer"}},
+                      {"--stress", "Test the translator's slow paths", &given->stress, {"no-linking", "far-cache"}}},
+          .command = &options.command,
+          .run = [given] { return run(*given); }};
+}
+
+}  // namespace rafter::cli

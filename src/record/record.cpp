@@ -1,0 +1,191 @@
+#include "record/record.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "base/terminal.h"
+#include "record/agreement.h"
+#include "record/attribution/callers.h"
+#include "record/counting/geometry.h"
+#include "record/launch/streams.h"
+#include "record/time_pass.h"
+#include "record/translated_pass.h"
+
+namespace rafter::record {
+namespace {
+
+class Recorder {
+ public:
+  Recorder(const Options& options, Input& input, Command command, Profile machine)
+      : options_(options), input_(input), session_{std::move(command)}, recording_{std::move(machine)} {
+    recording_.profile.run.command = options.command;
+    settings_ = {.all_sets = options.all_sets, .no_linking = options.no_linking, .far_cache = options.far_cache};
+    shape_caches(recording_.profile.devices.front().caches, settings_);
+  }
+
+  Recording run() {
+    const std::optional<Warning> obstacle = why_untranslatable(session_.command);
+    if (obstacle) session_.warnings.push_back(*obstacle);
+    if (options_.once && !obstacle) {
+      count_once();
+    } else {
+      if (!obstacle) {
+        say("the program runs twice, to time it and to count its work (a third time if it may "
+            "time itself); --once runs it once");
+      }
+      time_natively();
+      if (!obstacle && may_go_on()) count_traffic();
+    }
+    return finish();
+  }
+
+ private:
+  void note_pass(const char* name, const Ending& ending) {
+    input_.end_pass();
+    Run& run = recording_.profile.run;
+    if (run.passes.empty()) {
+      run.exit_status = recording_.status = ending.status;
+      run.signal = recording_.signal = ending.signal;
+      run.complete = !ending.signal;
+    } else if (const auto interruption = session_.signals.interruption()) {
+      recording_.signal = interruption;
+    }
+    if (session_.signals.interruption()) run.complete = false;
+    run.passes.push_back({name, ending.end - ending.start});
+  }
+
+  bool may_go_on() {
+    session_.signals.relay(std::nullopt);
+    Run& run = recording_.profile.run;
+    if (session_.signals.interruption()) run.complete = false;
+    if (run.complete && !input_.can_repeat()) {
+      session_.warnings.push_back({"not-counted", "FLOPs and bytes are unknown, because the program's input could not "
+                                                  "be kept for a second run. Make room in TMPDIR, or use --once."});
+    }
+    return run.complete && input_.can_repeat();
+  }
+
+  void count_once() {
+    TranslatedPass pass = run_translated_pass(session_, {}, settings_, true);
+    note_pass("count", pass.ending);
+    times_ = std::move(pass.times);
+    counts_ = std::move(pass.counts);
+    if (pass.refusal) session_.warnings.push_back(*pass.refusal);
+    if (!pass.was_stopped) return;
+    say("the program had to be stopped; without --once it runs natively first, and keeps its times");
+    recording_.profile.run.complete = false;
+    recording_.status = static_cast<int>(ExitStatus::own_failure);
+  }
+
+  void time_natively() {
+    const Descriptor input = input_.begin_pass();
+    TimePass pass = run_time_pass(session_, {input.get()}, options_.sampler);
+    note_pass("time", pass.ending);
+    times_ = std::move(pass.times);
+    recording_.profile.run.footprint_bytes = 1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss);
+  }
+
+  TranslatedPass run_hidden(bool traffic, bool timed) {
+    const char* name = traffic ? "traffic" : "count";
+    show_progress(fmt::format("rafter: {} pass, with the program's output hidden", name));
+    const Descriptor input = input_.begin_pass();
+    HiddenOutput output;
+    settings_.traffic = traffic;
+    TranslatedPass pass = run_translated_pass(session_, {input.get(), output.descriptor()}, settings_, timed);
+    note_pass(name, pass.ending);
+    show_progress("");
+    const std::string tail = output.finish();
+    if (!recording_.profile.run.complete) pass.counts.reset();
+    if (pass.ending.status != recording_.status && recording_.profile.run.complete && !pass.was_stopped) {
+      say(fmt::format("the {} pass ended with status {}, not {}{}", name, pass.ending.status, recording_.status,
+                      tail.empty() ? "" : "; its output ended with:"));
+      std::fwrite(tail.data(), 1, tail.size(), stderr);
+    }
+    return pass;
+  }
+
+  void count_traffic() {
+    if (!times_) {
+      TranslatedPass timed = run_hidden(false, true);
+      if (timed.counts) {
+        times_ = std::move(timed.times);
+        session_.warnings.push_back(
+            {"times-from-count-pass", "Times are a little too long: they come from a count pass, because perf events are "
+                                      "refused here and the sampler cannot enter a static program. Link it dynamically."});
+      }
+      session_.paths.forget_work();
+      if (!may_go_on() || timed.ending.signal) return;
+    }
+    traffic_ = run_hidden(true, false);
+    counts_ = std::move(traffic_->counts);
+    if (traffic_->refusal) session_.warnings.push_back(*traffic_->refusal);
+  }
+
+  void check_agreement(Attribution& attribution) {
+    const KernelSet uncounted = forget_uncounted(attribution);
+    if (!traffic_ || !times_) return;
+    const auto warn = [&](const KernelSet& kernels, const std::string& reason) {
+      if (!kernels.empty()) session_.warnings.push_back(disjoin(attribution, kernels, reason));
+    };
+    if (traffic_->ending.status != recording_.status) {
+      KernelSet all(attribution.kernels.size());
+      std::iota(all.begin(), all.end(), 0);
+      return warn(all, fmt::format("it ended with status {}, then {}", recording_.status, traffic_->ending.status));
+    }
+    if (traffic_->refusal) {
+      for (const std::size_t index : uncounted) attribution.kernels[index].joinable = false;
+    } else if (!uncounted.empty()) {
+      return warn(uncounted, "code that was hot in the first did not run in the second");
+    }
+    const KernelSet suspects = not_slowed(attribution, traffic_->pace);
+    if (!traffic_->reads_clock || suspects.empty() || traffic_->ending.signal || !may_go_on()) return;
+    if (const TranslatedPass again = run_hidden(false, false); again.counts) {
+      warn(counted_differently(attribution, *counts_, *again.counts, suspects), "how much it does depends on its speed or on chance");
+    }
+  }
+
+  Recording finish() {
+    Attribution attribution = attribute(session_.catalog, times_, counts_, {options_.keep_source});
+    if (counts_) check_agreement(attribution);
+    session_.paths.adopt_early_workers();
+    Profile& profile = recording_.profile;
+    profile.callers = caller_tree(session_.catalog, session_.paths, attribution);
+    profile.kernels = std::move(attribution.kernels);
+    profile.total = attribution.total;
+    if (times_) profile.run.threads = times_->threads;
+    if (!times_) {
+      session_.warnings.push_back({"not-timed", "Times are unknown: perf events are refused here, and the timer sampler "
+                                                "cannot enter this program. See 'rafter doctor'."});
+    } else if (profile.total.samples < 50) {
+      session_.warnings.push_back({"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.", *profile.total.samples)});
+    }
+    for (const auto* warnings : {&session_.warnings, &attribution.warnings}) {
+      profile.warnings.insert(profile.warnings.end(), warnings->begin(), warnings->end());
+    }
+    return std::move(recording_);
+  }
+
+  const Options& options_;
+  Input& input_;
+  Session session_;
+  Recording recording_;
+  wire::Settings settings_;
+  std::optional<TimeFacts> times_;
+  std::optional<CountFacts> counts_;
+  std::optional<TranslatedPass> traffic_;
+};
+
+}  // namespace
+
+Recording record(const Options& options, const std::function<Profile()>& machine) {
+  Input input(!options.once);
+  Command command = find_command(options.command);
+  std::vector<Cache> trial;
+  if (options.caches) override_caches(trial, *options.caches);
+  Profile roofs = machine();
+  if (options.caches) override_caches(roofs.devices.front().caches, *options.caches);
+  return Recorder(options, input, std::move(command), std::move(roofs)).run();
+}
+
+}  // namespace rafter::record

@@ -1,0 +1,37 @@
+// Runs a program's passes, and joins them into a profile.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/profile.h"
+
+namespace rafter::record {
+
+enum class SamplerChoice { automatic, perf, timer };
+
+struct Options {
+  std::vector<std::string> command;
+  bool once = false;
+  bool keep_source = true;
+  SamplerChoice sampler = SamplerChoice::automatic;
+  std::optional<std::string> caches;  // the text of --cache
+  bool all_sets = false;
+  bool no_linking = false;
+  bool far_cache = false;
+};
+
+struct Recording {
+  Profile profile;
+  int status = 0;             // that Rafter is to pass on
+  std::optional<int> signal;  // that it is to die of instead
+};
+
+// `machine` gives a profile with the roofs, and is called once the options are known to be good.
+// Throws Error if the program cannot be started. It leaves the signals that ask Rafter to stop
+// blocked, so that the profile can be saved.
+Recording record(const Options& options, const std::function<Profile()>& machine);
+
+}  // namespace rafter::record

@@ -1,0 +1,127 @@
+#include "record/translated_pass.h"
+
+#include <fmt/format.h>
+
+#include "base/install.h"
+#include "record/counting/arena.h"
+#include "record/sampling/mailbox_sampler.h"
+#include "record/time_pass.h"
+#include "wire/loader_call.h"
+
+namespace rafter::record {
+namespace {
+
+using wire::Refusal;
+
+Warning not_counted(const std::string& reason) {
+  return {"not-counted", fmt::format("FLOPs and bytes are unknown, because {}.", reason)};
+}
+
+std::optional<Warning> describe(Refusal refusal, std::string where) {
+  if (where.empty()) where = "the program";
+  switch (refusal) {
+    case Refusal::none:
+      return std::nullopt;
+    case Refusal::uses_gs:
+      return not_counted(where + " uses the %gs register, which the translator needs for itself");
+    case Refusal::shadow_stack:
+      return not_counted(where + " turns on a shadow stack: run it without one");
+    case Refusal::far_transfer:
+      return not_counted(where + " makes a far jump, call or return, which the translator cannot follow");
+    case Refusal::unknown_instruction:
+      return not_counted(where + " has an instruction that is newer than Rafter's decoder: build it for an older processor");
+    case Refusal::out_of_memory:
+      return not_counted("the translator could not map memory: raise 'ulimit -v' and 'ulimit -f'");
+    case Refusal::too_much_code:
+      return not_counted("the program ran more than four million different blocks: record a shorter run");
+    case Refusal::cannot_load:
+      return not_counted(where + " could not be loaded");
+    case Refusal::old_processor:
+      return not_counted("this processor has no XSAVE instruction");
+    case Refusal::child_not_followed:
+      return Warning{"child-not-counted",
+                     fmt::format("The work of {} is not counted: it is setuid, 32-bit or unreadable, or it was "
+                                 "started as another user or in another namespace. Record it on its own.", where)};
+  }
+  return std::nullopt;
+}
+
+bool reads_clock(Session& session, const Arena& arena, const Tally& tally) {
+  // The dynamic loader times itself in every program.
+  return arena.head().reads_clock || std::ranges::any_of(tally.clock_readers(), [&](symbols::ModuleId module) {
+           return !session.catalog[module].name().starts_with("ld-");
+         });
+}
+
+}  // namespace
+
+std::optional<Warning> why_untranslatable(const Command& command) {
+  if (access(injected_file("rafter-loader").c_str(), X_OK) != 0) {
+    return not_counted("'lib/rafter/rafter-loader' is missing beside Rafter's 'bin'");
+  }
+  switch (command.kind) {
+    case wire::ExecutableKind::privileged:
+      return not_counted("the program is setuid or setgid, and would lose its rights in the translator");
+    case wire::ExecutableKind::foreign:
+      return not_counted("the program is 32-bit or for another processor, and the translator runs only x86-64");
+    case wire::ExecutableKind::unreadable:
+      return not_counted("the program's file cannot be read");
+    default:
+      return std::nullopt;
+  }
+}
+
+TranslatedPass run_translated_pass(Session& session, Streams streams, const wire::Settings& settings, bool timed) {
+  Arena arena(settings, MailboxSampler::wanted_bytes(), session.catalog);
+  Command command = session.command;
+  wire::prepare_loader_call(command.path, arena.descriptor(), command.arguments, command.environment);
+  command.path = arena.head().settings.loader.data();
+  Process process(command, streams, session.signals, {arena.descriptor()});
+
+  // A count pass that only checks another must leave the call paths alone.
+  CallPaths scratch_paths(session.catalog);
+  CallPaths& paths = timed || settings.traffic ? session.paths : scratch_paths;
+  TimeLedger ledger(paths);
+  MailboxSampler sampler(arena.mailbox(), session.catalog, paths, ledger);
+  Tally tally(settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>());
+  std::vector<const wire::Bank*> banks;
+  const Arena::Reader reader{[&](std::span<const wire::Bank* const> all) {
+                               banks.assign(all.begin(), all.end());
+                               tally.begin_process();
+                             },
+                             [&](const LoggedBlock& block) {
+                               if (block.entry.kind == wire::EntryKind::call_target) {
+                                 return tally.add_call_target({block.module, block.entry.offset});
+                               }
+                               for (const wire::Bank* bank : banks) tally.add(block, *bank);
+                             }};
+  if (!timed) sampler.leave_time_out();
+  const int id = process.id();
+  TranslatedPass pass{process.run([&] {
+    sampler.collect(false);
+    arena.read_finished(reader);
+    if (timed) note_where_blocked(id, sampler, session.catalog, paths, ledger);
+  })};
+  sampler.collect(true);
+  arena.read_rest(reader);
+
+  const Refusal refusal = arena.head().refusal;
+  const bool has_counts = refusal == Refusal::none || refusal == Refusal::child_not_followed;
+  pass.refusal = describe(refusal, arena.head().refused_at.data());
+  pass.was_stopped = !has_counts && refusal != Refusal::too_much_code;
+  if (has_counts && arena.head().processes == 0) {
+    pass.refusal = not_counted("Rafter's loader did not start: check that Zydis is installed");
+    pass.was_stopped = true;
+  } else if (has_counts) {
+    pass.counts = tally.facts();
+  }
+  pass.pace = sampler.pace();
+  pass.reads_clock = reads_clock(session, arena, tally);
+  if (timed) {
+    pass.times = ledger.finish(pass.ending);
+    warn_of_gaps(session, *pass.times, sampler.dropped());
+  }
+  return pass;
+}
+
+}  // namespace rafter::record
