@@ -2,53 +2,65 @@
 // allocate on a write, and write back. It is all inline, because it runs for every sampled access.
 #pragma once
 
+#include <emmintrin.h>
+
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
+#include "cachesim/set.h"
+
 namespace rafter::cachesim {
-
-inline constexpr unsigned line_shift = 6;
-inline constexpr std::uint64_t line_bytes = 1U << line_shift;
-
-// A way holds a line's tag and, in its lowest bit, whether it is dirty. Zero is an empty way.
-using Way = std::uint32_t;
 
 class Level {
  public:
   Level() = default;  // holds nothing, so that all traffic passes through it
-  // `storage` is `sets * ways` zeroed ways. Threads may share it without a lock: a race costs no
-  // more than one line's place in its set.
-  Level(Way* storage, std::uint32_t sets, std::uint32_t ways)
-      : storage_(storage), sets_(sets), ways_(ways) {}
+  // Threads may share `sets` without a lock: a race costs no more than one line's place in its set.
+  Level(Set* sets, std::uint32_t count, std::uint32_t ways) : sets_(sets), count_(count), ways_(ways) {}
 
   struct Found {
     bool present;
     bool dirty;
   };
 
-  // Makes the line the most recently used of its set.
-  Found touch(std::uint64_t line, Way tag, bool dirty) const {
+  // Makes the line the most recently used of its set. Hit or miss, it takes the same branches:
+  // a mispredicted one would cost more than all the rest.
+  [[gnu::always_inline]] Found touch(std::uint64_t line, std::uint32_t tag, bool writes) const {
     if (ways_ == 0) return {false, false};
-    Way* set = storage_ + ways_ * ((sets_ & (sets_ - 1)) == 0 ? line & (sets_ - 1) : line % sets_);
-    Way moved = tag | (dirty ? 1 : 0);
-    for (std::uint32_t way = 0; way < ways_; ++way) {
-      const Way held = set[way];
-      set[way] = moved;
-      if ((held & ~Way{1}) == tag) {
-        set[0] |= held & 1;
-        return {true, (held & 1) != 0};
-      }
-      moved = held;
-    }
-    return {false, false};
+    constexpr std::uint64_t ones = 0x1111'1111'1111'1111;
+    constexpr std::uint64_t ascending = 0xfedc'ba98'7654'3210;
+    Set& set = sets_[(count_ & (count_ - 1)) == 0 ? line & (count_ - 1) : line % count_];
+    const std::uint64_t order = set.order ^ ascending;
+    const unsigned hits = ways_holding(set, tag);
+    const std::uint32_t present = hits != 0 ? 1 : 0;
+    const unsigned oldest = order >> (4 * ways_ - 4) & 15;
+    const unsigned way = std::countr_zero(hits | (1 - present) << oldest);
+
+    const std::uint64_t others = order ^ way * ones;
+    const std::uint64_t places = (others - ones) & ~others & 8 * ones;
+    const std::uint64_t moving = places ^ (places - 1);  // the way's place, and the newer ones
+    set.order = ((order & ~moving) | (order << 4 & moving) | way) ^ ascending;
+    const std::uint32_t dirty = set.dirty >> way & present;
+    set.dirty = (set.dirty & ~(1U << way)) | (dirty | (writes ? 1 : 0)) << way;
+    if (present == 0) set.tags[way] = tag;
+    return {present != 0, dirty != 0};
   }
 
-  std::uint32_t sets() const { return sets_; }
-
  private:
-  Way* storage_ = nullptr;
-  std::uint32_t sets_ = 0;
+  // NOLINTBEGIN(portability-simd-intrinsics)
+  unsigned ways_holding(const Set& set, std::uint32_t tag) const {
+    const __m128i wanted = _mm_set1_epi32(static_cast<int>(tag));
+    const auto* tags = reinterpret_cast<const __m128i*>(set.tags.data());
+    const auto eight = [&](int first) {
+      return _mm_packs_epi32(_mm_cmpeq_epi32(tags[first], wanted), _mm_cmpeq_epi32(tags[first + 1], wanted));
+    };
+    return _mm_movemask_epi8(_mm_packs_epi16(eight(0), ways_ > 8 ? eight(2) : _mm_setzero_si128()));
+  }
+  // NOLINTEND(portability-simd-intrinsics)
+
+  Set* sets_ = nullptr;
+  std::uint32_t count_ = 0;
   std::uint32_t ways_ = 0;
 };
 
@@ -60,19 +72,21 @@ class Hierarchy {
   Hierarchy() = default;
   // `space` keeps equal addresses of different processes apart in a shared level.
   Hierarchy(const std::array<Level, 3>& levels, std::uint32_t space)
-      : levels_(levels), salt_(space * 0x9e3779b2U) {}
+      : levels_(levels), salt_(space * 0x9e3779b1U) {}
 
   // A line that becomes dirty will be written back some time, if only at exit. That is charged at
   // once, and so to the access that caused it.
-  Moved access(std::uint64_t line, bool write) const {
-    const Way tag = tag_of(line);
+  [[gnu::always_inline]] Moved access(std::uint64_t line, bool write) const {
+    const std::uint32_t tag = tag_of(line);
     Moved moved{};
     bool fill = true;
-    for (std::size_t index = 0; index < levels_.size() && (fill || write); ++index) {
+#pragma GCC unroll 3
+    for (std::size_t index = 0; index < levels_.size(); ++index) {
       const Level::Found found = levels_[index].touch(line, tag, write);
       fill = fill && !found.present;
       write = write && !found.dirty;
       moved[index] = (fill ? 1 : 0) + (write ? 1 : 0);
+      if (moved[index] == 0) break;
     }
     return moved;
   }
@@ -83,13 +97,13 @@ class Hierarchy {
   }
 
  private:
-  Way tag_of(std::uint64_t line) const {
-    const Way tag = static_cast<Way>((line ^ (line >> 31) * 0x2c9277b5U) << 1) ^ salt_;
-    return tag == 0 ? 2 : tag;
+  // Never zero, which is an empty way.
+  std::uint32_t tag_of(std::uint64_t line) const {
+    return (static_cast<std::uint32_t>(line + (line >> 31) * 0x2c9277b5U) + salt_) << 1 | 1;
   }
 
   std::array<Level, 3> levels_;
-  Way salt_ = 0;
+  std::uint32_t salt_ = 0;
 };
 
 }  // namespace rafter::cachesim

@@ -150,7 +150,7 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& pa
       for (const auto& [id, work] : sampled->second.work) shares[id] += work;
     }
     if (shares.empty()) shares = by_function[function_of(addresses.front())].shares();
-    if (shares.empty() && kernel.self.samples >= 10 && kernel.self.seconds > least_telling_share * total.seconds.value_or(0)) {
+    if (shares.empty() && kernel.self.samples >= 10 && kernel.self.instructions > least_telling_share * *total.instructions) {
       attribution.warnings.push_back(
           {"callers-uncounted", "The tree of callers has only times: the work of " + kernel.name.substr(0, kernel.name.find('(')) +
                                     " could not be divided among its callers. Record without --once."});

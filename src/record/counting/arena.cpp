@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/install.h"
-#include "cachesim/hierarchy.h"
+#include "cachesim/set.h"
 
 namespace rafter::record {
 namespace {
@@ -35,7 +35,7 @@ Arena::Arena(const wire::Settings& settings, std::size_t mailbox_bytes, symbols:
   layout.mailbox = whole_pages(sizeof layout);
   layout.shared_cache = layout.mailbox + whole_pages(mailbox_bytes);
   const wire::CacheShape& last = settings.caches.back();
-  layout.next_free = layout.head_end = layout.shared_cache + whole_pages(sizeof(cachesim::Way) * last.sets * last.ways);
+  layout.next_free = layout.head_end = layout.shared_cache + whole_pages(sizeof(cachesim::Set) * last.sets);
   layout.exact_accesses_left = exact_accesses;
 }
 

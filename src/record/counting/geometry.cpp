@@ -7,15 +7,14 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "cachesim/hierarchy.h"
+#include "cachesim/set.h"
 
 namespace rafter::record {
 namespace {
 
 constexpr std::uint64_t sets_per_page = 64;
 constexpr std::uint64_t largest = std::uint64_t{4} << 30;
-constexpr int most_ways = 64;
-constexpr int usual_ways = 16;
+using cachesim::most_ways;
 
 }  // namespace
 
@@ -31,7 +30,7 @@ void override_caches(std::vector<Cache>& caches, const std::string& text) {
     if (part.size() > 100 || !std::regex_match(part, match, form)) refuse("is not understood");
     const auto level = static_cast<Level>(std::stoi(match[1]) - 1);
     auto cache = std::ranges::find(caches, level, &Cache::level);
-    if (cache == caches.end()) cache = caches.insert(cache, {.level = level, .ways = usual_ways});
+    if (cache == caches.end()) cache = caches.insert(cache, {.level = level, .ways = most_ways});
     const std::size_t unit = match[3].matched ? std::string("KMG").find(static_cast<char>(std::toupper(match.str(3)[0]))) + 1 : 0;
     cache->size_bytes = std::stoull(match[2]) << (10 * unit);
     if (match[4].matched) cache->ways = std::stoi(match[4]);
@@ -39,7 +38,7 @@ void override_caches(std::vector<Cache>& caches, const std::string& text) {
       caches.erase(cache);
     } else if (cache->ways < 1 || cache->ways > most_ways || cache->size_bytes > largest ||
                cache->size_bytes < cache->ways * cachesim::line_bytes) {
-      refuse("must have 1 to 64 ways, and hold from one line a way to 4 GiB");
+      refuse("must have 1 to 16 ways, and hold from one line a way to 4 GiB");
     }
   }
 }
@@ -47,7 +46,7 @@ void override_caches(std::vector<Cache>& caches, const std::string& text) {
 void shape_caches(std::vector<Cache>& caches, wire::Settings& settings) {
   std::erase_if(caches, [](const Cache& cache) { return cache.level > Level::l3; });
   for (Cache& cache : caches) {
-    if (cache.ways < 1 || cache.ways > most_ways) cache.ways = usual_ways;
+    if (cache.ways < 1 || cache.ways > most_ways) cache.ways = most_ways;
     std::uint64_t sets = std::max<std::uint64_t>(cache.size_bytes / (cache.ways * cachesim::line_bytes), 1);
     // Sets can be sampled only if the same address bits choose them at every level.
     if (sets < sets_per_page) settings.all_sets = true;

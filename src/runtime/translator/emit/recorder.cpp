@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/translator/emit/counters.h"
+#include "runtime/translator/emit/induction.h"
 
 namespace rafter::runtime {
 namespace {
@@ -13,6 +14,9 @@ using isa::Unit;
 using Kind = Access::Kind;
 
 constexpr std::int64_t line = 64;
+constexpr std::int64_t widest_stream = 4096;
+// Streams take turns at this distance: each comes to a set only once in 4096 bytes.
+constexpr int bytes_per_turn = 2048;
 constexpr std::uint64_t top_of_stack = 4096;
 
 bool leaves_two_free(isa::RegisterSet taken) { return std::popcount(~taken & 0xffff & ~(1U << rsp)) >= 2; }
@@ -28,7 +32,7 @@ Access describe(const Step& step, const ZydisDecodedOperand& operand) {
   const std::uint32_t lane_bytes = std::max(cost.loaded_bytes.per_unit, cost.stored_bytes.per_unit);
   Access access{.kind = Kind::plain,
                 .writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0,
-                .size = static_cast<std::uint8_t>(std::clamp<int>(operand.size / 8, 1, line))};
+                .size = static_cast<std::uint16_t>(std::clamp<int>(operand.size / 8, 1, line))};
   if (operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
     access.kind = Kind::lane;
   } else if (cost.unit == Unit::tile_byte) {
@@ -113,8 +117,11 @@ void Recorder::give_back(Assembler& code, const Borrowed& borrowed, wire::Counte
   code.load(borrowed.temporary, slot(GS_TEMPORARY));
 }
 
-void Recorder::write_header(std::size_t entries) {
-  run_length_ = entries;
+void Recorder::write_header(std::size_t prologue, std::size_t period) {
+  prologue_ = prologue;
+  period_ = period;
+  offset_ = 8;
+  accesses.keep_together(prologue + period);
   out_.code.store_constant(at(out_.state.borrowed.pointer), ~static_cast<std::int32_t>(accesses.size()));
 }
 
@@ -140,15 +147,56 @@ void Recorder::check_room(const Step& step, const Borrowed& borrowed, std::uint6
   if (step.live.others) code.restore_flags();
 }
 
+// Streams through the same registers become one where no whole line can lie between them.
+void Recorder::take_streams() {
+  const Induction induction(out_.block->steps);
+  std::vector<Item> rest;
+  std::vector<Item> found;
+  for (Item item : items_) {
+    const auto stride = item.access.kind == Kind::plain ? induction.from_top(*item.step, item.memory) : std::nullopt;
+    item.access.stride = stride.value_or(0);
+    (stride ? found : rest).push_back(item);
+  }
+  if (found.size() < 2) return;
+  const auto kind_of = [](const Item& item) {
+    return std::tuple(item.access.writes, item.memory.base, item.memory.index, item.memory.scale);
+  };
+  const auto start_of = [](const Item& item) { return static_cast<std::int64_t>(item.memory.displacement); };
+  std::ranges::sort(found, {}, [&](const Item& item) { return std::pair(kind_of(item), start_of(item)); });
+  for (const Item& item : found) {
+    Item* last = streams_.empty() ? nullptr : &streams_.back();
+    const std::int64_t distance = last != nullptr && kind_of(*last) == kind_of(item) ? start_of(item) - start_of(*last) : INT32_MAX;
+    if (distance < widest_stream && distance < last->access.size + line) {
+      last->access.size = std::max<std::int64_t>(last->access.size, distance + item.access.size);
+    } else {
+      streams_.push_back(item);
+    }
+  }
+  if (streams_.size() > most_streams) return streams_.clear();
+  std::ranges::stable_sort(streams_, {}, &Item::step);
+  int longest = 1;
+  for (const Item& stream : streams_) longest = std::max(longest, std::abs(stream.access.stride));
+  streams_.back().access.trips_per_turn = std::max(bytes_per_turn / longest, 1);
+  items_ = std::move(rest);
+}
+
 bool Recorder::open_loop(isa::RegisterSet& taken) {
   if (!arena::settings().traffic) return true;
-  const std::size_t entries = std::transform_reduce(items_.begin(), items_.end(), std::size_t{0},
-                                                    std::plus(), std::mem_fn(&Item::entries));
-  if (!leaves_two_free(taken | 1U << rax) || entries + 2 > longest_run) return false;
+  const auto entries = [this] {
+    return std::transform_reduce(items_.begin(), items_.end(), std::size_t{0}, std::plus(), std::mem_fn(&Item::entries));
+  };
+  if (!leaves_two_free(taken | 1U << rax) || entries() + 3 > longest_run) return false;
   taken |= 1U << rax;
+  take_streams();
   take_registers(taken);
-  write_header(std::max<std::size_t>(entries, 1));
-  out_.code.lea(out_.state.borrowed.pointer, at(out_.state.borrowed.pointer, 8));
+  write_header(streams_.empty() ? 0 : streams_.size() + 1, std::max<std::size_t>(entries(), 1));
+  for (const Item& stream : streams_) {
+    Access access = counted(stream);
+    access.kind = Kind::operand;
+    put_address(stream.memory, access);
+  }
+  if (!streams_.empty()) put_address({.displacement = sampled_address}, {.kind = Kind::loop});
+  out_.code.lea(out_.state.borrowed.pointer, at(out_.state.borrowed.pointer, std::exchange(offset_, 0)));
   run_end_ = items_.size();
   return in_loop_ = true;
 }
@@ -158,9 +206,10 @@ void Recorder::begin_trip(std::uint64_t resume) {
   const Borrowed& borrowed = out_.state.borrowed;
   check_room(out_.block->steps.front(), borrowed, resume);
   if (!items_.empty()) return;
-  // Stacks are sampled as the buffer fills, so a loop with no accesses must fill it too.
-  put(borrowed.pointer);
-  out_.code.lea(borrowed.pointer, at(borrowed.pointer, offset_));
+  // Every trip leaves an entry: that counts the streams' steps, and paces the sampling of stacks.
+  out_.code.store_constant(at(borrowed.pointer), 0);
+  describe_entry({});
+  out_.code.lea(borrowed.pointer, at(borrowed.pointer, 8));
 }
 
 // A run lasts for as long as two registers stay free. rax is left for saving the flags.
@@ -182,8 +231,7 @@ void Recorder::open_run(const Step& step) {
   Borrowed own = out_.state.borrowed;
   own.counter = no_register;
   check_room(step, own, resume);
-  write_header(entries);
-  offset_ = 8;
+  write_header(0, entries);
 }
 
 void Recorder::before(const Step& step) {
@@ -201,7 +249,14 @@ void Recorder::before(const Step& step) {
 void Recorder::put(Register value, const Access& access) {
   out_.code.store(at(out_.state.borrowed.pointer, offset_), value);
   offset_ += 8;
-  accesses[accesses.add(access)].run_length = std::exchange(run_length_, 0);
+  describe_entry(access);
+}
+
+void Recorder::describe_entry(Access access) {
+  if (period_ != 0) access.inverse_period = (0x7fff'ffffU + period_) / period_;
+  access.prologue = std::exchange(prologue_, 0);
+  access.period = std::exchange(period_, 0);
+  accesses.add(access);
 }
 
 void Recorder::put_address(const Memory& memory, const Access& access) {
@@ -233,11 +288,16 @@ void Recorder::write_lanes(const Item& item, Access access) {
   }
 }
 
-void Recorder::write(const Item& item) {
-  const Register temporary = out_.state.borrowed.temporary;
+Access Recorder::counted(const Item& item) {
   Access access = item.access;
   access.counters = arena::new_counters(3);
   out_.add_note(*item.step, wire::Note::Kind::traffic, access.counters);
+  return access;
+}
+
+void Recorder::write(const Item& item) {
+  const Register temporary = out_.state.borrowed.temporary;
+  const Access access = counted(item);
   if (access.kind == Kind::masked || access.kind == Kind::lane) {
     load_mask(out_.code, temporary, item.step->cost);
     put(temporary);

@@ -3,6 +3,7 @@
 // Left out are accesses that stay in L1 whatever the program does (the top of the stack, globals
 // and thread-local variables at fixed addresses) and streaming stores, which pass every cache.
 // Accesses through the same registers that lie within a line's length are recorded as one.
+// In a loop, those that move by a constant each trip are recorded only before the first.
 #pragma once
 
 #include <vector>
@@ -42,11 +43,14 @@ class Recorder {
   void collect(const Step& step, const ZydisDecodedOperand& operand);
   void open_run(const Step& step);
   void take_registers(isa::RegisterSet& taken);
-  void write_header(std::size_t entries);
+  void take_streams();
+  void write_header(std::size_t prologue, std::size_t period);
   void check_room(const Step& step, const Borrowed& borrowed, std::uint64_t resume);
+  Access counted(const Item& item);
   void write(const Item& item);
   void write_lanes(const Item& item, Access access);
   void put(Register value, const Access& access = {});
+  void describe_entry(Access access);
   void put_address(const Memory& memory, const Access& access = {});
 
   Output& out_;
@@ -54,7 +58,9 @@ class Recorder {
   std::size_t next_ = 0;
   std::size_t run_end_ = 0;  // the item after the open run
   std::uint64_t offset_ = 0;
-  std::uint16_t run_length_ = 0;
+  std::vector<Item> streams_;
+  std::uint16_t prologue_ = 0;
+  std::uint16_t period_ = 0;  // of a run whose first Access is still to come
   bool in_loop_ = false;
 };
 

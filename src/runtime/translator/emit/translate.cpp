@@ -181,6 +181,7 @@ Trace* translate(std::uint64_t address, Region& region) {
     out.notes.clear();
     goes_on = emit_block(out);
     if (block.steps.empty()) continue;
+    std::ranges::sort(out.notes, {}, &wire::Note::at);
     const bool has_sequel = block.steps.back().flow == Flow::branch && &block != &plan.blocks.back();
     arena::log({.kind = wire::EntryKind::block,
                 .module = trace->module,

@@ -1,48 +1,49 @@
 // What translated code writes into a thread's access buffer.
 //
 // A run of entries starts with a header, the complement of an index into `accesses`. Entry N after
-// it belongs to the Access at that index plus N; a loop's entries go round their Accesses.
+// it belongs to the Access at that index plus N. A loop's run has a prologue, and then goes round
+// the remaining Accesses once for each trip.
 #pragma once
 
 #include <cstdint>
 
 #include "runtime/translator/core/stable_table.h"
+#include "runtime/translator/traffic/pile_up.h"
 
 namespace rafter::runtime {
 
 struct Access {
   enum class Kind : std::uint8_t {
-    operand,  // no address: a later entry's count, mask or stride
     plain,
-    masked,  // the entry before is its mask
-    lane,    // of a gather or scatter, whose mask comes before lane 0
-    string,  // always sampled; before it come the count and the address
-    tile,    // always sampled; before it come the stride and the address
+    operand,  // nothing to simulate: a count, a mask, a stream's start or a mere trip
+    masked,   // the entry before is its mask
+    lane,     // of a gather or scatter, whose mask comes before lane 0
+    // The entries of these are always `sampled_address`.
+    string,  // before it come the count and the address
+    tile,    // before it come the stride and the address
+    loop,    // ends a prologue of streams: accesses that move by a constant each trip
   };
   Kind kind = Kind::operand;
   bool writes = false;
-  std::uint8_t size = 0;   // in bytes; of one element if masked
   std::uint8_t lanes = 0;  // how many if masked; which, if a lane
+  std::uint16_t size = 0;  // in bytes; of one element if masked
   wire::CounterId counters = 0;
-  std::uint16_t run_length = 0;  // in the first Access of a run
+  std::int32_t stride = 0;  // of a stream
+  std::uint16_t trips_per_turn = 0;  // of all the streams, in the last
 
-  // What probes have seen of its misses.
-  bool piles_up = false;
-  std::uint16_t groups_missed = 0;
-  std::uint16_t misses = 0;
-  std::uint16_t probed = 0;
+  // In the first Access of a run.
+  std::uint16_t prologue = 0;
+  std::uint16_t period = 0;
+  std::uint32_t inverse_period = 0;  // 2^31 / period, rounded up
+
+  MissHistory history;
 };
 
 inline StableTable<Access> accesses;
 
-// Address bits 8 to 11 choose a group of four sets of L1, and of every set below them. One group is
-// simulated. It is not the first or last, where aligned data and its padding lie.
-inline constexpr unsigned set_groups = 16;
-inline constexpr unsigned sampled_group = 6;
-inline constexpr std::uint32_t sampled_address = sampled_group << 8;
-
 // The buffer ends where bit 15 of its address clears, and has room for one more run after that.
 inline constexpr std::size_t buffer_bytes = 16384;
 inline constexpr std::size_t longest_run = 1024;
+inline constexpr std::size_t most_streams = 64;
 
 }  // namespace rafter::runtime

@@ -1,20 +1,15 @@
-// Runs one thread's accesses through the cache model.
-//
-// One group of sets stands for all sixteen. That fails for an access whose stride keeps it in a few
-// sets, so now and then a whole buffer is probed for such accesses. While they run, every set is
-// simulated, and they are counted in all of them.
+// One thread's access buffer and private caches, and the choice of how much to simulate.
 #pragma once
 
 #include <cstdint>
 
-#include "cachesim/hierarchy.h"
-#include "runtime/translator/traffic/access.h"
+#include "runtime/translator/traffic/replay.h"
 
 namespace rafter::runtime {
 
 class Simulator {
  public:
-  // Empties the private caches. Returns the start of the buffer, as `drain` does.
+  // Returns the start of the buffer, as `drain` does.
   std::uint64_t start();
   // Simulates the entries before `end`, and adds the lines that they move to `counters`.
   std::uint64_t drain(std::uint64_t end, std::uint64_t* counters);
@@ -23,22 +18,12 @@ class Simulator {
   std::uint64_t work_due();
 
  private:
-  enum class Mode { sampled, probing, piled_up, exact };
-
-  Mode next_mode(std::size_t entries);
-  template <Mode Chosen>
-  void simulate(std::size_t count);
-  template <Mode Chosen>
-  void simulate_entry(Access& access, const std::uint64_t* entry);
-  template <Mode Chosen>
-  void touch(Access& access, std::uint64_t address, std::uint64_t size);
-  void learn(Access& access, std::uint64_t line, bool missed);
+  Coverage next_coverage();
   std::uint32_t around(std::uint32_t mean);
 
   std::uint64_t* buffer_ = nullptr;
-  std::uint64_t* counters_ = nullptr;
-  cachesim::Way* ways_ = nullptr;
-  cachesim::Hierarchy caches_;
+  cachesim::Set* sets_ = nullptr;
+  ReplayState state_;
   std::uint32_t random_ = 1;
   std::uint32_t until_probe_ = 1;
   std::uint32_t piled_up_buffers_ = 0;
