@@ -1,0 +1,43 @@
+// Gathers a translated pass's counts from the arena, for the selected regions and stretch of time.
+#pragma once
+
+#include <map>
+
+#include "record/counting/arena.h"
+#include "record/regions.h"
+
+namespace rafter::record {
+
+class Harvest {
+ public:
+  Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table, std::vector<Level> simulated_levels);
+
+  void take_finished();
+  // Forgets everything up to now.
+  void restart();
+  // Takes all that there is now, and nothing after it.
+  void stop();
+
+  const Tally& tally() const { return tally_; }
+  std::map<int, RegionCounts> by_region() const;
+
+ private:
+  struct RegionTally {
+    Tally tally;
+    double entries = 0;
+    int threads = 0;
+  };
+
+  Arena::Reader reader(int sign);
+
+  Arena& arena_;
+  Regions& regions_;
+  const wire::RegionTable& table_;
+  std::vector<Level> levels_;
+  bool stopped_ = false;
+  Tally tally_;
+  std::map<int, RegionTally> by_region_;
+  std::vector<std::pair<const wire::Bank*, Tally*>> banks_;  // of the process being read
+};
+
+}  // namespace rafter::record

@@ -1,0 +1,63 @@
+#include "runtime/translator/markers/markers.h"
+
+#include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/cache/lookup.h"
+#include "runtime/translator/core/lock.h"
+
+namespace rafter::runtime {
+namespace {
+
+// Only the outermost call counts. One that was left by an exception is over at the next.
+void enter_function(Thread& thread) {
+  const std::uint64_t stack_pointer = thread.registers[rsp];
+  if (stack_pointer < thread.function_frame) return;
+  thread.function_frame = stack_pointer;
+  thread.regions->set_in_function(true);
+  const std::uint64_t return_address = *pointer_to<std::uint64_t>(stack_pointer);
+  if (std::exchange(thread.function_return, return_address) == return_address) return;
+  const RuntimeLock lock;
+  hooks::add(return_address, Hook::function_return);
+}
+
+void leave_function(Thread& thread, std::uint64_t address) {
+  if (thread.registers[rsp] <= thread.function_frame || address != thread.function_return) return;
+  thread.function_frame = 0;
+  thread.regions->set_in_function(false);
+}
+
+}  // namespace
+
+void follow_creator(Thread& thread) {
+  const std::uint64_t changes = lookup::region_changes();
+  const wire::Whereabouts wanted = thread.regions->whereabouts();
+  if (wanted != thread.bank->region) switch_bank(thread, wanted);
+  thread.slot(GS_CHANGES_SEEN) = -changes;
+}
+
+void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
+  wire::RegionTable& table = arena::sender().regions();
+  const auto* name = pointer_to<char>(thread.registers[rdi]);
+  const auto action = static_cast<long>(thread.registers[rdx]);
+  bool entered = false;
+  if (hook == Hook::function_entry) {
+    enter_function(thread);
+  } else if (hook == Hook::function_return) {
+    leave_function(thread, address);
+  } else if (name == nullptr) {
+    return;
+  } else if (hook == Hook::likwid_start || (hook == Hook::swab && action == wire::begin_marker)) {
+    entered = thread.regions->begin(table, name);
+  } else if (hook == Hook::likwid_stop || action == wire::end_marker) {
+    thread.regions->end(table, name);
+  }
+  if (thread.regions->has_followers()) {
+    if (lookup::region_changes()++ == 0) {
+      const RuntimeLock lock;
+      code_cache::forget_lookups();
+    }
+  }
+  follow_creator(thread);
+  if (entered) ++thread.bank->counters[wire::entries_counter];
+}
+
+}  // namespace rafter::runtime
