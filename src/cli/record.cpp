@@ -18,6 +18,8 @@
 namespace rafter::cli {
 namespace {
 
+constexpr std::size_t longest_region_name = 240;
+
 struct Arguments {
   record::Options options;
   std::optional<std::string> output;
@@ -29,6 +31,16 @@ struct Arguments {
 void check(const Arguments& given) {
   if (given.options.command.empty()) {
     throw Error(ExitStatus::bad_input, "no program was given", "write 'rafter record -- ./program ARGUMENTS'");
+  }
+  const record::Options& options = given.options;
+  if ((options.skip || options.duration) && !options.once) {
+    throw Error(ExitStatus::bad_input, "--skip and --duration would choose different work in each pass", "add --once");
+  }
+  if (!(options.skip.value_or(0) >= 0) || !(options.duration.value_or(1) > 0)) {
+    throw Error(ExitStatus::bad_input, "--skip cannot be negative, and --duration must be positive", "give each in seconds");
+  }
+  if (options.region && (options.region->empty() || options.region->size() > longest_region_name)) {
+    throw Error(ExitStatus::bad_input, "--region needs a name of 1 to 240 bytes", "give that of a marker or a function");
   }
 #ifndef __x86_64__
   throw Error(ExitStatus::own_failure, "the translator runs only on x86-64",
@@ -81,6 +93,9 @@ Verb record_verb() {
           .example = "rafter record -- ./app --size 100",
           .options = {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
                       {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times", &options.once},
+                      {"--region", "Keep only this marked region, or this function and its callees", &options.region},
+                      {"--skip", "With --once, leave out the first so many seconds", &options.skip},
+                      {"--duration", "With --once, keep only so many seconds", &options.duration},
                       {"--no-source", "Keep source lines and assembly out of the profile", &given->no_source},
                       {"--cache", "The caches to simulate, as in L1=32K:8,L2=1M:16,L3=32M", &options.caches},
                       {"--all-sets", "Simulate every cache set, not a sample; slower", &options.all_sets},

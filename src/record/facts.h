@@ -31,6 +31,8 @@ AddressTime& operator+=(AddressTime& sum, const AddressTime& part);
 struct TimeFacts {
   std::map<symbols::CodeAddress, AddressTime> by_address;
   int threads = 0;
+  std::map<int, AddressTime> by_region;
+  bool knows_regions = false;  // the sampler was inside the program
 };
 
 // Where the traffic pass spent its threads' CPU seconds.
@@ -60,6 +62,12 @@ struct CountFacts {
   Work generated;  // the work of generated code, which has no lasting address
   std::vector<symbols::CodeAddress> call_targets;  // of direct and indirect calls
   std::vector<Level> simulated_levels;             // empty after a count pass
+};
+
+struct RegionCounts {
+  CountFacts counts;
+  double entries = 0;
+  int threads = 0;
 };
 
 // No work, with the figures that a translated pass gives known to be zero.

@@ -18,9 +18,10 @@ namespace {
 class Recorder {
  public:
   Recorder(const Options& options, Input& input, Command command, Profile machine)
-      : options_(options), input_(input), session_{std::move(command)}, recording_{std::move(machine)} {
+      : options_(options), input_(input), session_{std::move(command), Regions(options.region), options.skip.value_or(0), options.duration}, recording_{std::move(machine)} {
     recording_.profile.run.command = options.command;
     settings_ = {.all_sets = options.all_sets, .no_linking = options.no_linking, .far_cache = options.far_cache};
+    options.region.value_or("").copy(settings_.function.data(), settings_.function.size() - 1);
     shape_caches(recording_.profile.devices.front().caches, settings_);
   }
 
@@ -71,6 +72,7 @@ class Recorder {
     note_pass("count", pass.ending);
     times_ = std::move(pass.times);
     counts_ = std::move(pass.counts);
+    by_region_ = std::move(pass.by_region);
     if (pass.refusal) session_.warnings.push_back(*pass.refusal);
     if (!pass.was_stopped) return;
     say("the program had to be stopped; without --once it runs natively first, and keeps its times");
@@ -119,6 +121,7 @@ class Recorder {
     }
     traffic_ = run_hidden(true, false);
     counts_ = std::move(traffic_->counts);
+    if (counts_) by_region_ = std::move(traffic_->by_region);
     if (traffic_->refusal) session_.warnings.push_back(*traffic_->refusal);
   }
 
@@ -154,7 +157,10 @@ class Recorder {
     profile.kernels = std::move(attribution.kernels);
     profile.total = attribution.total;
     if (times_) profile.run.threads = times_->threads;
-    if (!times_) {
+    if (options_.region && profile.kernels.empty()) {
+      session_.warn({"nothing-selected", fmt::format("The profile is empty: no region or function called '{}' ran. Check the "
+                                                     "name, and that the function is not inlined.", *options_.region)});
+    } else if (!times_) {
       session_.warnings.push_back({"not-timed", "Times are unknown: perf events are refused here, and the timer sampler "
                                                 "cannot enter this program. See 'rafter doctor'."});
     } else if (profile.total.samples < 50) {
@@ -163,6 +169,7 @@ class Recorder {
     for (const auto* warnings : {&session_.warnings, &attribution.warnings}) {
       profile.warnings.insert(profile.warnings.end(), warnings->begin(), warnings->end());
     }
+    session_.regions.add_rows(session_.catalog, times_, counts_, by_region_, profile);
     return std::move(recording_);
   }
 
@@ -173,6 +180,7 @@ class Recorder {
   wire::Settings settings_;
   std::optional<TimeFacts> times_;
   std::optional<CountFacts> counts_;
+  std::map<int, RegionCounts> by_region_;
   std::optional<TranslatedPass> traffic_;
 };
 

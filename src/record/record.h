@@ -18,6 +18,9 @@ struct Options {
   bool keep_source = true;
   SamplerChoice sampler = SamplerChoice::automatic;
   std::optional<std::string> caches;  // the text of --cache
+  std::optional<std::string> region;
+  std::optional<double> skip;
+  std::optional<double> duration;
   bool all_sets = false;
   bool no_linking = false;
   bool far_cache = false;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "base/install.h"
 #include "base/units.h"
@@ -15,15 +16,34 @@
 namespace rafter::record {
 namespace {
 
-// Python's frames can only be read from inside the process, at the moment of the sample.
-bool is_python(const Command& command) {
-  const Descriptor file(open(command.path.c_str(), O_RDONLY | O_CLOEXEC));
+bool is_python(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   wire::Shebang shebang;
-  std::string name = std::filesystem::path(command.path).filename();
+  std::string name = std::filesystem::path(path).filename();
   if (shebang.read(file.get())) {
     name += fmt::format(" {} {}", shebang.interpreter, shebang.argument != nullptr ? shebang.argument : "");
   }
   return name.find("python") != std::string::npos;
+}
+
+bool imports_markers(const std::string& path) {
+  using namespace std::string_view_literals;
+  const auto file = symbols::ElfFile::open(path);
+  const symbols::ElfFile::Section* names = file ? file->section(".dynstr") : nullptr;
+  if (names == nullptr || names->header.sh_offset > file->bytes().size()) return false;
+  const auto text = std::string_view(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size())
+                        .substr(names->header.sh_offset, names->header.sh_size);
+  return text.find("swab\0"sv) != std::string_view::npos || text.find("likwid_markerStartRegion") != std::string_view::npos;
+}
+
+// Regions and Python's frames can only be read from inside the process, at the moment of a sample.
+// Any word of the command may be the program, behind `env`, `taskset` or `mpirun`.
+bool needs_inside_view(const Command& command) {
+  return command.kind == wire::ExecutableKind::glibc &&
+         std::ranges::any_of(command.arguments | std::views::take(32), [](const std::string& word) {
+           const std::string path = wire::find_executable(word, std::getenv("PATH")).data();
+           return wire::kind_of_executable(path.c_str()) == wire::ExecutableKind::glibc && (is_python(path) || imports_markers(path));
+         });
 }
 
 Command with_sampler(Command command, int library, int mailbox) {
@@ -62,12 +82,15 @@ TimePass sample_by_timers(Session& session, Streams streams) {
     throw Error(ExitStatus::own_failure, fmt::format("cannot read '{}'", path),
                 "keep Rafter's 'lib' folder beside its 'bin'");
   }
-  const SharedMemory memory(MailboxSampler::wanted_bytes(), wire::Mailbox::bytes_for(2));
+  const SharedMemory memory(MailboxSampler::wanted_bytes(), wire::Mailbox::bytes_for(1));
   Process process(with_sampler(session.command, library.get(), memory.descriptor()), streams,
                   session.signals);
   TimeLedger ledger(session.paths);
-  MailboxSampler sampler({memory.data(), memory.size()}, session.catalog, session.paths, ledger);
-  return sample(session, process, sampler, ledger);
+  MailboxSampler sampler({memory.data(), memory.size()}, session, session.paths, ledger);
+  TimePass pass = sample(session, process, sampler, ledger);
+  pass.times->knows_regions = true;
+  session.regions.note_faults(sampler.regions());
+  return pass;
 }
 
 }  // namespace
@@ -81,7 +104,8 @@ void warn_of_gaps(Session& session, const TimeFacts& times, std::uint64_t droppe
                                         "times are less certain. Record on a quieter machine.",
                                         dropped)});
   }
-  const double unseen = times.by_address.at(symbols::unsampled).thread_seconds;
+  const auto gaps = times.by_address.find(symbols::unsampled);
+  const double unseen = gaps != times.by_address.end() ? gaps->second.thread_seconds : 0;
   if (unseen > 0.05 && unseen > 0.1 * all.thread_seconds) {
     session.warnings.push_back(
         {"unsampled-time",
@@ -92,8 +116,7 @@ void warn_of_gaps(Session& session, const TimeFacts& times, std::uint64_t droppe
 }
 
 TimePass run_time_pass(Session& session, Streams streams, SamplerChoice choice) {
-  const bool prefers_timer = choice == SamplerChoice::automatic && is_python(session.command) &&
-                             session.command.kind == wire::ExecutableKind::glibc;
+  const bool prefers_timer = choice == SamplerChoice::automatic && needs_inside_view(session.command);
   if (choice != SamplerChoice::timer && !prefers_timer) {
     Process process(session.command, streams, session.signals);
     if (auto rings = PerfRings::open(process.id())) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/install.h"
-#include "record/counting/arena.h"
+#include "record/counting/harvest.h"
 #include "record/sampling/mailbox_sampler.h"
 #include "record/time_pass.h"
 #include "wire/loader_call.h"
@@ -53,6 +53,45 @@ bool reads_clock(Session& session, const Arena& arena, const Tally& tally) {
          });
 }
 
+// Keeps counts and times to the part of the run that --skip and --duration choose.
+class Stretch {
+ public:
+  Stretch(Session& session, Harvest& harvest, TimeLedger& ledger)
+      : session_(session), harvest_(harvest), ledger_(ledger), begun_(session.skip == 0) {
+    if (!begun_) ledger.limit(never, never);
+  }
+
+  void follow() {
+    const double now = monotonic_seconds();
+    if (!begun_ && now >= begin_) {
+      harvest_.restart();
+      ledger_.limit(begin_ = (now + monotonic_seconds()) / 2, never);
+      begun_ = true;
+    } else if (begun_ && !ended_ && now >= begin_ + session_.duration.value_or(never)) {
+      harvest_.stop();
+      ledger_.limit(begin_, (now + monotonic_seconds()) / 2);
+      ended_ = true;
+    }
+  }
+
+  void end() {
+    if (!begun_) {
+      session_.warn({"nothing-selected", "The profile is empty: the program ended within the time to --skip. Skip less."});
+      harvest_.restart();
+    }
+    harvest_.stop();
+  }
+
+ private:
+  static constexpr double never = 1e100;
+  Session& session_;
+  Harvest& harvest_;
+  TimeLedger& ledger_;
+  double begin_ = monotonic_seconds() + session_.skip;
+  bool begun_;
+  bool ended_ = false;
+};
+
 }  // namespace
 
 std::optional<Warning> why_untranslatable(const Command& command) {
@@ -79,31 +118,23 @@ TranslatedPass run_translated_pass(Session& session, Streams streams, const wire
   Process process(command, streams, session.signals, {arena.descriptor()});
 
   // A count pass that only checks another must leave the call paths alone.
-  CallPaths scratch_paths(session.catalog);
+  CallPaths scratch_paths(session.catalog, std::nullopt);
   CallPaths& paths = timed || settings.traffic ? session.paths : scratch_paths;
   TimeLedger ledger(paths);
-  MailboxSampler sampler(arena.mailbox(), session.catalog, paths, ledger);
-  Tally tally(settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>());
-  std::vector<const wire::Bank*> banks;
-  const Arena::Reader reader{[&](std::span<const wire::Bank* const> all) {
-                               banks.assign(all.begin(), all.end());
-                               tally.begin_process();
-                             },
-                             [&](const LoggedBlock& block) {
-                               if (block.entry.kind == wire::EntryKind::call_target) {
-                                 return tally.add_call_target({block.module, block.entry.offset});
-                               }
-                               for (const wire::Bank* bank : banks) tally.add(block, *bank);
-                             }};
+  MailboxSampler sampler(arena.mailbox(), session, paths, ledger);
   if (!timed) sampler.leave_time_out();
-  const int id = process.id();
+  Harvest harvest(arena, session.regions, sampler.regions(),
+                  settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>());
+  Stretch stretch(session, harvest, ledger);
   TranslatedPass pass{process.run([&] {
+    stretch.follow();
     sampler.collect(false);
-    arena.read_finished(reader);
-    if (timed) note_where_blocked(id, sampler, session.catalog, paths, ledger);
+    harvest.take_finished();
   })};
   sampler.collect(true);
-  arena.read_rest(reader);
+  stretch.end();
+  session.regions.note_faults(sampler.regions());
+  const Tally& tally = harvest.tally();
 
   const Refusal refusal = arena.head().refusal;
   const bool has_counts = refusal == Refusal::none || refusal == Refusal::child_not_followed;
@@ -114,11 +145,13 @@ TranslatedPass run_translated_pass(Session& session, Streams streams, const wire
     pass.was_stopped = true;
   } else if (has_counts) {
     pass.counts = tally.facts();
+    pass.by_region = harvest.by_region();
   }
   pass.pace = sampler.pace();
   pass.reads_clock = reads_clock(session, arena, tally);
   if (timed) {
     pass.times = ledger.finish(pass.ending);
+    pass.times->knows_regions = true;
     warn_of_gaps(session, *pass.times, sampler.dropped());
   }
   return pass;

@@ -14,6 +14,7 @@ namespace rafter::record {
 struct TranslatedPass {
   Ending ending;
   std::optional<CountFacts> counts;  // nothing if the translator had to give up
+  std::map<int, RegionCounts> by_region;
   std::optional<TimeFacts> times;    // of a count pass that was asked for them
   PaceFacts pace;                    // of a traffic pass
   bool reads_clock = false;

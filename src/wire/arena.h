@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "wire/executable.h"
+#include "wire/regions.h"
 
 namespace rafter::wire {
 
@@ -39,6 +40,7 @@ struct Settings {
   bool no_linking = false;   // for tests: return to the runtime after every trace
   bool far_cache = false;    // for tests: translated code cannot reach the program's data
   std::array<CacheShape, 3> caches;
+  std::array<char, 256> function{};  // that --region names
   Path loader{};
   std::array<char, 64> arena_path{};
 };
@@ -60,13 +62,14 @@ struct ArenaHead {
 
 // Counters are numbered per process. A forked child goes on from its parent's numbers and log.
 using CounterId = std::uint32_t;
+inline constexpr CounterId entries_counter = 0;  // how often the bank's region was begun
 inline constexpr CounterId most_counters = 1U << 22;
 
 // One thread's counters for one region. %gs points here while the thread is in that region.
 struct Bank {
   Offset next;
   std::uint32_t thread;  // numbered per process
-  std::uint32_t region;
+  Whereabouts region;
   alignas(64) std::array<std::byte, 4096 - 64> scratch;
   std::array<std::uint64_t, most_counters> counters;
 };

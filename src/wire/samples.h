@@ -7,16 +7,18 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "wire/python.h"
+#include "wire/regions.h"
+
 namespace rafter::wire {
 
 enum class MessageKind : std::uint32_t {
   mappings,     // `data` is whole lines of /proc/self/maps
-  time_sample,  // `data` is the stack, then `python_frames` PythonFrame records
+  time_sample,  // `data` is the stack, then the Python frames
   work_sample,  // likewise; taken after a fixed amount of work, not of time
   running,      // a tick of the traffic pass, with only the program counter
   simulating,   // likewise, while the accesses made there were simulated
   thread_end,   // the thread's last clock readings
-  python_code,  // `data` is a PythonCode record
 };
 
 // By DWARF number: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip.
@@ -28,7 +30,8 @@ struct MessageHeader {
   std::uint32_t image;  // names an address space; `exec` and `dlclose` start a new one
   std::int32_t process;
   std::int32_t thread;
-  std::uint32_t python_frames;
+  PythonState python;
+  std::uint32_t python_bytes;  // at the end of `data`
   std::uint64_t time_ns;  // CLOCK_MONOTONIC
   // The thread's totals so far.
   std::uint64_t cpu_ns;
@@ -37,7 +40,7 @@ struct MessageHeader {
   std::uint64_t overhead_ns;  // the part of `cpu_ns` that went into translating
   std::uint64_t family;       // equal for threads that start in the same function
   std::uint64_t work;         // that the sample stands for, in any unit that is fixed per function
-  std::uint32_t region;       // the marked region that the thread is in
+  Whereabouts whereabouts;
   SampledRegisters registers;
 };
 
@@ -54,6 +57,7 @@ struct Mailbox {
   alignas(4096) std::uint32_t slot_count;
   std::atomic<std::uint32_t> images;
   std::atomic<std::uint32_t> dropped;
+  RegionTable regions;
 
   Slot* slots() { return reinterpret_cast<Slot*>(this + 1); }
   static constexpr std::size_t bytes_for(std::size_t count) {

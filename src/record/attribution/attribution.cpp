@@ -14,16 +14,19 @@ namespace {
 constexpr std::size_t most_detailed = 400;
 constexpr double least_listed_share = 0.005;
 
+// How often a thread spins is a matter of timing, not of work.
+bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts) {
+  constexpr std::uint64_t fewest_spins = 2000;
+  return counts.executions >= fewest_spins && !counts.arithmetic && module.is_spin_wait(offset);
+}
+
 class Gatherer {
  public:
   explicit Gatherer(symbols::Catalog& catalog) : catalog_(catalog) {}
 
   void add(symbols::CodeAddress address, const AddressTime* time, const InstructionCounts* counts) {
     symbols::Module& module = catalog_[address.module];
-    // How often a thread spins is a matter of timing, not of work.
-    constexpr std::uint64_t fewest_spins = 2000;
-    if (counts != nullptr && counts->executions >= fewest_spins && !counts->arithmetic &&
-        module.is_spin_wait(address.offset)) {
+    if (counts != nullptr && spins(module, address.offset, *counts)) {
       counts = nullptr;
       if (time == nullptr) return;
     }
@@ -95,6 +98,14 @@ void add_generated(const CountFacts& counts, const Work& nothing, Attribution& r
 }
 
 }  // namespace
+
+Work work_of(symbols::Catalog& catalog, const CountFacts& counts) {
+  Work work = counts.generated;
+  for (const auto& [address, counted] : counts.by_address) {
+    if (!spins(catalog[address.module], address.offset, counted)) add_to(work, counted);
+  }
+  return work;
+}
 
 Attribution attribute(symbols::Catalog& catalog, const std::optional<TimeFacts>& times,
                       const std::optional<CountFacts>& counts, const AttributionOptions& options) {

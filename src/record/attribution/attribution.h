@@ -22,6 +22,9 @@ struct Attribution {
   std::vector<std::vector<symbols::CodeAddress>> addresses;
 };
 
+// All of it together, but for the instructions that spin.
+Work work_of(symbols::Catalog& catalog, const CountFacts& counts);
+
 // The figures of absent facts stay unknown.
 Attribution attribute(symbols::Catalog& catalog, const std::optional<TimeFacts>& times,
                       const std::optional<CountFacts>& counts, const AttributionOptions& options);

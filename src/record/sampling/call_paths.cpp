@@ -1,7 +1,8 @@
 #include "record/sampling/call_paths.h"
 
 #include <algorithm>
-#include <array>
+
+#include "symbols/demangle.h"
 
 namespace rafter::record {
 namespace {
@@ -52,7 +53,13 @@ PathId CallPaths::child(PathId parent, CodeAddress address) {
     return known->second;
   }
   if (nodes_.size() >= most_nodes) return parent;
-  nodes_.push_back({parent, address});
+  bool selected = !only_ || nodes_[parent].selected;
+  if (!selected && address.module != named_module) {
+    symbols::Module& module = catalog_[address.module];
+    const std::string& name = module.name_of(module.function_at(address.offset));
+    selected = symbols::is_called(name, *only_) || name == *only_ + "_";
+  }
+  nodes_.push_back({parent, address, selected});
   return children_[{parent, address}] = nodes_.size() - 1;
 }
 
@@ -71,7 +78,7 @@ PathId CallPaths::opening_of(Team team) {
 }
 
 PlacedPath CallPaths::place(const CallPath& path) {
-  if (path.frames.empty()) return {.id = child(root, symbols::unsampled)};
+  if (path.frames.empty()) return {.id = child(root, symbols::unsampled), .selected = !only_};
   PlacedPath placed{.leaf = path.frames.front(), .spinning = is_spinning(path)};
   auto frame = path.frames.rbegin();
   const auto leaf = path.frames.rend() - 1;
@@ -109,6 +116,7 @@ PlacedPath CallPaths::place(const CallPath& path) {
     placed.id = child(placed.id, *frame);
     if (enters_blas && !is_first) openings_[&catalog_[frame->module]] = placed.id;
   }
+  placed.selected = nodes_[placed.id].selected;
   return placed;
 }
 

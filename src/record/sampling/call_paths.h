@@ -22,6 +22,8 @@ struct PlacedPath {
   symbols::CodeAddress leaf = symbols::unsampled;
   TeamRole role = TeamRole::none;
   bool spinning = false;
+  bool selected = true;  // by --region
+  int region = 0;
 };
 
 class CallPaths {
@@ -33,14 +35,18 @@ class CallPaths {
   struct Node {
     PathId parent = root;
     symbols::CodeAddress address;
+    bool selected = false;
     AddressTime time;  // of samples that end here
     double work = 0;   // likewise, from the translated pass
   };
 
-  explicit CallPaths(symbols::Catalog& catalog) : catalog_(catalog), nodes_(1) {}
+  // With `only`, a path is selected if it leads through a function of that name.
+  CallPaths(symbols::Catalog& catalog, std::optional<std::string> only)
+      : catalog_(catalog), only_(std::move(only)), nodes_(1) {}
 
   // A worker's path is continued from where its team's leader last opened the region.
   PlacedPath place(const CallPath& path);
+  bool selects() const { return only_.has_value(); }
   symbols::CodeAddress name_frame(const symbols::Frame& frame);
 
   // Work that a count pass did in one block since the thread's last tick there. That divides a
@@ -66,6 +72,7 @@ class CallPaths {
   PathId opening_of(Team team);
 
   symbols::Catalog& catalog_;
+  std::optional<std::string> only_;
   std::vector<Node> nodes_;
   std::map<std::pair<PathId, symbols::CodeAddress>, PathId> children_;
   std::vector<Library> libraries_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "record/sampling/python_path.h"
+
 namespace rafter::record {
 namespace {
 
@@ -20,11 +22,11 @@ std::size_t MailboxSampler::wanted_bytes() {
   return wire::Mailbox::bytes_for(std::max(384U, 25 * std::thread::hardware_concurrency()));
 }
 
-MailboxSampler::MailboxSampler(std::span<std::byte> memory, symbols::Catalog& catalog,
-                               CallPaths& paths, TimeLedger& ledger)
+MailboxSampler::MailboxSampler(std::span<std::byte> memory, Session& session, CallPaths& paths, TimeLedger& ledger)
     : mailbox_(*reinterpret_cast<wire::Mailbox*>(memory.data())),
       slots_(mailbox_.slots(), (memory.size() - sizeof(wire::Mailbox)) / sizeof(wire::Slot)),
-      catalog_(catalog),
+      session_(session),
+      catalog_(session.catalog),
       paths_(paths),
       ledger_(ledger) {
   mailbox_.slot_count = slots_.size();
@@ -69,7 +71,8 @@ CallPath MailboxSampler::path_of(const Message& message) {
   Image& image = images_[header.image];
   symbols::Registers registers;
   std::ranges::copy(header.registers, registers.begin());
-  CallPath path = unwind(catalog_, space_of(image), registers, message.data);
+  const std::string_view stack = std::string_view(message.data).substr(0, message.data.size() - header.python_bytes);
+  CallPath path = unwind(catalog_, space_of(image), registers, stack);
   // The path may lead through code that was loaded after the process last described itself.
   const double now = monotonic_seconds();
   if (!path.complete && now - image.refreshed > (path.frames.empty() ? 0.005 : 0.2) &&
@@ -77,8 +80,21 @@ CallPath MailboxSampler::path_of(const Message& message) {
     image.refreshed = now;
     image.process = header.process;
     image.unread_maps = read_process_file(header.thread, "maps");
-    path = unwind(catalog_, space_of(image), registers, message.data);
+    path = unwind(catalog_, space_of(image), registers, stack);
   }
+  splice_python_frames(std::string_view(message.data).substr(stack.size()), catalog_, paths_, path);
+  return path;
+}
+
+PlacedPath MailboxSampler::place(const Message& message) {
+  if (message.header.python == wire::PythonState::unknown_version) {
+    session_.warn({"python-version", "Call paths have no Python lines: Rafter reads those of CPython 3.11 to 3.14, "
+                                     "built with the interpreter lock. Use one of them."});
+  }
+  PlacedPath path = paths_.place(path_of(message));
+  const Regions::Place place = session_.regions.place(mailbox_.regions, message.header.whereabouts);
+  path.region = place.region;
+  path.selected = path.selected || place.selected;
   return path;
 }
 
@@ -110,14 +126,14 @@ void MailboxSampler::receive(const Message& message) {
       return;
     case Kind::time_sample:
       if (books_time_) {
-        const PlacedPath path = paths_.place(path_of(message));
+        const PlacedPath path = place(message);
         ledger_.add(progress_of(header), path);
-        if (header.work != 0) paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
+        if (header.work != 0 && path.selected && ledger_.covers(1e-9 * static_cast<double>(header.time_ns))) paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
       }
       return;
     case Kind::work_sample: {
-      const PathId path = paths_.place(path_of(message)).id;
-      paths_.nodes()[path].work += static_cast<double>(header.work);
+      const PlacedPath path = place(message);
+      if (path.selected) paths_.nodes()[path.id].work += static_cast<double>(header.work);
       return;
     }
     case Kind::running:
@@ -126,8 +142,6 @@ void MailboxSampler::receive(const Message& message) {
       (header.kind == Kind::running ? pace.running : pace.simulating) += progress_of(header).cpu_seconds;
       return;
     }
-    case Kind::python_code:
-      return;
   }
 }
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "record/sampling/sampler.h"
+#include "record/session.h"
 #include "wire/samples.h"
 
 namespace rafter::record {
@@ -18,8 +19,7 @@ class MailboxSampler : public Sampler {
   static std::size_t wanted_bytes();
 
   // `memory` is zeroed and shared with the program.
-  MailboxSampler(std::span<std::byte> memory, symbols::Catalog& catalog, CallPaths& paths,
-                 TimeLedger& ledger);
+  MailboxSampler(std::span<std::byte> memory, Session& session, CallPaths& paths, TimeLedger& ledger);
 
   void collect(bool last) override;
   const AddressSpace* space_of(int process) override;
@@ -27,6 +27,7 @@ class MailboxSampler : public Sampler {
 
   // The ledger then gets nothing.
   void leave_time_out() { books_time_ = false; }
+  const wire::RegionTable& regions() const { return mailbox_.regions; }
   const PaceFacts& pace() const { return pace_; }
 
  private:
@@ -46,10 +47,12 @@ class MailboxSampler : public Sampler {
   void receive_mappings(const Message& message);
   AddressSpace& space_of(Image& image);
   CallPath path_of(const Message& message);
+  PlacedPath place(const Message& message);
   Sample progress_of(const wire::MessageHeader& header);
 
   wire::Mailbox& mailbox_;
   std::span<wire::Slot> slots_;
+  Session& session_;
   symbols::Catalog& catalog_;
   CallPaths& paths_;
   TimeLedger& ledger_;

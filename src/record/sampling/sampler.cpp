@@ -17,30 +17,43 @@ std::string read_process_file(int thread, const char* name) {
   return text.str();
 }
 
+namespace {
+
+// Nothing unless the thread is asleep.
+std::optional<CallPath> blocked_path(int thread, const AddressSpace* space, symbols::Catalog& catalog) {
+  // The call's number and arguments, then the stack pointer and the program counter.
+  std::istringstream text(read_process_file(thread, "syscall"));
+  const std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
+  if (words.size() < 3 || space == nullptr) return std::nullopt;
+  const std::uint64_t stack_pointer = std::stoull(words[words.size() - 2], nullptr, 16);
+  symbols::Registers registers;
+  registers[symbols::stack_pointer] = stack_pointer;
+  registers[symbols::program_counter] = std::stoull(words.back(), nullptr, 16);
+  std::string stack(wire::most_stack_bytes, '\0');
+  const iovec local{stack.data(), stack.size()};
+  const iovec remote{reinterpret_cast<void*>(stack_pointer), stack.size()};
+  stack.resize(std::max(process_vm_readv(thread, &local, 1, &remote, 1, 0), 0L));
+  CallPath path = unwind(catalog, *space, registers, stack);
+  return path.frames.empty() ? std::nullopt : std::optional(std::move(path));
+}
+
+}  // namespace
+
 void note_where_blocked(int first_process, Sampler& sampler, symbols::Catalog& catalog,
                         CallPaths& paths, TimeLedger& ledger) {
   const double now = monotonic_seconds();
   const Sample latest = ledger.latest();
+  if (paths.selects() && latest.thread != latest.process) {
+    if (const auto path = blocked_path(latest.process, sampler.space_of(latest.process), catalog)) {
+      ledger.note_first_thread(latest.process, paths.place(*path));
+    }
+  }
   if (now - latest.time < 0.02) return;
   for (const auto& [process, thread] :
        {std::pair(latest.process, latest.thread), std::pair(first_process, first_process)}) {
-    // The call's number and arguments, then the stack pointer and the program counter.
-    std::istringstream text(read_process_file(thread, "syscall"));
-    const std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
-    const AddressSpace* space = sampler.space_of(process);
-    if (words.size() < 3 || space == nullptr) continue;
-    const std::uint64_t stack_pointer = std::stoull(words[words.size() - 2], nullptr, 16);
-    symbols::Registers registers;
-    registers[symbols::stack_pointer] = stack_pointer;
-    registers[symbols::program_counter] = std::stoull(words.back(), nullptr, 16);
-    std::string stack(wire::most_stack_bytes, '\0');
-    const iovec local{stack.data(), stack.size()};
-    const iovec remote{reinterpret_cast<void*>(stack_pointer), stack.size()};
-    stack.resize(std::max(process_vm_readv(thread, &local, 1, &remote, 1, 0), 0L));
-    const CallPath path = unwind(catalog, *space, registers, stack);
-    if (path.frames.empty()) continue;
-    ledger.note_blocked(now, paths.place(path));
-    return;
+    if (const auto path = blocked_path(thread, sampler.space_of(process), catalog)) {
+      return ledger.note_blocked(now, paths.place(*path));
+    }
   }
 }
 

@@ -33,11 +33,30 @@ TimeLedger::TimeLedger(CallPaths& paths)
       closed_until_(monotonic_seconds()) {}
 
 void TimeLedger::book(const PlacedPath& path, const AddressTime& time) {
+  if (!path.selected) return;
+  facts_.by_region[path.region] += time;
   facts_.by_address[path.leaf] += time;
   paths_.nodes()[path.id].time += time;
 }
 
-void TimeLedger::add(const Sample& sample, const PlacedPath& path) {
+void TimeLedger::limit(double begin, double end) {
+  begin_ = begin;
+  end_ = end;
+}
+
+void TimeLedger::note_first_thread(int process, const PlacedPath& path) {
+  if (unsampled_.selected) return;
+  if (paths_.nodes()[path.id].selected) {
+    selected_processes_.insert(process);
+  } else {
+    selected_processes_.erase(process);
+  }
+}
+
+void TimeLedger::add(const Sample& sample, PlacedPath path) {
+  if (sample.thread == sample.process) note_first_thread(sample.process, path);
+  path.selected = (path.selected || (path.role == TeamRole::none && selected_processes_.contains(sample.process))) &&
+                  covers(sample.time);
   if (sample.time > latest_.time) latest_ = sample;
   cpu_seconds_ += sample.cpu_seconds + sample.overhead_seconds;
   system_seconds_ += sample.system_seconds;
@@ -50,7 +69,7 @@ void TimeLedger::add(const Sample& sample, const PlacedPath& path) {
     book(path, {.thread_seconds = sample.cpu_seconds,
                 .page_faults = sample.page_faults,
                 .samples = sample.samples});
-    if (sample.samples > 0 && thread.seen.insert(path.leaf).second) {
+    if (path.selected && sample.samples > 0 && thread.seen.insert(path.leaf).second) {
       ++facts_.by_address[path.leaf].threads;
       if (thread.seen.size() == 1) ++facts_.threads;
     }
@@ -100,7 +119,7 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
     // The program is looked at only once it has been quiet for a few windows.
     blocked_at_.erase(blocked_at_.begin(), blocked_at_.lower_bound(window - 2));
     const bool is_placed = !blocked_at_.empty() && blocked_at_.begin()->first <= window + 4;
-    if (idle > 0) book(is_placed ? blocked_at_.begin()->second : unsampled_, {.blocked_seconds = idle});
+    if (idle > 0 && covers(until)) book(is_placed ? blocked_at_.begin()->second : unsampled_, {.blocked_seconds = idle});
     windows_.erase(window);
     overheads_.erase(window);
     closed_until_ = until;
@@ -123,6 +142,7 @@ void TimeLedger::reconcile(const rusage& usage) {
     time.system_seconds *= system_scale;
   };
   for (auto& [address, time] : facts_.by_address) rescale(time);
+  for (auto& [region, time] : facts_.by_region) rescale(time);
   for (CallPaths::Node& node : paths_.nodes()) rescale(node.time);
 
   const auto faults = static_cast<double>(usage.ru_minflt + usage.ru_majflt);
@@ -138,7 +158,7 @@ void TimeLedger::reconcile(const rusage& usage) {
 TimeFacts TimeLedger::finish(const Ending& ending) {
   closed_until_ = std::max(closed_until_, ending.start);
   close_windows(window_of(ending.end) + 1, ending.end);
-  reconcile(ending.usage);
+  if (unsampled_.selected && begin_ <= ending.start && end_ >= ending.end) reconcile(ending.usage);
   facts_.threads = std::max(facts_.threads, 1);
   return std::move(facts_);
 }

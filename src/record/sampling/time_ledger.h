@@ -1,6 +1,7 @@
 // Books the samples of one pass, whichever sampler took them. Its size does not grow with time.
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <set>
@@ -29,11 +30,16 @@ class TimeLedger {
  public:
   explicit TimeLedger(CallPaths& paths);
 
-  void add(const Sample& sample, const PlacedPath& path);
+  // Keeps only what falls between these times.
+  void limit(double begin, double end);
+  bool covers(double time) const { return time > begin_ && time <= end_; }
+  void add(const Sample& sample, PlacedPath path);
   // Books what followed the thread's last sample where that sample, or its family's last, was.
   void end_thread(Sample sample);
   // The program was asleep or in I/O there.
   void note_blocked(double time, const PlacedPath& path);
+  // The threads that a selected function starts are selected too, while its own thread waits.
+  void note_first_thread(int process, const PlacedPath& path);
 
   // When and in which thread the program was last seen running.
   const Sample& latest() const { return latest_; }
@@ -54,6 +60,9 @@ class TimeLedger {
   CallPaths& paths_;
   PlacedPath unsampled_;
   int cpus_;
+  double begin_ = 0;
+  double end_ = std::numeric_limits<double>::max();
+  std::set<int> selected_processes_;
   TimeFacts facts_;
   Sample latest_;
   double closed_until_;

@@ -25,9 +25,7 @@ class Unwinder {
     while (path.frames.size() < deepest) {
       const auto address = space_.locate(*registers[symbols::program_counter] - (follows_call ? 1 : 0));
       if (!address) return;
-      const std::uint64_t stack_pointer = *registers[symbols::stack_pointer];
       path.frames.push_back(*address);
-      path.stack_pointers.push_back(stack_pointer);
       const symbols::UnwindRules* rules = catalog_[address->module].unwind_rules(address->offset);
       if (rules != nullptr && rules->outermost) {
         path.complete = true;
@@ -92,7 +90,6 @@ class Unwinder {
       walk(caller, true, path);
       if (path.complete) return;
       path.frames.resize(depth);
-      path.stack_pointers.resize(depth);
     }
   }
 

@@ -11,7 +11,6 @@ namespace rafter::record {
 struct CallPath {
   // Innermost first. A caller's address is the last byte of its call instruction.
   std::vector<symbols::CodeAddress> frames;
-  std::vector<std::uint64_t> stack_pointers;  // of each frame
   bool complete = false;                      // it reaches the thread's first function
 };
 

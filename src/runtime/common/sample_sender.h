@@ -13,6 +13,7 @@ class SampleSender {
  public:
   void attach(wire::Mailbox* mailbox) { mailbox_ = mailbox; }
   bool attached() const { return mailbox_ != nullptr; }
+  wire::RegionTable& regions() const { return mailbox_->regions; }
 
   // Starts a new address space.
   void begin_image();
@@ -23,7 +24,7 @@ class SampleSender {
   wire::Slot* begin(wire::MessageKind kind);
   static void finish(wire::Slot& slot);
 
-  // As `begin`, with the registers and the stack above them.
+  // As `begin`, with the registers and the stack above them and any Python frames.
   wire::Slot* begin_sample(wire::MessageKind kind, const mcontext_t& context);
 
  private:

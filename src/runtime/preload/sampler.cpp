@@ -11,7 +11,10 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
+#include "runtime/common/python_frames.h"
+#include "runtime/common/region_stack.h"
 #include "runtime/common/sample_sender.h"
 #include "runtime/common/system_call.h"
 #include "wire/preload.h"
@@ -36,6 +39,8 @@ SampleSender sender;
 KernelAction glibc_action;
 pthread_key_t timer_key;
 [[gnu::tls_model("initial-exec")]] thread_local void* family;
+[[gnu::tls_model("initial-exec")]] thread_local RegionStack* regions;
+RegionStack* first_regions;  // which adopted threads follow
 
 void on_tick(int signal, siginfo_t* info, void* context) {
   if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &sender) {
@@ -47,6 +52,7 @@ void on_tick(int signal, siginfo_t* info, void* context) {
                                          static_cast<ucontext_t*>(context)->uc_mcontext);
   if (slot == nullptr) return;
   slot->header.family = reinterpret_cast<std::uint64_t>(family);
+  slot->header.whereabouts = (regions != nullptr ? regions : first_regions)->whereabouts();
   SampleSender::finish(*slot);
 }
 
@@ -74,6 +80,7 @@ void sample_this_thread() {
 }
 
 void end_thread(void* timer_plus_one) {
+  if (regions != nullptr && regions != first_regions) std::exchange(regions, nullptr)->release(sender.regions());
   if (timer_plus_one != nullptr) {
     system_call(SYS_timer_delete, reinterpret_cast<long>(timer_plus_one) - 1);
   }
@@ -120,30 +127,41 @@ bool open_mailbox() {
   return sender.attached();
 }
 
+void find_python() {
+  for (const char* name : python_symbols) {
+    note_python_symbol(name, reinterpret_cast<std::uint64_t>(dlsym(RTLD_DEFAULT, name)));
+  }
+  dlerror();
+}
+
 [[gnu::constructor]] void on_load() { start(); }
 
 [[gnu::destructor]] void on_exit() {
   if (!sender.attached()) return;
   sender.send_mappings();
   end_thread(nullptr);
+  if (regions != nullptr) regions->release(sender.regions());
 }
 
 struct ThreadStart {
   void* (*function)(void*);
   void* argument;
+  RegionStack* creator = nullptr;
 };
 
 void* run_thread(void* block) {
   const ThreadStart thread = *static_cast<ThreadStart*>(block);
   munmap(block, sizeof thread);
   family = reinterpret_cast<void*>(thread.function);
+  regions = &RegionStack::claim(thread.creator);
   sample_this_thread();
   return thread.function(thread.argument);
 }
 
 // Not from malloc: the thread's first `free` would give it an arena that it has no use for.
-void* describe_thread(const ThreadStart& thread) {
+void* describe_thread(ThreadStart thread) {
   start();
+  thread.creator = regions;
   if (!sender.attached()) return nullptr;
   void* block = mmap(nullptr, sizeof thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return block == MAP_FAILED ? nullptr : std::memcpy(block, &thread, sizeof thread);
@@ -160,9 +178,12 @@ const HostPaths& start() {
   if (paths.mailbox[0] != '\0') take_from_environment(wire::preload_prefix, paths.library);
   if (open_mailbox()) {
     begin_image();
+    regions = first_regions = &RegionStack::claim(nullptr);
+    find_python();
     pthread_key_create(&timer_key, end_thread);
     pthread_atfork(nullptr, nullptr, [] {
       begin_image();
+      if (regions != nullptr) regions->inherit();
       sample_this_thread();
     });
     install_handler();
@@ -172,6 +193,14 @@ const HostPaths& start() {
   }
   errno = saved_errno;
   return paths;
+}
+
+void mark(const char* name, long action) {
+  start();
+  if (!sender.attached() || name == nullptr) return;
+  if (regions == nullptr) regions = &RegionStack::claim(first_regions);
+  if (action == wire::begin_marker) regions->begin(sender.regions(), name);
+  if (action == wire::end_marker) regions->end(sender.regions(), name);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved

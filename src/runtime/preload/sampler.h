@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "wire/regions.h"
+
 #define RAFTER_INTERPOSE extern "C" [[gnu::visibility("default")]]
 
 namespace rafter::runtime::preload {
@@ -17,6 +19,9 @@ struct HostPaths {
 
 // Starts the sampler, if the first call; another library's constructor may run before its own.
 const HostPaths& start();
+
+// `action` is wire::begin_marker or wire::end_marker.
+void mark(const char* name, long action);
 
 // The definition that an interposed function hides.
 template <class Function>

@@ -5,6 +5,7 @@
 #include "runtime/translator/cache/code_map.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/kernel/call.h"
+#include "runtime/translator/markers/markers.h"
 #include "runtime/translator/signals/sampling.h"
 
 namespace rafter::runtime {
@@ -78,17 +79,16 @@ std::uint64_t after_full_buffer(Thread& thread, const Exit& exit) {
   return exit.code;
 }
 
-}  // namespace
-
-std::uint64_t rafter_dispatch(Thread* thread) {
-  thread->flags &= ~std::uint64_t{TRAP_FLAG};
-  const auto number = static_cast<std::uint32_t>(thread->slot(GS_EXIT));
+std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
   const Exit& exit = exits[number];
-  if (exit.kind == Exit::Kind::buffer_full) return after_full_buffer(*thread, exit);
-  if (exit.kind == Exit::Kind::system_call) return after_system_call(*thread, exit);
-  if (exit.kind == Exit::Kind::miss) return after_miss(*thread, number == EXIT_CALL_MISS ? Lookup::call : Lookup::jump);
-
-  const Translating translating(*thread);
+  if (exit.kind == Exit::Kind::buffer_full) return after_full_buffer(thread, exit);
+  if (exit.kind == Exit::Kind::system_call) return after_system_call(thread, exit);
+  if (exit.kind == Exit::Kind::miss) return after_miss(thread, number == EXIT_CALL_MISS ? Lookup::call : Lookup::jump);
+  if (exit.kind == Exit::Kind::hook) {
+    on_hook(thread, exit.hook, exit.target);
+    return exit.code;
+  }
+  const Translating translating(thread);
   if (exit.kind == Exit::Kind::refusal) {
     const auto code = code_map::code_at(exit.target);
     arena::refuse(exit.refusal, code_map::path_of(code ? code->module : 0));
@@ -97,6 +97,17 @@ std::uint64_t rafter_dispatch(Thread* thread) {
   const std::uint64_t entry = code_cache::trace_at(exit.target).entry;
   if (exit.kind == Exit::Kind::branch) code_cache::link(number);
   return entry;
+}
+
+}  // namespace
+
+std::uint64_t rafter_dispatch(Thread* thread) {
+  thread->flags &= ~std::uint64_t{TRAP_FLAG};
+  const auto number = static_cast<std::uint32_t>(thread->slot(GS_EXIT));
+  const std::uint64_t next = after_exit(*thread, number);
+  // A full buffer can be met halfway through a block, whose counts must all go to one bank.
+  if (exits[number].kind != Exit::Kind::buffer_full) follow_creator(*thread);
+  return next;
 }
 
 }  // namespace rafter::runtime

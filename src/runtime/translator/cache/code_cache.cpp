@@ -27,14 +27,18 @@ Trace& add(std::uint64_t address, Region& region) {
   return trace;
 }
 
-void unhook(Trace& trace) {
-  for (const std::uint32_t exit : trace.incoming) point(exits[exit], exits[exit].stub);
-  trace.incoming = {};
+void remove_entries(Trace& trace) {
   for (const Lookup table : {Lookup::jump, Lookup::call}) {
-    if (const std::uint64_t entry = trace.lookup_entries[static_cast<int>(table)]) {
+    if (const std::uint64_t entry = std::exchange(trace.lookup_entries[static_cast<int>(table)], 0)) {
       lookup::remove(table, trace.start, entry);
     }
   }
+}
+
+void unhook(Trace& trace) {
+  for (const std::uint32_t exit : trace.incoming) point(exits[exit], exits[exit].stub);
+  trace.incoming = {};
+  remove_entries(trace);
 }
 
 }  // namespace
@@ -91,6 +95,10 @@ void drop(std::uint64_t begin, std::uint64_t end) {
     each = traces.erase(each);
   }
   if (traces.size() != before) forget_return_pads();
+}
+
+void forget_lookups() {
+  for (const auto& [address, trace] : traces) remove_entries(*trace);
 }
 
 Place place_of(std::uint64_t translated) {

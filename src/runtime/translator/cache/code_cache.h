@@ -18,6 +18,9 @@ void link(std::uint32_t exit);
 // Drops every trace that was made from bytes in [begin, end).
 void drop(std::uint64_t begin, std::uint64_t end);
 
+// Empties the tables of indirect targets, so that their entries are written anew.
+void forget_lookups();
+
 struct Place {
   const Trace* trace = nullptr;  // null if the code is part of none
   const Site* site = nullptr;    // the next one, or the trace's last

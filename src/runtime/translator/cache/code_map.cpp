@@ -9,6 +9,7 @@
 
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/core/arena.h"
+#include "runtime/translator/markers/hooks.h"
 
 namespace rafter::runtime::code_map {
 namespace {
@@ -53,6 +54,7 @@ std::optional<Mapping> mapping_from(std::uint64_t address) {
 }
 
 void unmap(std::uint64_t begin, std::uint64_t end) {
+  hooks::remove(begin, end);
   code_cache::drop(begin, end);
   split_at(begin);
   split_at(end);

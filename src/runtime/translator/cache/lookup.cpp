@@ -10,6 +10,7 @@ namespace {
 using Table = std::array<std::uint64_t, 1 << 16>;
 
 Table* tables;  // in the lowest 2 GiB, where any code can index them without a register
+std::atomic<std::uint32_t>* changes;  // likewise
 std::uint64_t stray;
 
 std::uint64_t& head_of(Lookup table, std::uint64_t address) {
@@ -26,6 +27,9 @@ void emit_comparison(Assembler& code, std::uint64_t address, const OnMismatch& o
   std::uint8_t* equal = code.short_branch(Assembler::jrcxz);
   on_mismatch();
   code.land(equal);
+}
+
+void emit_restoring(Assembler& code) {
   code.load(rcx, slot(GS_RCX));
   code.load(r11, slot(GS_R11));
 }
@@ -35,9 +39,10 @@ void emit_comparison(Assembler& code, std::uint64_t address, const OnMismatch& o
 void set_up() {
   // Below where any linker puts a program, if that is free.
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_32BIT;
-  void* memory = mmap(pointer_to<void>(0x100000), 2 * sizeof(Table), PROT_READ | PROT_WRITE, flags, -1, 0);
+  void* memory = mmap(pointer_to<void>(0xf0000), 2 * sizeof(Table) + sizeof *changes, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (memory == MAP_FAILED) arena::refuse(wire::Refusal::out_of_memory);
   tables = static_cast<Table*>(memory);
+  changes = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 2));
   tables[static_cast<int>(Lookup::jump)].fill(address_of(rafter_jump_miss));
   tables[static_cast<int>(Lookup::call)].fill(address_of(rafter_call_miss));
   Assembler& code = regions::near(address_of(getpid)).side;
@@ -49,6 +54,8 @@ void set_up() {
 
 std::uint64_t stray_return() { return stray; }
 
+std::atomic<std::uint32_t>& region_changes() { return *changes; }
+
 void emit_search(Assembler& code, Lookup table) {
   code.bytes({0x41, 0x0f, 0xb7, 0xcb});  // movzx ecx, r11w
   code.jump_through({.index = rcx, .scale = 8, .displacement = address_of(&head_of(table, 0))});
@@ -56,6 +63,7 @@ void emit_search(Assembler& code, Lookup table) {
 
 void emit_return_pad(Assembler& code, std::uint64_t address) {
   emit_comparison(code, address, [&] { emit_search(code, Lookup::jump); });
+  emit_restoring(code);
 }
 
 std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
@@ -63,6 +71,16 @@ std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
   const std::uint64_t link = code.here();
   code.value<std::uint64_t>(0);
   emit_comparison(code, address, [&] { code.jump_through(absolute(link)); });
+  if (*changes != 0) {
+    code.instruction({0x8b}, rcx, {.displacement = address_of(changes)}, false);
+    code.load(r11, slot(GS_CHANGES_SEEN));
+    code.instruction({0x8d}, rcx, {.base = rcx, .index = r11}, false);  // lea ecx
+    std::uint8_t* seen = code.short_branch(Assembler::jrcxz);
+    code.load_constant(r11, address);
+    code.jump_far(address_of(rafter_jump_miss));
+    code.land(seen);
+  }
+  emit_restoring(code);
   return link + 8;
 }
 

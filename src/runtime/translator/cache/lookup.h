@@ -22,6 +22,10 @@ void emit_return_pad(Assembler& code, std::uint64_t address);
 // Where a return goes when no call has left a pad for it.
 std::uint64_t stray_return();
 
+// How often a thread that has started others has passed a marker. Once it is not zero, new entries
+// send a thread to the runtime if it has not seen the latest change.
+std::atomic<std::uint32_t>& region_changes();
+
 // Falls through likewise. Returns the entry, which nothing reaches until it is inserted.
 std::uint64_t emit_entry(Assembler& code, std::uint64_t address);
 void insert(Lookup table, std::uint64_t address, std::uint64_t entry);

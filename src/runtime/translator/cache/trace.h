@@ -8,6 +8,7 @@
 
 #include "runtime/translator/core/stable_table.h"
 #include "runtime/translator/core/thread.h"
+#include "runtime/translator/markers/hooks.h"
 
 namespace rafter::runtime {
 
@@ -54,8 +55,9 @@ struct Trace {
 };
 
 struct Exit {
-  enum class Kind : std::uint8_t { miss, branch, system_call, buffer_full, changed_code, refusal };
+  enum class Kind : std::uint8_t { miss, branch, system_call, buffer_full, changed_code, refusal, hook };
   Kind kind = Kind::miss;
+  Hook hook = Hook::none;
   wire::Refusal refusal = wire::Refusal::none;
   std::uint64_t target = 0;  // in the program
   std::uint64_t code = 0;    // a branch's displacement; for the others, where to go on

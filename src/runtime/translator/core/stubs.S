@@ -25,14 +25,7 @@
   .endif
 .endm
 
-.text
-
-entry rafter_call_miss
-  movl $EXIT_CALL_MISS, %gs:GS_EXIT
-  jmp rafter_enter
-entry rafter_jump_miss
-  movl $EXIT_JUMP_MISS, %gs:GS_EXIT
-entry rafter_enter
+.macro save_general_registers
   mov %rax, %gs:GS_RAX
   mov %gs:GS_THREAD, %rax
   each_register save
@@ -43,6 +36,24 @@ entry rafter_enter
   pushfq
   popq THREAD_FLAGS(%rbx)
   cld
+.endm
+
+.text
+
+entry rafter_enter_called
+  save_general_registers
+  mov %rbx, %rdi
+  call rafter_dispatch
+  mov %rax, %gs:GS_RESUME
+  jmp 2f
+
+entry rafter_call_miss
+  movl $EXIT_CALL_MISS, %gs:GS_EXIT
+  jmp rafter_enter
+entry rafter_jump_miss
+  movl $EXIT_JUMP_MISS, %gs:GS_EXIT
+entry rafter_enter
+  save_general_registers
   mov THREAD_VECTORS(%rbx), %rcx
   mov $SAVED_VECTOR_STATE, %eax
   xor %edx, %edx
@@ -62,6 +73,7 @@ entry rafter_resume
   mov $SAVED_VECTOR_STATE, %eax
   xor %edx, %edx
   xrstor64 (%rcx)
+2:
   mov %rbx, %rax
   each_register restore
   pushq THREAD_FLAGS(%rax)

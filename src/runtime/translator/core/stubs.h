@@ -17,6 +17,8 @@ extern "C" {
 void rafter_enter();
 void rafter_jump_miss();
 void rafter_call_miss();
+// Faster, for the entry of a function that takes no vectors: its caller expects to lose them all.
+void rafter_enter_called();
 std::uint64_t rafter_dispatch(Thread* thread);
 
 // Restores the program's state. If a signal is deferred, it single-steps from there on.

@@ -22,17 +22,29 @@ constexpr std::size_t threads_before_reuse = 64;
 
 std::vector<Thread*> threads;
 
-void clear_return_pads(const Thread& thread) {
-  std::fill_n(&thread.slot(GS_RETURNS), 256, lookup::stray_return());
+std::uint64_t& slot_of(wire::Bank* bank, int offset) { return *pointer_to<std::uint64_t>(address_of(bank) + offset); }
+
+void clear_return_pads(wire::Bank* bank) { std::fill_n(&slot_of(bank, GS_RETURNS), 256, lookup::stray_return()); }
+
+wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts) {
+  wire::Bank* bank = arena::new_bank(thread.number, whereabouts);
+  slot_of(bank, GS_THREAD) = address_of(&thread);
+  slot_of(bank, GS_ENTER) = address_of(rafter_enter);
+  slot_of(bank, GS_ENTER_CALLED) = address_of(rafter_enter_called);
+  clear_return_pads(bank);
+  thread.banks.resize(std::max<std::size_t>(thread.banks.size(), whereabouts + 1));
+  return thread.banks[whereabouts] = bank;
 }
 
-void give_bank(Thread& thread) {
-  thread.bank = arena::new_bank(thread.number, 0);
+void give_first_bank(Thread& thread) {
+  thread.bank = add_bank(thread, 0);
   thread.sampled_counts.clear();
-  thread.slot(GS_THREAD) = address_of(&thread);
-  thread.slot(GS_ENTER) = address_of(rafter_enter);
   if (arena::settings().traffic) thread.slot(GS_BUFFER) = thread.simulator.start();
-  clear_return_pads(thread);
+}
+
+void drain(Thread& thread) {
+  if (!arena::settings().traffic) return;
+  thread.slot(GS_BUFFER) = thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
 }
 
 Thread* make_thread() {
@@ -54,13 +66,15 @@ void send_clocks(const Thread& thread, wire::MessageKind kind) {
 
 }  // namespace
 
-Thread& new_thread() {
+Thread& new_thread(RegionStack* creator) {
   const auto spare = std::ranges::find_if(threads, [](const Thread* thread) {
     return !thread->in_use && (threads.size() >= threads_before_reuse || thread->borrows_process);
   });
   Thread& thread = spare != threads.end() ? **spare : *make_thread();
-  if (thread.bank == nullptr) give_bank(thread);
+  if (thread.bank == nullptr) give_first_bank(thread);
   thread.in_use = true;
+  thread.regions = &RegionStack::claim(creator);
+  thread.function_frame = 0;
   thread.deferred = 0;
   thread.working_for = 0;
   thread.signals = {};
@@ -72,16 +86,20 @@ Thread& new_thread() {
 void keep_only(Thread& survivor) {
   for (Thread* thread : threads) {
     thread->bank = nullptr;
+    thread->banks.clear();
     thread->in_use = thread == &survivor;
   }
+  survivor.regions->inherit();
   survivor.overhead_ns = 0;
   survivor.borrows_process = survivor.ends_by_parent = false;
-  give_bank(survivor);
+  give_first_bank(survivor);
 }
 
 void forget_return_pads() {
   for (const Thread* thread : threads) {
-    if (thread->bank != nullptr) clear_return_pads(*thread);
+    for (wire::Bank* bank : thread->banks) {
+      if (bank != nullptr) clear_return_pads(bank);
+    }
   }
 }
 
@@ -91,10 +109,20 @@ void adopt(Thread& thread) {
   thread.timer = thread.borrows_process ? -1 : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
 }
 
-void retire(Thread& thread) {
-  if (arena::settings().traffic) {
-    thread.slot(GS_BUFFER) = thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
+void switch_bank(Thread& thread, wire::Whereabouts wanted) {
+  if (wanted >= thread.banks.size() || thread.banks[wanted] == nullptr) {
+    const RuntimeLock lock;
+    add_bank(thread, wanted);
   }
+  drain(thread);
+  wire::Bank* bank = thread.banks[wanted];
+  slot_of(bank, GS_BUFFER) = thread.slot(GS_BUFFER);
+  thread.bank = bank;
+  set_gs(bank);
+}
+
+void retire(Thread& thread) {
+  drain(thread);
   if (thread.timer < 0) return;
   system_call(SYS_timer_delete, thread.timer);
   thread.timer = -1;

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/common/region_stack.h"
 #include "runtime/common/system_call.h"
 #include "runtime/translator/core/layout.h"
 #include "runtime/translator/core/stubs.h"
@@ -56,13 +57,18 @@ struct ThreadState {
 struct Thread : ThreadState {
   std::atomic<bool> in_use = false;
   std::uint32_t number = 0;
-  wire::Bank* bank = nullptr;
+  wire::Bank* bank = nullptr;      // the one that %gs points to
+  std::vector<wire::Bank*> banks;  // by their whereabouts; null where there is none yet
+  RegionStack* regions = nullptr;
+  // The stack pointer and return address of the outermost call of the function that --region names.
+  std::uint64_t function_frame = 0;
+  std::uint64_t function_return = 0;
   stack_t signal_stack{};
   SignalState signals;
   SignalActions private_actions{};  // of a child that shares memory but not handlers
   Simulator simulator;
   int timer = -1;
-  std::map<wire::CounterId, std::uint64_t> sampled_counts;  // of blocks, at their last ticks
+  std::map<std::pair<wire::Whereabouts, wire::CounterId>, std::uint64_t> sampled_counts;  // of blocks, at their last ticks
   std::uint64_t overhead_ns = 0;
   bool borrows_process = false;  // a `vfork` child, or the like
   bool ends_by_parent = false;   // its parent frees it, on waking from `vfork`
@@ -87,7 +93,7 @@ inline Thread& this_thread() {
 }
 
 // These need the RuntimeLock.
-Thread& new_thread();
+Thread& new_thread(RegionStack* creator);
 // In a forked child: gives `survivor` fresh counters, and frees the others.
 void keep_only(Thread& survivor);
 // After code is dropped: no return may land in it.
@@ -95,6 +101,8 @@ void forget_return_pads();
 
 // On the thread itself, with signals blocked.
 void adopt(Thread& thread);
+// On the thread itself, in the runtime.
+void switch_bank(Thread& thread, wire::Whereabouts wanted);
 // Simulates what is left in the buffer, and sends the last clock readings.
 void retire(Thread& thread);
 

@@ -15,10 +15,11 @@ void Output::add_note(const Step& step, wire::Note::Kind kind, wire::CounterId c
 }
 
 Exit& Output::leave(Assembler& stream, const Exit& exit) {
+  const bool is_marker = exit.hook == Hook::swab || exit.hook == Hook::likwid_start || exit.hook == Hook::likwid_stop;
   const std::uint32_t number = exits.add(exit);
   exits[number].stub = stream.here();
   stream.store_constant(slot(GS_EXIT), static_cast<std::int32_t>(number), false);
-  stream.jump_through(slot(GS_ENTER));
+  stream.jump_through(slot(is_marker ? GS_ENTER_CALLED : GS_ENTER));
   return exits[number];
 }
 

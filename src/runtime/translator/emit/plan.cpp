@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/translator/emit/assembler.h"
+#include "runtime/translator/markers/hooks.h"
 
 namespace rafter::runtime {
 namespace {
@@ -115,6 +116,7 @@ void decode_steps(std::uint64_t start) {
     }
     const bool goes_on = step.flow == Flow::branch || step.flow == Flow::call || step.flow == Flow::indirect_call;
     if (!goes_on || code.may_change || ++branches > most_branches) return;
+    if (step.flow != Flow::branch && hooks::at(step.next()) != Hook::none) return;
   }
 }
 

@@ -168,6 +168,10 @@ Trace* translate(std::uint64_t address, Region& region) {
     steps += block.steps.size();
   }
   trace->sites.reserve(steps + 3);
+  if (const Hook hook = hooks::at(address); hook != Hook::none) {
+    Exit& exit = Output::leave(out.code, {.kind = Exit::Kind::hook, .hook = hook, .target = address});
+    exit.code = out.code.here();
+  }
   if (plan.blocks.empty()) {
     if (plan.code && plan.code->may_change) emit_comparison(out, {pointer_to<std::uint8_t>(address), 1});
     emit_obstacle(out, plan);

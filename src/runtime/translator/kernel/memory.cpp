@@ -8,6 +8,7 @@
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/call.h"
+#include "runtime/translator/markers/hooks.h"
 
 namespace rafter::runtime {
 namespace {
@@ -43,11 +44,9 @@ std::uint32_t module_open_as(int descriptor) {
 void note_mapped(const Call& call, std::uint64_t start) {
   const auto [hint, size, protection, flags, descriptor, offset] = call.arguments;
   const bool is_module = (protection & PROT_EXEC) != 0 && (flags & MAP_ANONYMOUS) == 0;
-  code_map::map(start, {.end = page_ceiling(start + size),
-                        .protection = static_cast<int>(protection),
-                        .shared = (flags & MAP_SHARED) != 0,
-                        .module = is_module ? module_open_as(static_cast<int>(descriptor)) : 0,
-                        .offset = offset});
+  const std::uint32_t module = is_module ? module_open_as(static_cast<int>(descriptor)) : 0;
+  code_map::map(start, {page_ceiling(start + size), static_cast<int>(protection), (flags & MAP_SHARED) != 0, module, offset});
+  if (is_module) hooks::find_in(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
 }
 
 void note_moved(const Call& call, std::uint64_t start) {

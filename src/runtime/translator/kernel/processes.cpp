@@ -8,6 +8,7 @@
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/call.h"
+#include "runtime/translator/markers/markers.h"
 #include "runtime/translator/signals/signals.h"
 
 namespace rafter::runtime {
@@ -84,7 +85,7 @@ long fork_process(Call& call, Cloning& cloning) {
 Thread& prepare_child(const Call& call, const Cloning& cloning) {
   const Thread& parent = call.thread;
   const RuntimeLock lock;
-  Thread& child = new_thread();
+  Thread& child = new_thread(parent.regions);
   child.registers = parent.registers;
   child.flags = child.registers[r11] = parent.flags;
   child.registers[rax] = 0;
@@ -115,7 +116,10 @@ long clone(Call& call) {
     child.registers[rsp] = cloning.replace_stack(child.stack_top);
     child.start_mask = mask;
     result = rafter_clone(call.number, call.arguments.data(), &child);
-    if (failed(result) || cloning.has(CLONE_VFORK)) child.in_use = false;
+    if (failed(result) || cloning.has(CLONE_VFORK)) {
+      child.regions->release(arena::sender().regions());
+      child.in_use = false;
+    }
   } else {
     result = fork_process(call, cloning);
   }
@@ -127,6 +131,7 @@ long exit(Call& call) {
   Thread& thread = call.thread;
   if (SignalSet mask = 0; !block_all_signals(mask)) return SYSTEM_CALL_NOT_MADE;
   retire(thread);
+  if (!thread.ends_by_parent) thread.regions->release(arena::sender().regions());
   if (call.number == SYS_exit && !thread.ends_by_parent) {
     rafter_exit_thread(static_cast<long>(call.arguments[0]), &thread.in_use);
   }
@@ -139,6 +144,7 @@ long exit(Call& call) {
 void rafter_start_thread(Thread* thread) {
   if (thread->clears_handlers) clear_handlers(*thread);
   adopt(*thread);
+  follow_creator(*thread);
   set_mask(thread->start_mask);
   rafter_resume(thread->start_at);
 }

@@ -9,6 +9,7 @@
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/core/stubs.h"
+#include "runtime/translator/markers/hooks.h"
 
 namespace rafter::runtime {
 namespace {
@@ -45,6 +46,7 @@ class ImageFile {
       std::memset(pointer_to<void>(data_end), 0, file_end - data_end);
     }
     code_map::map(begin, {.end = end, .protection = protection, .module = module, .offset = offset});
+    if ((protection & PROT_EXEC) != 0) hooks::find_in(file_, path_, offset, begin, true);
   }
 
  private:

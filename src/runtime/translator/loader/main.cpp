@@ -95,7 +95,7 @@ bool has_xsave() {
     const std::uint64_t first = load(request, stack);
     lookup::set_up();
     code_map::forget_described();
-    Thread& thread = new_thread();
+    Thread& thread = new_thread(nullptr);
     thread.registers[rsp] = stack;
     reinterpret_cast<_libc_fpstate*>(thread.vectors)->mxcsr = __builtin_ia32_stmxcsr();
     entry = code_cache::trace_at(first).entry;

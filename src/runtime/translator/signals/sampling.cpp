@@ -16,6 +16,7 @@ void send(const Thread& thread, wire::MessageKind kind, const mcontext_t& contex
   slot->header.registers.back() = context.gregs[REG_RIP];
   slot->header.overhead_ns = thread.overhead_ns;
   slot->header.work = work;
+  slot->header.whereabouts = thread.bank->region;
   SampleSender::finish(*slot);
 }
 
@@ -36,7 +37,7 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
     }
     if (!arena::settings().traffic) {
       const std::uint64_t count = thread.bank->counters[place.site->block];
-      work = count - std::min(count, std::exchange(thread.sampled_counts[place.site->block], count));
+      work = count - std::min(count, std::exchange(thread.sampled_counts[{thread.bank->region, place.site->block}], count));
     }
     recover_registers(thread, place, context);
     code_map::describe_to_host();

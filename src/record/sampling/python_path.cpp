@@ -1,0 +1,36 @@
+#include "record/sampling/python_path.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace rafter::record {
+namespace {
+
+std::string take_text(std::string_view& bytes) {
+  const std::string_view text = bytes.substr(0, bytes.find('\0'));
+  bytes.remove_prefix(std::min(bytes.size(), text.size() + 1));
+  return std::string(text);
+}
+
+}  // namespace
+
+void splice_python_frames(std::string_view frames, symbols::Catalog& catalog, CallPaths& paths, CallPath& path) {
+  if (frames.empty() || path.frames.empty()) return;
+  const auto interpreter = std::ranges::find_if(path.frames, [&](symbols::CodeAddress frame) {
+    const std::string& name = catalog[frame.module].name();
+    return name.starts_with("python") || name.starts_with("libpython");
+  });
+  path.frames.erase(std::max(interpreter, path.frames.begin() + 1), path.frames.end());
+  while (frames.size() > sizeof(int)) {
+    symbols::Frame frame;
+    std::memcpy(&frame.line, frames.data(), sizeof frame.line);
+    frames.remove_prefix(sizeof frame.line);
+    frame.name = take_text(frames);
+    frame.file = take_text(frames);
+    path.frames.push_back(paths.name_frame(frame));
+  }
+  path.frames.push_back(symbols::unsampled);  // for the entry point that heads a complete path
+  path.complete = true;
+}
+
+}  // namespace rafter::record
