@@ -29,7 +29,7 @@ std::string caller_tree(const Profile& profile, const TextOptions& options) {
   const auto seconds = [&](int id) { return findings.callers[id - 1].work.seconds.value_or(0); };
   std::vector<std::vector<int>> callees(profile.callers.size() + 1);
   for (const CallNode& node : profile.callers) {
-    if (options.all_rows || seconds(node.id) >= 0.005 * profile.total.seconds.value_or(0)) {
+    if (options.all_rows || seconds(node.id) >= 0.01 * profile.total.seconds.value_or(0)) {
       callees[node.parent.value_or(0)].push_back(node.id);
     }
   }

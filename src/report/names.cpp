@@ -65,7 +65,13 @@ std::string short_name(std::string_view name) {
 std::string label(const Kernel& kernel, std::size_t width) {
   if (kernel.kind == KernelKind::region) return fitted(kernel.name, width);
   std::string name = short_name(kernel.name);
-  const std::string line = kernel.line ? fmt::format(":{}", *kernel.line) : "";
+  std::string line = kernel.line ? fmt::format(":{}", *kernel.line) : "";
+  // Without lines, a loop is known by its offset in the module.
+  const std::size_t offset = std::min(name.rfind("+0x"), name.size());
+  if (!kernel.line) {
+    line = kernel.assembly.empty() ? name.substr(offset) : fmt::format("{}{:#x}", offset < name.size() ? "+" : "@", kernel.assembly.front().offset);
+    name.resize(offset);
+  }
   while (text_width(name) + line.size() > width && name.find("::") < name.rfind("::")) {
     name.erase(0, name.find("::") + 2);
   }

@@ -48,7 +48,7 @@ std::vector<Symbol> code_symbols(const ElfFile& file) {
   // Of several names for one address the public, plain and short one comes first.
   std::ranges::sort(symbols, {}, [](const Symbol& each) {
     return std::tuple(each.address, each.size == 0, each.name.find_first_not_of('_'),
-                      each.unit != 0, each.name.size(), each.name);
+                      each.unit != 0, each.name.substr(0, each.name.find('@')).size(), each.name);
   });
   return symbols;
 }

@@ -111,7 +111,7 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
   set_place(result.kernels[top], own.file, own.line);
   set_place(result.kernels[top], own.declared_file, own.declared_line);
 
-  const SourceLoops source = find_source_loops(body);
+  const SourceLoops source = find_source_loops(body, sources_);
   std::vector<int> loop_rows;
   const auto row_at = [&](int loop, const std::vector<Frame>& place) {
     return loop == none ? descend(top, outermost, place)

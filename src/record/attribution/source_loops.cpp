@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "record/attribution/loop_places.h"
+
 namespace rafter::record {
 namespace {
 
@@ -15,36 +17,14 @@ using Position = std::tuple<std::uint64_t, std::string, int, int>;
 
 Position position_of(const Frame& frame) { return {frame.copy, frame.file, frame.line, frame.column}; }
 
-// The test that ends a loop carries the line of the loop statement. Other exits lie below it, or
-// in inlined functions, or lead to code that never ran.
-std::vector<Frame> place_of(const FunctionBody& body, int loop) {
-  const FlowGraph& graph = body.graph;
-  std::optional<std::tuple<bool, int, std::size_t, int>> best;
-  int chosen = 0;
-  for (const int index : graph.loops[loop].blocks) {
-    const FlowGraph::Block& block = graph.blocks[index];
-    const bool leaves = std::ranges::any_of(
-        block.successors, [&](int successor) { return !graph.holds(loop, successor); });
-    const bool repeats = std::ranges::count(block.successors, graph.loops[loop].header) != 0;
-    const std::vector<Frame>& frames = body.statements[block.last].frames;
-    const int role = block.loop != loop ? 3 : leaves ? 0 : repeats ? 1 : 2;
-    const std::tuple rank(frames.back().line == 0, role, frames.size(), frames.back().line);
-    if (!best || rank < *best) {
-      best = rank;
-      chosen = block.last;
-    }
-  }
-  return body.statements[chosen].frames;
-}
-
-void join_parts(const FunctionBody& body, SourceLoops& result) {
+void join_parts(const FunctionBody& body, std::vector<std::vector<Frame>> places, SourceLoops& result) {
   const FlowGraph& graph = body.graph;
   std::vector<int> joined;
   std::map<std::pair<int, Position>, int> by_place;
   for (int loop = 0; loop < std::ssize(graph.loops); ++loop) {
     const int outer = graph.loops[loop].parent;
     const int parent = outer == none ? none : joined[outer];
-    std::vector<Frame> place = place_of(body, loop);
+    std::vector<Frame>& place = places[loop];
     Position position = position_of(place.back());
     std::get<3>(position) = place.back().line == 0 ? loop : 0;
     const auto [entry, added] = by_place.try_emplace({parent, position}, result.loops.size());
@@ -132,9 +112,9 @@ void count_entries(const FunctionBody& body, int index, SourceLoops& result) {
 
 }  // namespace
 
-SourceLoops find_source_loops(const FunctionBody& body) {
+SourceLoops find_source_loops(const FunctionBody& body, SourceFiles& sources) {
   SourceLoops result;
-  join_parts(body, result);
+  join_parts(body, loop_places(body, sources), result);
   gather_copies(body, result);
   for (int index = 0; body.counted && index < std::ssize(result.loops); ++index) {
     count_entries(body, index, result);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "record/attribution/function_body.h"
+#include "record/attribution/listing.h"
 
 namespace rafter::record {
 
@@ -22,6 +23,6 @@ struct SourceLoops {
   std::vector<int> loop_of;  // the innermost of each instruction, or none
 };
 
-SourceLoops find_source_loops(const FunctionBody& body);
+SourceLoops find_source_loops(const FunctionBody& body, SourceFiles& sources);
 
 }  // namespace rafter::record

@@ -1,6 +1,7 @@
 #include "record/sampling/call_paths.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "symbols/demangle.h"
 
@@ -113,8 +114,10 @@ PlacedPath CallPaths::place(const CallPath& path) {
       placed.id = opening_of(&catalog_[frame->module]);
       if (frame != leaf) continue;
     }
-    placed.id = child(placed.id, *frame);
-    if (enters_blas && !is_first) openings_[&catalog_[frame->module]] = placed.id;
+    // Between a BLAS routine and its kernels lie only drivers, which leader and workers do not share.
+    if (library == Library::blas && !enters_blas && frame != leaf) continue;
+    const PathId caller = std::exchange(placed.id, child(placed.id, *frame));
+    if (enters_blas && !is_first) openings_[&catalog_[frame->module]] = frame == leaf ? caller : placed.id;
   }
   placed.selected = nodes_[placed.id].selected;
   return placed;

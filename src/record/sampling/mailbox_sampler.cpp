@@ -71,18 +71,20 @@ CallPath MailboxSampler::path_of(const Message& message) {
   Image& image = images_[header.image];
   symbols::Registers registers;
   std::ranges::copy(header.registers, registers.begin());
-  const std::string_view stack = std::string_view(message.data).substr(0, message.data.size() - header.python_bytes);
-  CallPath path = unwind(catalog_, space_of(image), registers, stack);
+  std::string_view stack = message.data;
+  const std::string_view python = stack.substr(stack.size() - std::min<std::size_t>(stack.size(), header.python_bytes));
+  if (header.python_bytes != 0) stack = {};
+  CallPath path = unwind(catalog_, space_of(image), registers, stack, header.thread);
   // The path may lead through code that was loaded after the process last described itself.
   const double now = monotonic_seconds();
-  if (!path.complete && now - image.refreshed > (path.frames.empty() ? 0.005 : 0.2) &&
+  if (!path.complete && (python.empty() || path.frames.empty()) && now - image.refreshed > (path.frames.empty() ? 0.005 : 0.2) &&
       current_images_.try_emplace(header.process, header.image).first->second == header.image) {
     image.refreshed = now;
     image.process = header.process;
     image.unread_maps = read_process_file(header.thread, "maps");
-    path = unwind(catalog_, space_of(image), registers, stack);
+    path = unwind(catalog_, space_of(image), registers, stack, header.thread);
   }
-  splice_python_frames(std::string_view(message.data).substr(stack.size()), catalog_, paths_, path);
+  splice_python_frames(python, paths_, path);
   return path;
 }
 

@@ -99,7 +99,7 @@ void PerfSampler::on_tick(const PerfEvent& event) {
 
   CallPath path;
   if (event.registers[symbols::program_counter]) {
-    path = unwind(catalog_, images_[event.process].space, event.registers, event.bytes);
+    path = unwind(catalog_, images_[event.process].space, event.registers, event.bytes, event.thread);
   }
   if (path.complete) {
     const symbols::CodeAddress leaf = path.frames.front();

@@ -14,20 +14,16 @@ std::string take_text(std::string_view& bytes) {
 
 }  // namespace
 
-void splice_python_frames(std::string_view frames, symbols::Catalog& catalog, CallPaths& paths, CallPath& path) {
+void splice_python_frames(std::string_view frames, CallPaths& paths, CallPath& path) {
   if (frames.empty() || path.frames.empty()) return;
-  const auto interpreter = std::ranges::find_if(path.frames, [&](symbols::CodeAddress frame) {
-    const std::string& name = catalog[frame.module].name();
-    return name.starts_with("python") || name.starts_with("libpython");
-  });
-  path.frames.erase(std::max(interpreter, path.frames.begin() + 1), path.frames.end());
+  path.frames.resize(1);
   while (frames.size() > sizeof(int)) {
     symbols::Frame frame;
     std::memcpy(&frame.line, frames.data(), sizeof frame.line);
     frames.remove_prefix(sizeof frame.line);
     frame.name = take_text(frames);
     frame.file = take_text(frames);
-    path.frames.push_back(paths.name_frame(frame));
+    if (!frame.file.starts_with("<frozen importlib")) path.frames.push_back(paths.name_frame(frame));
   }
   path.frames.push_back(symbols::unsampled);  // for the entry point that heads a complete path
   path.complete = true;

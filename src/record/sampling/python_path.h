@@ -6,8 +6,8 @@
 
 namespace rafter::record {
 
-// Puts a sample's Python frames, as wire/python.h has them, in place of the interpreter's own and
-// everything that called it.
-void splice_python_frames(std::string_view frames, symbols::Catalog& catalog, CallPaths& paths, CallPath& path);
+// Puts a sample's Python frames, as wire/python.h has them, in place of all its native frames but
+// the innermost. Those of the import machinery are left out.
+void splice_python_frames(std::string_view frames, CallPaths& paths, CallPath& path);
 
 }  // namespace rafter::record

@@ -1,7 +1,6 @@
 #include "record/sampling/sampler.h"
 
 #include <fmt/format.h>
-#include <sys/uio.h>
 
 #include <fstream>
 #include <iterator>
@@ -29,11 +28,7 @@ std::optional<CallPath> blocked_path(int thread, const AddressSpace* space, symb
   symbols::Registers registers;
   registers[symbols::stack_pointer] = stack_pointer;
   registers[symbols::program_counter] = std::stoull(words.back(), nullptr, 16);
-  std::string stack(wire::most_stack_bytes, '\0');
-  const iovec local{stack.data(), stack.size()};
-  const iovec remote{reinterpret_cast<void*>(stack_pointer), stack.size()};
-  stack.resize(std::max(process_vm_readv(thread, &local, 1, &remote, 1, 0), 0L));
-  CallPath path = unwind(catalog, *space, registers, stack);
+  CallPath path = unwind(catalog, *space, registers, read_thread_memory(thread, stack_pointer, wire::most_stack_bytes), thread);
   return path.frames.empty() ? std::nullopt : std::optional(std::move(path));
 }
 

@@ -1,5 +1,7 @@
 #include "record/sampling/unwinder.h"
 
+#include <sys/uio.h>
+
 #include <cstring>
 
 #include "isa/instruction.h"
@@ -11,17 +13,19 @@ using symbols::CodeAddress;
 using symbols::Registers;
 
 constexpr std::size_t deepest = 512;
+constexpr std::size_t shortest_cut_stack = 16 << 10;
+constexpr std::size_t longest_stack = 8 << 20;
 constexpr int most_guesses = 48;
 
 class Unwinder {
  public:
   Unwinder(symbols::Catalog& catalog, const AddressSpace& space, std::uint64_t base,
-           std::string_view stack)
-      : catalog_(catalog), space_(space), base_(base), stack_(stack) {}
+           std::string_view stack, int thread)
+      : catalog_(catalog), space_(space), base_(base), stack_(stack), thread_(thread) {}
 
   // Extends `path`, from the frame that `registers` describe.
   void walk(Registers registers, bool follows_call, CallPath& path) {
-    const symbols::ReadWord read = [this](std::uint64_t address) { return word_at(address); };
+    const symbols::ReadWord read = [this](std::uint64_t address) { return word_at(address) ? word_at(address) : live_word_at(address); };
     while (path.frames.size() < deepest) {
       const auto address = space_.locate(*registers[symbols::program_counter] - (follows_call ? 1 : 0));
       if (!address) return;
@@ -34,7 +38,7 @@ class Unwinder {
       const auto caller = rules != nullptr ? rules->caller(registers, read) : std::nullopt;
       if (!caller || !(*caller)[symbols::stack_pointer] ||
           !space_.locate(*(*caller)[symbols::program_counter])) {
-        search(registers, path);
+        if (rules == nullptr) search(registers, path);
         return;
       }
       follows_call = !rules->signal_frame;
@@ -47,6 +51,14 @@ class Unwinder {
     std::uint64_t word = 0;
     if (stack_.size() < sizeof word || address - base_ > stack_.size() - sizeof word) return {};
     std::memcpy(&word, stack_.data() + (address - base_), sizeof word);
+    return word;
+  }
+
+  std::optional<std::uint64_t> live_word_at(std::uint64_t address) const {
+    if (stack_.size() < shortest_cut_stack || address - base_ > longest_stack) return {};
+    std::uint64_t word = 0;
+    const std::string bytes = read_thread_memory(thread_, address, sizeof word);
+    if (bytes.copy(reinterpret_cast<char*>(&word), sizeof word) != sizeof word) return {};
     return word;
   }
 
@@ -97,15 +109,24 @@ class Unwinder {
   const AddressSpace& space_;
   std::uint64_t base_;
   std::string_view stack_;
+  int thread_;
   int guesses_ = 0;
 };
 
 }  // namespace
 
+std::string read_thread_memory(int thread, std::uint64_t address, std::size_t size) {
+  std::string bytes(size, '\0');
+  const iovec local{bytes.data(), size};
+  const iovec remote{reinterpret_cast<void*>(address), size};
+  bytes.resize(std::max(process_vm_readv(thread, &local, 1, &remote, 1, 0), 0L));
+  return bytes;
+}
+
 CallPath unwind(symbols::Catalog& catalog, const AddressSpace& space, const Registers& registers,
-                std::string_view stack) {
+                std::string_view stack, int thread) {
   CallPath path;
-  Unwinder(catalog, space, *registers[symbols::stack_pointer], stack).walk(registers, false, path);
+  Unwinder(catalog, space, *registers[symbols::stack_pointer], stack, thread).walk(registers, false, path);
   return path;
 }
 

@@ -41,7 +41,7 @@ constexpr int text_state = 32;
 constexpr int bytes_data = 32;
 constexpr int first_owner_in_c = 3;
 
-constexpr int most_frames = 48;
+constexpr int most_frames = 128;
 constexpr std::size_t longest_text = 300;
 
 std::array<std::uint64_t, python_symbols.size()> addresses;

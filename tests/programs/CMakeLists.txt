@@ -1,0 +1,27 @@
+# The programs that the tests profile. Recording needs x86-64.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  return()
+endif()
+
+add_compile_definitions(_GNU_SOURCE)
+include_directories(${PROJECT_SOURCE_DIR}/include)
+enable_language(Fortran)
+
+file(GLOB hazards CONFIGURE_DEPENDS hazards/*.c hazards/*.cpp)
+rafter_program(hazards SOURCES ${hazards} LIBRARIES rt)
+rafter_program(hazards-static SOURCES ${hazards} FLAGS -static -fno-pie -no-pie -DSTATIC LIBRARIES rt)
+foreach(number 1 2)
+  add_library(plugin${number} SHARED plugin.c)
+  target_compile_definitions(plugin${number} PRIVATE ANSWER=${number})
+  set_target_properties(plugin${number} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RAFTER_PROGRAMS_DIR})
+endforeach()
+
+rafter_program(known-work SOURCES known_work.c known_work.S)
+rafter_program(sequences SOURCES sequences.cpp LIBRARIES rafter_isa)
+rafter_program(memory SOURCES memory.c FLAGS -O3)
+rafter_program(times SOURCES times.c FLAGS -fopenmp)
+rafter_program(times-static SOURCES times.c FLAGS -static -DSTATIC)
+rafter_program(regions SOURCES regions.cpp FLAGS -fopenmp LIBRARIES likwid)
+rafter_program(fortran SOURCES fortran.F90 FLAGS -fopenmp)
+rafter_program(loops SOURCES loops.cpp FLAGS -O3 -fopenmp)
+rafter_program(dgemm SOURCES dgemm.c LIBRARIES openblas)

@@ -1,0 +1,90 @@
+// Code that appears, changes and goes while the program runs.
+#include <dlfcn.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "hazard.h"
+
+enum { page = 4096, everything = PROT_READ | PROT_WRITE | PROT_EXEC };
+
+static char* map(void* where, int protection, int flags, int file) {
+  char* memory = mmap(where, page, protection, flags, file, 0);
+  REQUIRE(memory != MAP_FAILED);
+  return memory;
+}
+
+// mov eax, VALUE; ret
+static void write_return(char* code, int value) {
+  code[0] = (char)0xb8;
+  memcpy(code + 1, &value, sizeof value);
+  code[5] = (char)0xc3;
+}
+
+static int run(char* code) { return ((int (*)(void))(void*)code)(); }
+
+HAZARD(remapped_code) {
+  char* code = map(NULL, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  for (int value = 0; value < 30; ++value) {
+    write_return(code, value);
+    REQUIRE(mprotect(code, page, PROT_READ | PROT_EXEC) == 0 && run(code) == value);
+    if (value % 3 == 0) {
+      char* elsewhere = map(NULL, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+      code = mremap(code, page, page, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere);
+      REQUIRE(run(code) == value);
+    }
+    if (value % 2 == 0) map(code, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+    REQUIRE(mprotect(code, page, PROT_READ | PROT_WRITE) == 0);
+  }
+  work();
+}
+
+HAZARD(writable_code) {
+  char* code = map(NULL, everything, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  for (int value = 0; value < 100; ++value) {
+    write_return(code, value);
+    REQUIRE(run(code) == value);
+  }
+  // inc dword [rip + 1], which is the constant of the next instruction
+  static const unsigned char increment[] = {0xff, 0x05, 1, 0, 0, 0};
+  memcpy(code + 64, increment, sizeof increment);
+  write_return(code + 70, 0);
+  for (int value = 1; value < 10; ++value) REQUIRE(run(code + 64) == value);
+  work();
+}
+
+HAZARD(aliased_code) {
+  const int file = memfd_create("code", 0);
+  REQUIRE(ftruncate(file, page) == 0);
+  char* written = map(NULL, PROT_READ | PROT_WRITE, MAP_SHARED, file);
+  char* code = map(NULL, PROT_READ | PROT_EXEC, MAP_SHARED, file);
+  for (int value = 0; value < 100; ++value) {
+    write_return(written, value);
+    REQUIRE(run(code) == value);
+  }
+  work();
+}
+
+#ifndef STATIC
+HAZARD(libraries) {
+  char folder[4096];
+  snprintf(folder, sizeof folder, "%s", program_arguments[0]);
+  dirname(folder);
+  for (int round = 0; round < 6; ++round) {
+    char path[4200];
+    snprintf(path, sizeof path, "%s/libplugin%d.so", folder, 1 + round % 2);
+    void* library = dlopen(path, RTLD_NOW);
+    REQUIRE(library != NULL && run(dlsym(library, "answer")) == 11 * (1 + round % 2));
+    dlclose(library);
+  }
+  work();
+}
+#endif
+
+// A VEX instruction of AVX-VNNI-INT8, which the decoder does not know.
+HAZARD(new_instruction) {
+  __asm__ volatile(".byte 0xc4, 0xe2, 0x73, 0x50, 0xc2" : : : "xmm0");
+  work();
+}
