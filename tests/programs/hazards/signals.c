@@ -49,7 +49,7 @@ static void emulate_load(int signal, siginfo_t* info, void* context) {
   registers[REG_RIP] = (greg_t)after_load;
 }
 
-long load_from(long address);
+long load_from(long address, long* words);
 __asm__(
     "load_from:\n mov $11, %r11d\n mov $10, %r10d\n jmp 1f\n"
     "1:\nfaulting_load: mov (%rdi), %rax\nafter_load: add 8(%rsi), %rdi\n ret\n");
@@ -57,7 +57,7 @@ __asm__(
 HAZARD(faults) {
   handle(SIGSEGV, emulate_load, 0);
   long words[2] = {0};
-  for (int round = 0; round < 100; ++round) REQUIRE(((long (*)(long, long*))(void*)load_from)(24, words) == 42);
+  for (int round = 0; round < 100; ++round) REQUIRE(load_from(24, words) == 42);
 
   for (int signal = SIGILL; signal <= SIGSEGV; ++signal) {
     if (signal != SIGKILL) handle(signal, leave, 0);

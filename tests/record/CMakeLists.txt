@@ -1,0 +1,6 @@
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_test(NAME Recording.NeedsX86 COMMAND sh -c "exit 77")
+  set_tests_properties(Recording.NeedsX86 PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+rafter_test(record)

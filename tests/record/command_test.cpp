@@ -1,0 +1,133 @@
+// `rafter record` as a command: statuses, streams, signals and files.
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "support/recording.h"
+
+namespace rafter::test {
+namespace {
+
+using testing::HasSubstr;
+namespace fs = std::filesystem;
+
+class Record : public testing::Test {
+ protected:
+  // `rafter` in the script is the one that was built.
+  Outcome shell(const std::string& script) const {
+    return run({"bash", "-c", "PATH=" RAFTER_BUILD_DIR "/bin:$PATH; " + script}, {.folder = folder_.path()});
+  }
+
+  void expect_refusal(const std::string& arguments, int status, const std::string& cause) const {
+    const Outcome outcome = shell("rafter " + arguments);
+    EXPECT_EQ(outcome.status, status) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+  }
+
+  TemporaryFolder folder_;
+};
+
+TEST_F(Record, RefusesBadInputOnOneLine) {
+  shell("echo text >plain; echo text >data; printf '#!/bin/sh\\r\\n' >windows; chmod +x data windows");
+  expect_refusal("record ./absent", 127, "./absent");
+  expect_refusal("record plain", 127, "./plain");
+  expect_refusal("record ./plain", 126, "chmod");
+  expect_refusal("record ./data", 126, "#!");
+  expect_refusal("record ./windows", 127, "line endings");
+  expect_refusal("record /tmp", 126, "directory");
+  expect_refusal("record", 2, "no program");
+  expect_refusal("record --wrong true", 2, "--wrong");
+  expect_refusal("record --skip 1 true", 2, "--once");
+  expect_refusal("record --cache L2=huge true", 2, "L2=huge");
+  expect_refusal("record -o absent/profile touch ran", 2, "absent/profile");
+  EXPECT_FALSE(fs::exists(folder_ / "ran"));
+}
+
+TEST_F(Record, RefusesBadProfilesOnOneLine) {
+  shell("rafter record true; : >empty; head -c 9000 profile.rafter >cut; cp /bin/true foreign; cp profile.rafter newer;"
+        "printf '\\0\\0\\0\\143' | dd of=newer bs=1 seek=60 conv=notrunc");
+  for (const std::string name : {"absent", "empty", "cut", "foreign"}) expect_refusal("report " + name, 2, name);
+  expect_refusal("report newer", 2, "99");
+}
+
+TEST_F(Record, PassesOnWordsOutputAndStatus) {
+  const Outcome outcome = shell("rafter record sh -c 'printf \"<%s>\" \"$@\"; exit 3' sh '' '[a,b]' --once '$HOME'");
+  EXPECT_EQ(outcome.out, "<><[a,b]><--once><$HOME>");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("runs twice"));
+}
+
+TEST_F(Record, GivesEveryPassTheSameInput) {
+  const std::string sum = shell("seq 200000 | tee numbers | cksum").out;
+  for (const std::string source : {"cat numbers |", "<numbers"}) {
+    EXPECT_EQ(shell("rm -f sums; " + source + " rafter record sh -c 'cksum >>sums'; cat sums").out, sum + sum);
+  }
+}
+
+TEST_F(Record, LeavesUnreadInputForTheNextReader) {
+  EXPECT_EQ(shell("printf 'a\\nb\\n' | { rafter record sh -c 'read line; echo got $line'; cat; }").out, "got a\nb\n");
+  EXPECT_EQ(shell("yes | rafter record head -n 1").out, "y\n");
+}
+
+TEST_F(Record, SavesACrashAndDiesOfIt) {
+  for (const std::vector<std::string>& flags : {std::vector<std::string>(), {"--once"}}) {
+    const Recording recording({program("hazards"), "crash"}, flags, {.folder = folder_.path()});
+    EXPECT_EQ(recording.outcome().signal, SIGSEGV);
+    EXPECT_EQ(recording.report()["run"]["complete"], false);
+    EXPECT_EQ(recording.report()["run"]["passes"].size(), 1);
+    EXPECT_GT(recording.kernel("add_many")["seconds"], 0);
+  }
+}
+
+TEST_F(Record, DeliversAnInterruptOnceAndSavesTheProfile) {
+  for (const std::string target : {"$!", "-$!"}) {
+    const Outcome outcome = shell("set -m; rm -f ready; rafter record sh -c 'trap \"echo caught\" INT; : >ready; i=0;"
+                                  "while [ $i -lt 300000 ]; do i=$((i+1)); done' &"
+                                  "until [ -e ready ]; do sleep 0.01; done; kill -INT -- " + target + "; wait; rafter report --format json");
+    EXPECT_THAT(outcome.out, testing::StartsWith("caught\n{")) << target;
+    EXPECT_EQ(nlohmann::json::parse(outcome.out.substr(outcome.out.find('{')))["run"]["complete"], false);
+  }
+}
+
+TEST_F(Record, KeepsTheEarlierProfile) {
+  shell("rafter record true");
+  const std::string first = read_file(folder_ / "profile.rafter");
+  const Outcome full = shell("ulimit -f 20; rafter record false");
+  EXPECT_THAT(full.err, HasSubstr("profile.rafter"));
+  EXPECT_EQ(read_file(folder_ / "profile.rafter"), first);
+  shell("rafter record false");
+  EXPECT_EQ(read_file(folder_ / "profile.rafter.old"), first);
+}
+
+TEST_F(Record, WritesTheSameFilesInACommaLocale) {
+  ASSERT_EQ(shell("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 && rafter record " + program("loops")).status, 0);
+  const std::string german = "LOCPATH=. LC_ALL=de_DE.UTF-8 ";
+  ASSERT_EQ(shell(german + "locale decimal_point").out, ",\n");
+  for (const std::string ending : {"json", "csv", "svg", "txt"}) {
+    EXPECT_EQ(shell("rafter report -o a." + ending + "; " + german + "rafter report -o b." + ending + "; cmp a." + ending + " b." + ending).status, 0);
+  }
+}
+
+TEST_F(Record, KeepsNamesAsTextInEveryReport) {
+  const std::string name = "=1+<b>&\"x\"";
+  ASSERT_EQ(run({"objcopy", "--strip-debug", "--redefine-sym", "triad=" + name, program("memory"), folder_ / "odd"}).status, 0);
+  ASSERT_EQ(shell("rafter record ./odd triad 100000 5000 && for e in svg png pdf; do rafter report -o r.$e; done").status, 0);
+  EXPECT_THAT(shell("rafter report --format csv").out, HasSubstr("\"'=1+<b>&\"\"x\"\"\""));
+  EXPECT_THAT(shell("xmllint --xpath 'string(/)' r.svg").out, testing::AllOf(HasSubstr("=1+<b>&"), HasSubstr("FLOP/byte"), HasSubstr("DRAM")));
+  EXPECT_THAT(shell("pdftotext r.pdf -").out, HasSubstr("DRAM"));
+  EXPECT_THAT(read_file(folder_ / "r.png"), testing::StartsWith("\x89PNG"));
+}
+
+TEST_F(Record, LeavesSourceOutOnRequest) {
+  const std::string command = program("memory") + " triad 100000 5000; grep -c 'b\\[i\\] + 3' profile.rafter";
+  EXPECT_EQ(shell("rafter record " + command).status, 0);
+  EXPECT_EQ(shell("rafter record --no-source " + command).status, 1);
+}
+
+TEST_F(Record, HasADoctor) {
+  EXPECT_THAT(shell("rafter doctor").out, testing::AllOf(HasSubstr("translator         yes"), HasSubstr("timer sampler      yes")));
+}
+
+}  // namespace
+}  // namespace rafter::test

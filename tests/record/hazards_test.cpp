@@ -1,0 +1,93 @@
+// The program behaves as it does natively in every pass, and its known FLOPs are counted.
+#include <gmock/gmock.h>
+
+#include "support/recording.h"
+
+namespace rafter::test {
+namespace {
+
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+const std::vector<Words> modes{{"--once"},
+                               {"--once", "--stress", "no-linking"},
+                               {"--once", "--stress", "far-cache"},
+                               {"--stress", "far-cache"},
+                               {"--sampler", "timer"}};
+
+struct Hazard {
+  std::string name;
+  double thousands;  // of FLOPs
+  bool is_static = false;
+};
+
+void PrintTo(const Hazard& hazard, std::ostream* out) { *out << hazard.name; }
+
+class Hazards : public testing::TestWithParam<Hazard> {};
+
+TEST_P(Hazards, HoldInEveryPass) {
+  const TemporaryFolder folder;
+  const RunOptions options{.environment = {"LD_LIBRARY_PATH=/nowhere", "LD_PRELOAD=libm.so.6"}, .folder = folder.path()};
+  const Words command{program(GetParam().is_static ? "hazards-static" : "hazards"), GetParam().name};
+  const Outcome native = run(command, options);
+  ASSERT_EQ(native.status, 0) << native.err;
+  for (const Words& flags : modes) {
+    SCOPED_TRACE(testing::PrintToString(flags));
+    const Recording recording(command, flags, options);
+    ASSERT_EQ(recording.outcome().status, 0) << recording.outcome().err;
+    EXPECT_EQ(recording.outcome().out, native.out);
+    EXPECT_THAT(recording.outcome().err, testing::Not(HasSubstr("ended with status")));
+    EXPECT_EQ(recording.kernel("add_many")["flops"]["fp64"], 1000 * GetParam().thousands);
+  }
+}
+
+const std::vector<Hazard> hazards{
+    {"c_library", 1},     {"flags", 1},         {"vectors", 1},      {"rounding", 1},       {"recursion", 1},
+    {"swapcontext", 100}, {"vdso", 1},          {"exceptions", 50},  {"threads", 200},      {"raw_clone", 2},
+    {"fork", 33},         {"exec", 5},          {"self", 1},         {"descriptors", 3},    {"faults", 1},
+    {"stack_overflow", 1}, {"timers", 50'000},  {"endless_loop", 1}, {"blocking_calls", 20'000}, {"masks", 20'000},
+    {"cancellation", 2},  {"remapped_code", 1}, {"writable_code", 1}, {"aliased_code", 1},  {"libraries", 1},
+    {"self", 1, true},    {"threads", 200, true}, {"exceptions", 50, true}, {"faults", 1, true}, {"exec", 5, true}};
+
+INSTANTIATE_TEST_SUITE_P(All, Hazards, testing::ValuesIn(hazards), [](const auto& each) {
+  return each.param.name + (each.param.is_static ? "_static" : "");
+});
+
+TEST(Translator, LeavesWhatRandomSequencesLeaveNatively) {
+  for (const std::string seed : {"1", "2"}) {
+    const Outcome native = run({program("sequences"), seed});
+    const std::string digest = native.out.substr(0, native.out.find(' '));
+    ASSERT_GT(std::stoi(native.out.substr(digest.size())), 500) << "too few sequences ran to their end";
+    for (const Words& flags : {modes[0], modes[2], modes[3], Words()}) {
+      const Recording recording({program("sequences"), seed, digest}, flags);
+      EXPECT_EQ(recording.outcome().out, native.out);
+      EXPECT_THAT(recording.outcome().err, testing::Not(HasSubstr("ended with status")));
+    }
+  }
+}
+
+TEST(Translator, RefusesAProgramThatUsesGsAndKeepsItsTimes) {
+  const Recording recording({program("hazards"), "uses_gs"});
+  EXPECT_EQ(recording.outcome().status, 0);
+  EXPECT_THAT(recording.outcome().err, HasSubstr("%gs"));
+  EXPECT_TRUE(recording.has_warning("not-counted"));
+  EXPECT_GT(recording.kernel("add_many")["seconds"], 0);
+  EXPECT_TRUE(recording.kernel("add_many")["flops"].is_null());
+  EXPECT_EQ(Recording({program("hazards"), "uses_gs"}, {"--once"}).outcome().status, 125);
+}
+
+TEST(Translator, RunsAnInstructionThatItCannotDecodeAndSaysSo) {
+  const Outcome native = run({program("hazards"), "new_instruction"});
+  const Recording recording({program("hazards"), "new_instruction"}, {"--once"});
+  EXPECT_EQ(recording.outcome().status, native.status);
+  if (native.status != 0) GTEST_SKIP() << "this processor has no AVX-VNNI-INT8";
+  EXPECT_TRUE(recording.has_warning("unknown-instructions"));
+}
+
+TEST(Translator, CountsWideAndShortLivedThreads) {
+  EXPECT_EQ(Recording({program("hazards"), "wide_threads"}).kernel("add_many")["calls"], 256);
+  EXPECT_EQ(Recording({program("hazards"), "many_threads"}).kernel("add_many")["calls"], 10'000);
+}
+
+}  // namespace
+}  // namespace rafter::test

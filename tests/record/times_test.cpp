@@ -1,0 +1,134 @@
+// The time pass, by both samplers and as an ordinary user.
+#include <gmock/gmock.h>
+#include <grp.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <thread>
+
+#include "support/recording.h"
+
+namespace rafter::test {
+namespace {
+
+using nlohmann::json;
+namespace fs = std::filesystem;
+
+void refuse_perf_events() {
+  std::array<sock_filter, 4> filter{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
+  const sock_fprog rules{filter.size(), filter.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &rules) != 0) _exit(99);
+}
+
+// The parameter says whether perf events are allowed. Rafter is copied to where anyone can run it.
+class Times : public testing::TestWithParam<bool> {
+ protected:
+  void SetUp() override {
+    ASSERT_EQ(run_rafter({"record", "-o", folder_ / "first.rafter", "true"}).status, 0);
+    for (const char* part : {"bin", "lib", "test-cache"}) {
+      fs::copy(fs::path(RAFTER_BUILD_DIR) / part, folder_ / part, fs::copy_options::recursive);
+    }
+    if (GetParam() && as_user({"doctor"}).out.find("perf events        yes") == std::string::npos) {
+      GTEST_SKIP() << "an ordinary user gets no perf events here";
+    }
+  }
+
+  Outcome as_user(std::vector<std::string> words) const {
+    words.insert(words.begin(), folder_ / "bin/rafter");
+    return run(words, {.environment = {"XDG_CACHE_HOME=" + folder_ / "test-cache", "OMP_WAIT_POLICY=active"},
+                       .folder = folder_.path(),
+                       .before_exec = [] {
+                         constexpr int nobody = 65534;
+                         if (getuid() == 0 && (setgroups(0, nullptr) != 0 || setgid(nobody) != 0 || setuid(nobody) != 0)) _exit(99);
+                         if (!GetParam()) refuse_perf_events();
+                       }});
+  }
+
+  void record(const std::string& name, const std::string& which) {
+    fs::copy(program(name), folder_ / name);
+    const Outcome outcome = as_user({"record", "./" + name, which});
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    report_ = json::parse(as_user({"report", "--format", "json"}).out);
+  }
+
+  double figure(const std::string& function, const char* key) const {
+    if (function == "total") return report_["total"][key];
+    for (const json& kernel : report_["kernels"]) {
+      if (kernel["kind"] == "function" && kernel["name"] == function) return kernel[key];
+    }
+    throw std::out_of_range(function);
+  }
+
+  void expect_shares() const {
+    for (const auto& [name, share] : {std::pair("sixty", 0.6), {"thirty", 0.3}, {"ten", 0.1}}) {
+      EXPECT_NEAR(figure(name, "seconds") / figure("total", "seconds"), share, 0.03) << name;
+    }
+  }
+
+  TemporaryFolder folder_;
+  json report_;
+};
+
+TEST_P(Times, GiveEachFunctionItsShare) {
+  record("times", "shares");
+  expect_shares();
+}
+
+TEST_P(Times, OfAStaticProgram) {
+  record("times-static", "shares");
+  expect_shares();
+  EXPECT_EQ(report_["warnings"].dump().find("times-from-count-pass") == std::string::npos, GetParam());
+}
+
+TEST_P(Times, CoverThreadsAndChildren) {
+  record("times", "family");
+  EXPECT_NEAR(figure("in_thread", "thread_seconds"), 0.6, 0.12);
+  EXPECT_NEAR(figure("in_child", "thread_seconds"), 0.2, 0.04);
+  EXPECT_EQ(figure("in_thread", "threads"), 2);
+  const double wall = report_["run"]["passes"][0]["seconds"];
+  EXPECT_NEAR(figure("total", "seconds") + figure("total", "blocked_seconds"), wall, 0.1 * wall);
+}
+
+TEST_P(Times, KeepFaultsAndSleepApart) {
+  record("times", "system");
+  EXPECT_NEAR(figure("total", "page_faults"), 200'000, 2000);
+  EXPECT_GT(figure("fault_pages", "page_faults"), 150'000);
+  EXPECT_GT(figure("fault_pages", "system_seconds"), 0.4 * figure("fault_pages", "seconds"));
+  EXPECT_GT(figure("total", "blocked_seconds"), 0.35);
+}
+
+TEST_P(Times, KeepSpinningApart) {
+  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "threads spin only where each has a CPU";
+  record("times", "team");
+  EXPECT_NEAR(figure("total", "thread_seconds"), 0.6, 0.12);
+  EXPECT_GT(figure("total", "waiting_seconds"), 0.15);
+}
+
+INSTANTIATE_TEST_SUITE_P(Both, Times, testing::Bool(), [](const auto& each) { return each.param ? "perf" : "timers"; });
+
+TEST(Passes, DisagreeOnWorkThatRunsByTheClock) {
+  const Recording recording({program("times"), "clocked"});
+  EXPECT_TRUE(recording.has_warning("passes-disagree"));
+  EXPECT_TRUE(recording.kernel("sweep")["bound"].is_null());
+  EXPECT_FALSE(Recording({program("times"), "clocked"}, {"--once"}).kernel("sweep")["bound"].is_null());
+}
+
+TEST(Passes, AgreeOnFixedWorkThatReadsTheClock) {
+  EXPECT_FALSE(Recording({program("times"), "fixed"}).has_warning("passes-disagree"));
+}
+
+TEST(Passes, DisagreeWhenTheirStatusesDo) {
+  const TemporaryFolder folder;
+  const Recording recording({"mkdir", folder / "once"});
+  EXPECT_EQ(recording.outcome().status, 0);
+  EXPECT_TRUE(recording.has_warning("passes-disagree"));
+  EXPECT_THAT(recording.outcome().err, testing::HasSubstr("File exists"));
+}
+
+}  // namespace
+}  // namespace rafter::test
