@@ -1,6 +1,8 @@
 #include "analysis/rows.h"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "analysis/rates.h"
 
@@ -99,7 +101,21 @@ class Splitter {
 }  // namespace
 
 std::vector<Row> default_rows(const Profile& profile) {
-  std::vector<Row> rows = Splitter(profile).rows();
+  // A source loop that was inlined in several places is still one loop to its author.
+  std::vector<Row> rows;
+  std::map<std::tuple<std::string, std::string, int, KernelKind>, std::size_t> by_place;
+  for (Row& row : Splitter(profile).rows()) {
+    const Kernel& kernel = *row.kernel;
+    const std::size_t index = kernel.parent && kernel.file && kernel.line
+        ? by_place.try_emplace({kernel.name, *kernel.file, *kernel.line, kernel.kind}, rows.size()).first->second
+        : rows.size();
+    if (index == rows.size()) {
+      rows.push_back(std::move(row));
+    } else {
+      rows[index].work += row.work;
+      rows[index].joinable = rows[index].joinable && row.joinable;
+    }
+  }
   std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
     return std::pair(row.work.seconds.value_or(0), row.work.instructions.value_or(0));
   });

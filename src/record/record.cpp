@@ -36,7 +36,11 @@ class Recorder {
             "time itself); --once runs it once");
       }
       time_natively();
-      if (!obstacle && may_go_on()) count_traffic();
+      try {
+        if (!obstacle && may_go_on()) count_traffic();
+      } catch (const Error& error) {
+        session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(), error.hint())});
+      }
     }
     return finish();
   }

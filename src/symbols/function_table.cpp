@@ -108,7 +108,7 @@ void FunctionTable::read_symbols(const ElfFile& source) {
     for (const Symbol& symbol : symbols) {
       const SplitSymbol split = split_symbol(symbol.name);
       const auto offset = file_.offset_of(symbol.address);
-      if (!offset || suffixed == (split.function == symbol.name)) continue;
+      if (!offset || suffixed == (split.function == symbol.name.substr(0, symbol.name.find('@')))) continue;
       if (symbol.size == 0) {
         labels_.try_emplace(*offset, symbol.name);
         if (!symbol.is_label) loose_starts_.insert(*offset);

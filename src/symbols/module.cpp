@@ -148,7 +148,8 @@ bool Module::calls_yield(std::uint64_t offset) {
 
 bool Module::is_spin_wait(std::uint64_t offset) {
   const auto [entry, added] = spin_waits_.try_emplace(offset);
-  if (added && file_) {
+  // The vDSO pauses only to retry a reading of the clock.
+  if (added && file_ && path_ != "[vdso]") {
     entry->second =
         is_yield(function_at(offset).symbol) ||
         lies_on_spin_cycle(bytes(), offset, [this](std::uint64_t at) { return calls_yield(at); });

@@ -30,7 +30,7 @@ KERNEL(scattered) {
   unsigned long state = 1;
   for (long i = 0; i < n; ++i) {
     state = state * 6364136223846793005UL + 1442695040888963407UL;
-    a[(state >> 24) % n] += b[i] * c[i % 1000];
+    a[(state >> 24) % n] += b[i] * c[0];
   }
 }
 

@@ -47,7 +47,7 @@ APART void fault_pages(void) {
   }
 }
 
-static double table[2048];
+double table[2048];
 
 APART double sweep(long stride) {
   double sum = 0;

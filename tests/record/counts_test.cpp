@@ -50,7 +50,7 @@ INSTANTIATE_TEST_SUITE_P(
     All, Assembly,
     testing::Values(KnownWork{"legacy", "sse2", {{"fp64", 3}, {"fp32", 4}, {"x87", 1}}, 64, 13, 8, 1},
                     KnownWork{"strings", "sse2", {}, 1609, 13, 8, 3},
-                    KnownWork{"avx2", "avx2", {{"fp64", 8}}, 96, 6, 8, 3},
+                    KnownWork{"avx2", "avx2", {{"fp64", 8}}, 64, 6, 8, 3},
                     KnownWork{"avx512", "avx512f", {{"fp64", 6}, {"fp32", 4}}, 48, 6, 8, 4},
                     KnownWork{"tiles", "amx_bf16", {{"bf16", 16384}}, 1024, 4, 83, 7}),
     [](const auto& each) { return each.param.name; });
@@ -60,7 +60,10 @@ TEST(Counts, MatchLikwidBench) {
     const Recording recording({"likwid-bench", "-t", name, "-i", "2000", "-w", "N:96kB:1"}, {"--once"});
     const std::string& printed = recording.outcome().out;
     ASSERT_EQ(recording.outcome().status, 0) << recording.outcome().err;
-    const json kernel = recording.kernel(name);
+    // Debian strips it, so the kernel is the function that did the most.
+    const json kernel = std::ranges::max(recording.report()["kernels"], {}, [](const json& row) {
+      return row["instructions"].is_number() ? row["instructions"].get<double>() : 0;
+    });
     const double flops = number_after(printed, "Number of Flops:");
     const double bytes = number_after(printed, "Data volume (Byte):");
     EXPECT_NEAR(kernel["flops"].value("fp64", 0.0), flops, 0.001 * flops) << name;

@@ -2,15 +2,30 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "record/launch/pipe.h"
 
 namespace rafter::record {
+namespace {
+
+// The limit on files covers this one too, though it takes no disk.
+bool resize(int file, std::size_t size) {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlimit widest{limit.rlim_max, limit.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &widest);
+  const bool done = ftruncate(file, static_cast<off_t>(size)) == 0;
+  setrlimit(RLIMIT_FSIZE, &limit);
+  return done;
+}
+
+}  // namespace
 
 SharedMemory::SharedMemory(std::size_t wanted, std::size_t least)
     : file_(checked(memfd_create("rafter", MFD_CLOEXEC), "make shared memory")), size_(wanted) {
   for (; size_ >= least; size_ /= 2) {
-    if (ftruncate(file_.get(), static_cast<off_t>(size_)) != 0) continue;
+    if (!resize(file_.get(), size_)) continue;
     void* memory = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
     if (memory == MAP_FAILED) continue;
     madvise(memory, size_, MADV_DONTFORK);

@@ -31,9 +31,11 @@ bool names_own(const char* text, std::string_view file) {
 
 Result read_link(Call& call, int at) {
   if (!names_own(checked_text(call.arguments[at]), "/exe")) return std::nullopt;
-  // The kernel checks the buffer, as far as the loader's own name goes.
+  const auto room = static_cast<int>(call.arguments[at + 2]);
+  // The kernel checks the buffer by writing the first slash.
+  call.arguments[at + 2] = std::min(room, 1);
   if (const long result = call.make(); result < 0) return result;
-  return own_executable.copy(pointer_to<char>(call.arguments[at + 1]), static_cast<int>(call.arguments[at + 2]));
+  return own_executable.copy(pointer_to<char>(call.arguments[at + 1]), room);
 }
 
 Result follow_path(Call& call, int at, bool opens) {
