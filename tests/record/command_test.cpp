@@ -111,11 +111,11 @@ TEST_F(Record, WritesTheSameFilesInACommaLocale) {
 
 TEST_F(Record, KeepsNamesAsTextInEveryReport) {
   const std::string name = "=1+<b>&\"x\"";
-  ASSERT_EQ(run({"objcopy", "--strip-debug", "--redefine-sym", "triad=" + name, program("memory"), folder_ / "odd"}).status, 0);
-  ASSERT_EQ(shell("rafter record ./odd triad 100000 5000 && for e in svg png pdf; do rafter report -o r.$e; done").status, 0);
+  ASSERT_EQ(run({"objcopy", "--strip-debug", "--redefine-sym", "triad=" + name, program("memory"), folder_ / "<b>&c"}).status, 0);
+  ASSERT_EQ(shell("rafter record './<b>&c' triad 100000 5000 && for e in svg png pdf; do rafter report -o r.$e; done").status, 0);
   EXPECT_THAT(shell("rafter report --format csv").out, HasSubstr("\"'=1+<b>&\"\"x\"\"\""));
-  EXPECT_THAT(shell("xmllint --xpath 'string(/)' r.svg").out, testing::AllOf(HasSubstr("=1+<b>&"), HasSubstr("FLOP/byte"), HasSubstr("DRAM")));
-  EXPECT_THAT(shell("pdftotext r.pdf -").out, HasSubstr("DRAM"));
+  EXPECT_THAT(shell("xmllint --xpath 'string(/)' r.svg").out, testing::AllOf(HasSubstr("<b>&c triad"), HasSubstr("FLOP/byte"), HasSubstr("DRAM")));
+  EXPECT_THAT(shell("pdftotext r.pdf -").out, HasSubstr("FLOP/byte"));
   EXPECT_THAT(read_file(folder_ / "r.png"), testing::StartsWith("\x89PNG"));
 }
 

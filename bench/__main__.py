@@ -1,0 +1,30 @@
+"""Measures Rafter's speed and accuracy. Run it while nothing else does."""
+
+import argparse
+import pathlib
+
+from . import limits, passes, roofs
+from .workloads import workloads
+
+PARTS = ["passes", "accuracy", "roofs", "limits"]
+
+parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+parser.add_argument("--part", action="append", choices=PARTS, help="measure only this; may be repeated")
+parser.add_argument("--programs", type=pathlib.Path, help="a folder with LULESH and the NAS kernels")
+parser.add_argument("--only", default="", help="only the programs whose names hold this")
+parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--cachegrind", action="store_true", help="run Cachegrind beside the passes; slow")
+given = parser.parse_args()
+
+for part in given.part or PARTS:
+    print(f"\n== {part}")
+    if part == "passes":
+        passes.costs(workloads(given.programs, given.only), given.rounds, given.cachegrind)
+    elif part == "accuracy":
+        passes.accuracy(workloads(given.programs, given.only))
+    elif part == "roofs":
+        roofs.compare()
+    else:
+        limits.start_up(given.rounds)
+        limits.markers()
+        limits.growth()

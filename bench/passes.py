@@ -1,0 +1,58 @@
+"""What each pass costs over a native run, and how near sampled sets come to all of them."""
+
+import statistics
+
+from .running import Report, pass_seconds, record, run
+from .workloads import Workload
+
+PASSES = ["time", "count", "traffic"]
+LEVELS = ["L2", "L3", "DRAM"]
+
+
+def ratios(workload: Workload, rounds: int) -> list[float]:
+    """The best run of each pass over the best native run, taken in turns."""
+    seconds: dict[str, list[float]] = {name: [] for name in ["native", *PASSES]}
+    for _ in range(rounds):
+        seconds["native"].append(run(workload.command, workload.environment).seconds)
+        for flags, names in [([], ["time", "traffic"]), (["--once"], ["count"])]:
+            _, report = record(workload.command, flags, workload.environment)
+            for name in names:
+                seconds[name].append(pass_seconds(report, name))
+    return [min(seconds[name]) / min(seconds["native"]) for name in PASSES]
+
+
+def cachegrind(workload: Workload) -> str:
+    native = run(workload.command, workload.environment)
+    tool = run(["valgrind", "--tool=cachegrind", "--cache-sim=yes", *workload.command], workload.environment)
+    return f"{tool.seconds / native.seconds:12.0f}" if tool.status == 0 else "      failed"
+
+
+def costs(workloads: list[Workload], rounds: int, with_cachegrind: bool) -> None:
+    print("program, threads    time   count traffic" + ("  Cachegrind" if with_cachegrind else ""))
+    table = []
+    for workload in workloads:
+        table.append(ratios(workload, rounds))
+        figures = "".join(f"{ratio:8.2f}" for ratio in table[-1])
+        print(f"{workload}   {figures}{cachegrind(workload) if with_cachegrind else ''}", flush=True)
+    for label, summary in [("geometric mean", statistics.geometric_mean), ("worst", max)]:
+        print(f"{label:<16}" + "".join(f"{summary(column):8.2f}" for column in zip(*table)))
+
+
+def hot_functions(report: Report) -> dict[str, dict[str, float]]:
+    least = 0.01 * report["total"]["seconds"]
+    return {kernel["name"]: kernel["bytes"] for kernel in report["kernels"]
+            if kernel["kind"] == "function" and kernel["seconds"] > least and kernel["instructions"]}
+
+
+def accuracy(workloads: list[Workload]) -> None:
+    print("Functions above 1% of the time, at levels that move over 1% of their L1 bytes")
+    print("program, threads  figures  within 5%  worst")
+    for workload in workloads:
+        sampled, exact = (hot_functions(record(workload.command, flags, workload.environment)[1])
+                          for flags in ([], ["--all-sets"]))
+        errors = [(abs(sampled[name][level] / moved[level] - 1), level, name.split("(")[0])
+                  for name, moved in exact.items() if name in sampled
+                  for level in LEVELS if moved[level] > 0.01 * moved["L1"]]
+        error, level, name = max(errors, default=(0.0, "", ""))
+        within = sum(each[0] <= 0.05 for each in errors)
+        print(f"{workload}   {len(errors):9}{within:11}{error:7.1%} {level} {name}", flush=True)

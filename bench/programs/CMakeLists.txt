@@ -1,0 +1,1 @@
+rafter_program(pointers SOURCES pointers.cpp)

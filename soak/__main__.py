@@ -1,0 +1,42 @@
+"""Checks that real software gives its native results in every pass."""
+
+import argparse
+import shlex
+import sys
+import tempfile
+
+from bench.running import RAFTER, run
+
+from .cases import CASES
+
+
+def results(script: str, flags: list[str] | None) -> tuple[list[str], float]:
+    """What each pass printed, with its status. Rafter hides later passes, so they write to a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        logged = f"(cd $(mktemp -d -p {folder}) && bash -ec {shlex.quote(script)}; echo status $?) >>{folder}/log"
+        rafter = [] if flags is None else [RAFTER, "record", *flags, "--"]
+        done = run([*rafter, "bash", "-c", f"{logged}; echo ==== >>{folder}/log"], folder=folder)
+        with open(f"{folder}/log", errors="replace") as log:
+            passes = log.read().split("====\n")[:-1]
+    return (["not counted"] if "(not-counted)" in done.errors else passes), done.seconds
+
+
+def holds(name: str, script: str) -> bool:
+    native, seconds = results(script, None)
+    line = f"{name:<24}native {seconds:5.1f} s" + ("" if native[0].endswith("status 0\n") else " FAILS NATIVELY")
+    same = "FAILS" not in line
+    for label, flags, least in [("once", ["--once"], 1), ("default", [], 2)]:
+        passes, seconds = results(script, flags)
+        agrees = len(passes) >= least and set(passes) == set(native)
+        line += f"  {label} {seconds:5.1f} s" + ("" if agrees else f" DIFFERS: {passes} for {native}")
+        same = same and agrees
+    print(line, flush=True)
+    return same
+
+
+parser = argparse.ArgumentParser(prog="./dev soak", description=__doc__)
+parser.add_argument("names", nargs="*", help="only the cases whose names start with these")
+prefixes = tuple(parser.parse_args().names or [""])
+failed = [name for name, script in CASES.items() if name.startswith(prefixes) and not holds(name, script)]
+print(f"differ: {' '.join(failed)}" if failed else "all give their native results")
+sys.exit(bool(failed))
