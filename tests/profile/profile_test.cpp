@@ -1,0 +1,134 @@
+// From facts to findings, and into a file and back.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/findings.h"
+#include "record/sampling/wall_time.h"
+#include "store/store.h"
+#include "support/command.h"
+
+namespace rafter {
+namespace {
+
+// 100 GFLOP/s, 10 of them scalar, and 10 GB/s from memory; two threads do twice as much.
+Device machine() {
+  Device device{.name = "chip", .allowed_cpus = 2, .caches = {{Level::l1, 32768, 8}}, .latencies = {{Level::dram, 1e-7}}};
+  for (const int threads : {1, 2}) {
+    device.roofs.push_back({"vector", RoofKind::compute, Precision::fp64, {}, Operation::fma, 512, threads, 100e9 * threads});
+    device.roofs.push_back({"scalar", RoofKind::compute, Precision::fp64, {}, Operation::fma, 0, threads, 10e9 * threads});
+    device.roofs.push_back({"DRAM", RoofKind::bandwidth, {}, Level::dram, {}, 0, threads, 10e9 * threads});
+  }
+  return device;
+}
+
+Work one_second_of(double scalar_flops, double bytes, double threads = 1) {
+  Work work{.seconds = 1, .thread_seconds = threads, .samples = 1000, .instructions = scalar_flops / 2};
+  work.flops = {{Precision::fp64, scalar_flops}};
+  work.bytes = {{Level::l2, bytes}, {Level::l3, bytes}, {Level::dram, bytes}};
+  work.mix[{Operation::fma, Precision::fp64, 0}] = {scalar_flops / 2, scalar_flops};
+  work.method = {Method::sampled, Method::counted, {{Level::l2, Method::simulated}, {Level::l3, Method::simulated}, {Level::dram, Method::simulated}}};
+  return work;
+}
+
+analysis::Verdict verdict_on(const Work& work) { return analysis::Judge(machine())(work); }
+
+TEST(Bounds, HoldScalarCodeAgainstBothRoofs) {
+  const analysis::Verdict verdict = verdict_on(one_second_of(5e9, 1e8));
+  EXPECT_EQ(verdict.bound, "compute");
+  EXPECT_DOUBLE_EQ(*verdict.headroom, 20);
+  EXPECT_DOUBLE_EQ(*verdict.mix_headroom, 2);
+}
+
+TEST(Bounds, UseTheRoofsOfAsManyThreadsAsRan) {
+  EXPECT_DOUBLE_EQ(*verdict_on(one_second_of(1e9, 10e9, 1.5)).headroom, 1.5);
+  EXPECT_DOUBLE_EQ(*verdict_on(one_second_of(1e9, 10e9, 8)).headroom, 2);
+  EXPECT_EQ(verdict_on(one_second_of(1e9, 10e9, 2)).bound, "DRAM");
+}
+
+TEST(Bounds, NameWhatElseExplainsTheTime) {
+  Work work = one_second_of(1e7, 6.4e8);
+  EXPECT_EQ(verdict_on(work).bound, "none");
+  work.indirect_bytes = 6.4e8;
+  EXPECT_EQ(verdict_on(work).bound, "latency");
+  work.system_seconds = 0.7;
+  EXPECT_EQ(verdict_on(work).bound, "system");
+  work.samples = 2;
+  EXPECT_EQ(verdict_on(work).bound, std::nullopt);
+}
+
+TEST(Bounds, FlagAPointAboveItsRoof) {
+  const analysis::Verdict verdict = verdict_on(one_second_of(1e9, 20e9));
+  EXPECT_TRUE(verdict.above_roof);
+  EXPECT_DOUBLE_EQ(*verdict.headroom, 0.5);
+}
+
+Profile sample_profile() {
+  Profile profile{.run = {{"./app", "", "a b"}, 139, 11, false, {{"time", 3.5}}, 2, 1e6}, .devices = {machine()}};
+  profile.kernels = {{.id = 1, .name = "main", .module = "app", .self = {.seconds = 0}},
+                     {.id = 2, .parent = 1, .kind = KernelKind::loop, .name = "main", .file = "a.c", .line = 3, .calls = 1, .self = one_second_of(1e9, 1e9),
+                      .source = {{"a.c", 3, "for (;;)", 1}}, .assembly = {{16, "nop", 5, 1}}},
+                     {.id = 3, .name = "größe", .self = one_second_of(2e9, 1e9), .joinable = false},
+                     {.id = 4, .kind = KernelKind::region, .name = "all", .self = one_second_of(3e9, 2e9)}};
+  for (const Kernel& kernel : std::span(profile.kernels).first(3)) profile.total += kernel.self;
+  profile.callers = {{.id = 1, .name = "main", .file = "a.c", .line = 2}, {.id = 2, .parent = 1, .name = "f", .self = profile.total}};
+  profile.warnings = {{"few-samples", "Record a longer run."}};
+  return profile;
+}
+
+TEST(Findings, HaveRowsThatAddUpAndNoRateAcrossDifferentWork) {
+  const Profile profile = sample_profile();
+  double seconds = 0;
+  for (const analysis::Judged& row : analysis::examine(profile).rows) {
+    seconds += *row.work.seconds;
+    EXPECT_EQ(row.flop_rate().has_value(), row.kernel->id == 2);
+  }
+  EXPECT_EQ(seconds, profile.total.seconds);
+}
+
+TEST(Store, GivesBackWhatItWasGiven) {
+  const test::TemporaryFolder folder;
+  store::write_profile(sample_profile(), OutputFile(folder / "p"));
+  EXPECT_TRUE(store::read_profile(folder / "p") == sample_profile());
+  const auto report = nlohmann::json::parse(test::run_rafter({"report", folder / "p", "--format", "json"}).out);
+  EXPECT_EQ(report["schema"], 1);
+  EXPECT_EQ(report["kernels"][0]["seconds"], 1);
+  EXPECT_EQ(report["kernels"][0]["self_seconds"], 0);
+  EXPECT_TRUE(report["kernels"][0]["page_faults"].is_null());
+}
+
+TEST(WallTime, IsSharedByThreadsThatWorkTogether) {
+  std::vector<record::Stint> stints{{1, 1, {}, 1}, {1, 2, {}, 1}, {1, 3, {.spinning = true}, 1}};
+  EXPECT_EQ(record::share_wall_time(stints, 1, 4), 0);
+  EXPECT_DOUBLE_EQ(stints[0].wall_seconds, 0.5);
+  EXPECT_EQ(stints[2].wall_seconds, 0);
+  stints = {{1, 1, {}, 0.25}};
+  EXPECT_DOUBLE_EQ(record::share_wall_time(stints, 1, 4), 0.75);
+}
+
+TEST(WallTime, OfSerialCodeIsNotSharedWithATeam) {
+  using record::TeamRole;
+  std::vector<record::Stint> stints{{1, 1, {}, 0.5}, {1, 1, {.role = TeamRole::leader}, 0.5}, {1, 2, {.role = TeamRole::worker}, 0.5}};
+  record::share_wall_time(stints, 1, 2);
+  EXPECT_DOUBLE_EQ(stints[0].wall_seconds, 0.5);
+  EXPECT_DOUBLE_EQ(stints[1].wall_seconds + stints[2].wall_seconds, 0.5);
+}
+
+TEST(Machine, MeasuresEveryLevelAndCachesThem) {
+  const test::Outcome measured = test::run_rafter({"machine", "--format", "json"});
+  ASSERT_EQ(measured.status, 0) << measured.err;
+  const auto device = nlohmann::json::parse(measured.out)["devices"][0];
+  std::map<std::string, double> roofs;
+  for (const auto& roof : device["roofs"]) {
+    if (roof["threads"] == 1) roofs[roof["name"]] = roof["value"];
+  }
+  EXPECT_GT(roofs.at("L1"), roofs.at("DRAM"));
+  EXPECT_GT(roofs.at("FP32 add 128-bit"), roofs.at("FP64 divide scalar"));
+  EXPECT_GT(device["latencies"].back()["seconds"], device["latencies"].front()["seconds"]);
+#ifdef __x86_64__
+  EXPECT_THAT(test::run_rafter({"doctor"}).out, testing::HasSubstr("cached roofs       yes"));
+#endif
+}
+
+}  // namespace
+}  // namespace rafter
