@@ -1,4 +1,5 @@
-/* Region markers for Rafter. They need no library, and do nothing in a program that runs without it.
+/* Region markers for Rafter. They need no library, and do nothing in a program that runs without
+   it.
 
    C and C++:  rafter_begin("solve"); ... rafter_end("solve");
    C++:        rafter::Region region("solve");        until the end of the scope

@@ -30,7 +30,7 @@ CASES = {
     "numpy": "/usr/bin/python3 -m pytest -q -p no:cacheprovider --pyargs numpy.linalg numpy.fft -m 'not slow'"
              " | grep -oE '[0-9]+ (passed|failed)'",
     "scipy": "/usr/bin/python3 -m pytest -q -p no:cacheprovider --pyargs scipy.integrate.tests.test_quadpack"
-             " scipy.linalg.tests.test_basic | grep -oE '[0-9]+ (passed|failed)'",
+             " scipy.linalg.tests.test_solvers | grep -oE '[0-9]+ (passed|failed)'",
     "java": f"java {PROGRAMS}/Work.java",
     "node": f"node -e '{NODE}'",
     "rust": f"rustc -O -C target-feature=+crt-static {PROGRAMS}/work.rs && ./work",

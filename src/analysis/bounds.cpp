@@ -46,7 +46,8 @@ double Judge::mix_compute_seconds(const Work& work, double threads) const {
     if (kind.operation == Operation::load || kind.operation == Operation::store) continue;
     const double seconds = seconds_under(roofs_.of_class(kind, threads), done.amount);
     const auto fused = roofs_.of_class({Operation::fma, kind.precision, kind.bits}, threads);
-    const auto mixed = roofs_.of_class({Operation::fma_and_add, kind.precision, kind.bits}, threads);
+    const auto mixed =
+        roofs_.of_class({Operation::fma_and_add, kind.precision, kind.bits}, threads);
     const bool own_adders = !fused || (mixed && mixed->value > 1.05 * fused->value);
     if (kind.operation == Operation::divide || kind.operation == Operation::square_root) {
       divider += seconds;

@@ -84,11 +84,10 @@ class Splitter {
     }
     // Inside a loop, only if that loop is a mere driver of others.
     const auto loop = enclosing_loop(index);
-    return !loop || std::ranges::any_of(kernels_.begin() + *loop + 1, kernels_.end(),
-                                        [&](const Kernel& other) {
-                                          return other.parent == kernels_[*loop].id &&
-                                                 has_loop_row_[other.id - 1];
-                                        });
+    return !loop || std::ranges::any_of(
+                        kernels_.begin() + *loop + 1, kernels_.end(), [&](const Kernel& other) {
+                          return other.parent == kernels_[*loop].id && has_loop_row_[other.id - 1];
+                        });
   }
 
   const std::vector<Kernel>& kernels_;
@@ -106,9 +105,12 @@ std::vector<Row> default_rows(const Profile& profile) {
   std::map<std::tuple<std::string, std::string, int, KernelKind>, std::size_t> by_place;
   for (Row& row : Splitter(profile).rows()) {
     const Kernel& kernel = *row.kernel;
-    const std::size_t index = kernel.parent && kernel.file && kernel.line
-        ? by_place.try_emplace({kernel.name, *kernel.file, *kernel.line, kernel.kind}, rows.size()).first->second
-        : rows.size();
+    const std::size_t index =
+        kernel.parent && kernel.file && kernel.line
+            ? by_place
+                  .try_emplace({kernel.name, *kernel.file, *kernel.line, kernel.kind}, rows.size())
+                  .first->second
+            : rows.size();
     if (index == rows.size()) {
       rows.push_back(std::move(row));
     } else {

@@ -17,7 +17,8 @@ class Level {
  public:
   Level() = default;  // holds nothing, so that all traffic passes through it
   // Threads may share `sets` without a lock: a race costs no more than one line's place in its set.
-  Level(Set* sets, std::uint32_t count, std::uint32_t ways) : sets_(sets), count_(count), ways_(ways) {}
+  Level(Set* sets, std::uint32_t count, std::uint32_t ways)
+      : sets_(sets), count_(count), ways_(ways) {}
 
   struct Found {
     bool present;
@@ -53,7 +54,8 @@ class Level {
     const __m128i wanted = _mm_set1_epi32(static_cast<int>(tag));
     const auto* tags = reinterpret_cast<const __m128i*>(set.tags.data());
     const auto eight = [&](int first) {
-      return _mm_packs_epi32(_mm_cmpeq_epi32(tags[first], wanted), _mm_cmpeq_epi32(tags[first + 1], wanted));
+      return _mm_packs_epi32(_mm_cmpeq_epi32(tags[first], wanted),
+                             _mm_cmpeq_epi32(tags[first + 1], wanted));
     };
     return _mm_movemask_epi8(_mm_packs_epi16(eight(0), ways_ > 8 ? eight(2) : _mm_setzero_si128()));
   }

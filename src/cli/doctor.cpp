@@ -11,13 +11,15 @@ namespace {
 int run() {
   std::vector<record::Ability> abilities = record::probe_abilities();
   const std::optional<Profile> roofs = cached_machine();
-  abilities.push_back({"cached roofs", roofs.has_value(),
-                       roofs ? fmt::format("{}, {} CPUs; 'rafter machine' measures them again",
-                                           roofs->devices.front().name, roofs->devices.front().allowed_cpus)
-                             : "'rafter machine' or the first 'rafter record' measures them"});
+  abilities.push_back(
+      {"cached roofs", roofs.has_value(),
+       roofs ? fmt::format("{}, {} CPUs; 'rafter machine' measures them again",
+                           roofs->devices.front().name, roofs->devices.front().allowed_cpus)
+             : "'rafter machine' or the first 'rafter record' measures them"});
   std::string text;
   for (const record::Ability& ability : abilities) {
-    text += fmt::format("{:<19}{:<5}{}\n", ability.name, ability.present ? "yes" : "no", ability.detail);
+    text += fmt::format("{:<19}{:<5}{}\n", ability.name, ability.present ? "yes" : "no",
+                        ability.detail);
   }
   write_standard_output(text);
   return 0;

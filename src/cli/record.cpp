@@ -30,17 +30,21 @@ struct Arguments {
 
 void check(const Arguments& given) {
   if (given.options.command.empty()) {
-    throw Error(ExitStatus::bad_input, "no program was given", "write 'rafter record -- ./program ARGUMENTS'");
+    throw Error(ExitStatus::bad_input, "no program was given",
+                "write 'rafter record -- ./program ARGUMENTS'");
   }
   const record::Options& options = given.options;
   if ((options.skip || options.duration) && !options.once) {
-    throw Error(ExitStatus::bad_input, "--skip and --duration would choose different work in each pass", "add --once");
+    throw Error(ExitStatus::bad_input,
+                "--skip and --duration would choose different work in each pass", "add --once");
   }
   if (!(options.skip.value_or(0) >= 0) || !(options.duration.value_or(1) > 0)) {
-    throw Error(ExitStatus::bad_input, "--skip cannot be negative, and --duration must be positive", "give each in seconds");
+    throw Error(ExitStatus::bad_input, "--skip cannot be negative, and --duration must be positive",
+                "give each in seconds");
   }
   if (options.region && (options.region->empty() || options.region->size() > longest_region_name)) {
-    throw Error(ExitStatus::bad_input, "--region needs a name of 1 to 240 bytes", "give that of a marker or a function");
+    throw Error(ExitStatus::bad_input, "--region needs a name of 1 to 240 bytes",
+                "give that of a marker or a function");
   }
 #ifndef __x86_64__
   throw Error(ExitStatus::own_failure, "the translator runs only on x86-64",
@@ -69,14 +73,17 @@ int run(Arguments& given) {
   if (given.sampler == "timer") options.sampler = record::SamplerChoice::timer;
   options.no_linking = given.stress == "no-linking";
   options.far_cache = given.stress == "far-cache";
-  const OutputFile output(given.output.value_or(store::default_path), OutputFile::Earlier::keep_as_old);
+  const OutputFile output(given.output.value_or(store::default_path),
+                          OutputFile::Earlier::keep_as_old);
 
   const record::Recording recording = record::record(options, [] {
     std::optional<Profile> roofs = cached_machine();
     return roofs ? std::move(*roofs) : measure_machine();
   });
-  const std::string next = fmt::format("rafter report {}-o roofline.svg", given.output ? *given.output + " " : "");
-  const std::string summary = report::summary(recording.profile, {.colour = wants_colour(STDERR_FILENO), .next = next});
+  const std::string next =
+      fmt::format("rafter report {}-o roofline.svg", given.output ? *given.output + " " : "");
+  const std::string summary =
+      report::summary(recording.profile, {.colour = wants_colour(STDERR_FILENO), .next = next});
   store::write_profile(recording.profile, output);
   std::fprintf(stderr, "\n%s", summary.c_str());
   if (recording.signal) die_of(*recording.signal);
@@ -88,21 +95,28 @@ int run(Arguments& given) {
 Verb record_verb() {
   const auto given = std::make_shared<Arguments>();
   record::Options& options = given->options;
-  return {.name = "record",
-          .summary = "Profile a program, save the profile, and print a summary",
-          .example = "rafter record -- ./app --size 100",
-          .options = {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
-                      {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times", &options.once},
-                      {"--region", "Keep only this marked region, or this function and its callees", &options.region},
-                      {"--skip", "With --once, leave out the first so many seconds", &options.skip},
-                      {"--duration", "With --once, keep only so many seconds", &options.duration},
-                      {"--no-source", "Keep source lines and assembly out of the profile", &given->no_source},
-                      {"--cache", "The caches to simulate, as in L1=32K:8,L2=1M:16,L3=32M", &options.caches},
-                      {"--all-sets", "Simulate every cache set, not a sample; slower", &options.all_sets},
-                      {"--sampler", "How to sample the time pass", &given->sampler, {"perf", "timer"}},
-                      {"--stress", "Test the translator's slow paths", &given->stress, {"no-linking", "far-cache"}}},
-          .command = &options.command,
-          .run = [given] { return run(*given); }};
+  return {
+      .name = "record",
+      .summary = "Profile a program, save the profile, and print a summary",
+      .example = "rafter record -- ./app --size 100",
+      .options =
+          {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
+           {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times",
+            &options.once},
+           {"--region", "Keep only this marked region, or this function and its callees",
+            &options.region},
+           {"--skip", "With --once, leave out the first so many seconds", &options.skip},
+           {"--duration", "With --once, keep only so many seconds", &options.duration},
+           {"--no-source", "Keep source lines and assembly out of the profile", &given->no_source},
+           {"--cache", "The caches to simulate, as in L1=32K:8,L2=1M:16,L3=32M", &options.caches},
+           {"--all-sets", "Simulate every cache set, not a sample; slower", &options.all_sets},
+           {"--sampler", "How to sample the time pass", &given->sampler, {"perf", "timer"}},
+           {"--stress",
+            "Test the translator's slow paths",
+            &given->stress,
+            {"no-linking", "far-cache"}}},
+      .command = &options.command,
+      .run = [given] { return run(*given); }};
 }
 
 }  // namespace rafter::cli

@@ -35,15 +35,16 @@ std::string format_of(const Arguments& given) {
   std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
   if (picture_formats.contains(ending)) {
     if (!given.format && !given.callers) return ending;
-    throw Error(ExitStatus::bad_input,
-                fmt::format("'{}' names a picture, which takes no --format or --callers",
-                            *given.output),
-                "drop the option, or choose another ending");
+    throw Error(
+        ExitStatus::bad_input,
+        fmt::format("'{}' names a picture, which takes no --format or --callers", *given.output),
+        "drop the option, or choose another ending");
   }
   if (given.format) return *given.format;
   if (ending == "json" || ending == "csv" || ending == "folded") return ending;
   if (ending.empty() || ending == "txt") return "text";
-  throw Error(ExitStatus::bad_input, fmt::format("cannot tell what to write to '{}'", *given.output),
+  throw Error(ExitStatus::bad_input,
+              fmt::format("cannot tell what to write to '{}'", *given.output),
               "end the name in .svg, .png, .pdf, .txt, .json, .csv or .folded, or give --format");
 }
 

@@ -62,7 +62,8 @@ class Survey {
     if (threads == 1) measure_latencies(team, sets);
 
     std::vector<Standing> standings;
-    for (const auto& contests : {compute_contests(features_), bandwidth_contests(features_, sets)}) {
+    for (const auto& contests :
+         {compute_contests(features_), bandwidth_contests(features_, sets)}) {
       for (const Contest& contest : contests) {
         standings.push_back({contest, std::vector<double>(contest.entrants.size())});
       }

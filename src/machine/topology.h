@@ -24,7 +24,7 @@ struct Topology {
   // over packages and caches, and a core's second thread after every core's first.
   std::vector<Cpu> cpus;
   int cores = 1;
-  std::vector<Cache> caches;  // of the first CPU, nearest first: L1, L2 and perhaps L3
+  std::vector<Cache> caches;    // of the first CPU, nearest first: L1, L2 and perhaps L3
   bool caches_assumed = false;  // the system did not say how large L1 or L2 is
 
   // How much of `caches[index]` each of the first `threads` CPUs has to itself.

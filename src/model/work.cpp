@@ -3,9 +3,9 @@
 namespace rafter {
 
 Work& operator+=(Work& sum, const Work& part) {
-  for (const auto figure :
-       {&Work::seconds, &Work::thread_seconds, &Work::system_seconds, &Work::waiting_seconds,
-        &Work::blocked_seconds, &Work::page_faults, &Work::samples, &Work::instructions, &Work::indirect_bytes}) {
+  for (const auto figure : {&Work::seconds, &Work::thread_seconds, &Work::system_seconds,
+                            &Work::waiting_seconds, &Work::blocked_seconds, &Work::page_faults,
+                            &Work::samples, &Work::instructions, &Work::indirect_bytes}) {
     if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + *(part.*figure);
   }
   if (part.flops) {

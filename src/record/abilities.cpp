@@ -29,7 +29,8 @@ Ability perf_events() {
 }
 
 Ability hardware_counters() {
-  perf_event_attr event{.type = PERF_TYPE_HARDWARE, .size = sizeof event, .config = PERF_COUNT_HW_INSTRUCTIONS};
+  perf_event_attr event{
+      .type = PERF_TYPE_HARDWARE, .size = sizeof event, .config = PERF_COUNT_HW_INSTRUCTIONS};
   event.exclude_kernel = event.exclude_hv = 1;
   const Descriptor counter(static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0)));
   return {"hardware counters", static_cast<bool>(counter), "Rafter does not need them"};
@@ -38,18 +39,22 @@ Ability hardware_counters() {
 Ability timer_sampler(Session& session, Streams streams) {
   try {
     const TimePass pass = run_time_pass(session, streams, SamplerChoice::timer);
-    if (pass.ending.status == 0 && pass.entered) return {"timer sampler", true, "one sample at each of the kernel's ticks"};
-    return {"timer sampler", false, "it did not start in a test program: check that /proc is mounted"};
+    if (pass.ending.status == 0 && pass.entered)
+      return {"timer sampler", true, "one sample at each of the kernel's ticks"};
+    return {"timer sampler", false,
+            "it did not start in a test program: check that /proc is mounted"};
   } catch (const Error& error) {
     return {"timer sampler", false, fmt::format("{}; {}", error.what(), error.hint())};
   }
 }
 
 Ability translator(Session& session, Streams streams) {
-  if (const auto obstacle = why_untranslatable(session.command)) return {"translator", false, obstacle->text};
+  if (const auto obstacle = why_untranslatable(session.command))
+    return {"translator", false, obstacle->text};
   const TranslatedPass pass = run_translated_pass(session, streams, {}, false);
   if (pass.refusal) return {"translator", false, pass.refusal->text};
-  if (pass.ending.status != 0) return {"translator", false, "a test program failed in it: please report this as a bug"};
+  if (pass.ending.status != 0)
+    return {"translator", false, "a test program failed in it: please report this as a bug"};
   return {"translator", true, "exact FLOPs and bytes, and simulated caches"};
 }
 
@@ -59,7 +64,8 @@ std::vector<Ability> probe_abilities() {
   Session session{find_command({"/bin/sh", "-c", ":"})};
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
   const Streams streams{nowhere.get(), nowhere.get()};
-  return {translator(session, streams), perf_events(), timer_sampler(session, streams), hardware_counters()};
+  return {translator(session, streams), perf_events(), timer_sampler(session, streams),
+          hardware_counters()};
 }
 
 }  // namespace rafter::record

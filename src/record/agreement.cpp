@@ -19,16 +19,19 @@ constexpr double most_difference = 0.08;
 std::vector<std::size_t> functions_of(const std::vector<Kernel>& kernels) {
   std::vector<std::size_t> functions;
   functions.reserve(kernels.size());
-  for (const Kernel& kernel : kernels) functions.push_back(kernel.parent ? functions[*kernel.parent - 1] : functions.size());
+  for (const Kernel& kernel : kernels)
+    functions.push_back(kernel.parent ? functions[*kernel.parent - 1] : functions.size());
   return functions;
 }
 
 bool is_hot(const Work& work, const Work& total) {
-  return work.samples >= fewest_samples && work.thread_seconds >= hot_share * total.thread_seconds.value_or(0);
+  return work.samples >= fewest_samples &&
+         work.thread_seconds >= hot_share * total.thread_seconds.value_or(0);
 }
 
 // FLOPs where there are any: they do not depend on how long threads wait for each other.
-double work_in(const std::vector<symbols::CodeAddress>& addresses, const CountFacts& counts, bool by_flops) {
+double work_in(const std::vector<symbols::CodeAddress>& addresses, const CountFacts& counts,
+               bool by_flops) {
   double sum = 0;
   for (const symbols::CodeAddress address : addresses) {
     if (address == symbols::generated_code) sum += counts.generated.instructions.value_or(0);
@@ -45,17 +48,20 @@ KernelSet forget_uncounted(Attribution& attribution) {
   std::vector<Kernel>& kernels = attribution.kernels;
   const std::vector<std::size_t> functions = functions_of(kernels);
   std::vector<Work> sums(kernels.size());
-  for (std::size_t index = 0; index < kernels.size(); ++index) sums[functions[index]] += kernels[index].self;
+  for (std::size_t index = 0; index < kernels.size(); ++index)
+    sums[functions[index]] += kernels[index].self;
   KernelSet hot;
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     const Work& sum = sums[functions[index]];
     if (sum.instructions != 0) continue;
     Work& work = kernels[index].self;
-    work.instructions = work.indirect_bytes = kernels[index].calls = kernels[index].trips = std::nullopt;
+    work.instructions = work.indirect_bytes = kernels[index].calls = kernels[index].trips =
+        std::nullopt;
     work.flops.reset();
     work.bytes.clear();
     work.method = {.seconds = work.method.seconds};
-    if (is_hot(sum, attribution.total) && kernels[index].name != "[unsampled]") hot.push_back(index);
+    if (is_hot(sum, attribution.total) && kernels[index].name != "[unsampled]")
+      hot.push_back(index);
   }
   return hot;
 }
@@ -84,8 +90,9 @@ KernelSet not_slowed(const Attribution& attribution, const PaceFacts& pace) {
     const double seconds = before.thread_seconds.value_or(0);
     const bool is_own_code = before.system_seconds <= 0.5 * before.seconds.value_or(0);
     if (is_hot(before, total) && before.instructions > 0 &&
-        (none_slowed || (is_own_code && (after.running + after.simulating < least_slowdown * seconds ||
-                                         after.running < fastest_translated * seconds)))) {
+        (none_slowed ||
+         (is_own_code && (after.running + after.simulating < least_slowdown * seconds ||
+                          after.running < fastest_translated * seconds)))) {
       suspects.push_back(index);
     }
   }
@@ -104,7 +111,8 @@ KernelSet counted_differently(const Attribution& attribution, const CountFacts& 
     const double other = work_in(addresses, again, by_flops);
     if (std::abs(one - other) <= most_difference * std::max(one, other)) continue;
     different.push_back(index);
-    proven = proven || (is_hot(work, attribution.total) && std::ranges::binary_search(suspects, index));
+    proven =
+        proven || (is_hot(work, attribution.total) && std::ranges::binary_search(suspects, index));
   }
   return proven ? different : KernelSet();
 }
@@ -116,10 +124,10 @@ Warning disjoin(Attribution& attribution, const KernelSet& kernels, const std::s
     kernel.joinable = false;
     if (kernel.self.seconds > longest->self.seconds) longest = &kernel;
   }
-  return {"passes-disagree",
-          fmt::format("The program did different work in its passes: {}. So {}{} no rate. Record it with --once.",
-                      reason, longest->name.substr(0, longest->name.find('(')),
-                      kernels.size() > 1 ? " and others have" : " has")};
+  return {"passes-disagree", fmt::format("The program did different work in its passes: {}. So "
+                                         "{}{} no rate. Record it with --once.",
+                                         reason, longest->name.substr(0, longest->name.find('(')),
+                                         kernels.size() > 1 ? " and others have" : " has")};
 }
 
 }  // namespace rafter::record

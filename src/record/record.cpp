@@ -18,9 +18,15 @@ namespace {
 class Recorder {
  public:
   Recorder(const Options& options, Input& input, Command command, Profile machine)
-      : options_(options), input_(input), session_{std::move(command), Regions(options.region), options.skip.value_or(0), options.duration}, recording_{std::move(machine)} {
+      : options_(options),
+        input_(input),
+        session_{std::move(command), Regions(options.region), options.skip.value_or(0),
+                 options.duration},
+        recording_{std::move(machine)} {
     recording_.profile.run.command = options.command;
-    settings_ = {.all_sets = options.all_sets, .no_linking = options.no_linking, .far_cache = options.far_cache};
+    settings_ = {.all_sets = options.all_sets,
+                 .no_linking = options.no_linking,
+                 .far_cache = options.far_cache};
     options.region.value_or("").copy(settings_.function.data(), settings_.function.size() - 1);
     shape_caches(recording_.profile.devices.front().caches, settings_);
   }
@@ -39,7 +45,8 @@ class Recorder {
       try {
         if (!obstacle && may_go_on()) count_traffic();
       } catch (const Error& error) {
-        session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(), error.hint())});
+        session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
+                                                  error.what(), error.hint())});
       }
     }
     return finish();
@@ -65,8 +72,10 @@ class Recorder {
     Run& run = recording_.profile.run;
     if (session_.signals.interruption()) run.complete = false;
     if (run.complete && !input_.can_repeat()) {
-      session_.warnings.push_back({"not-counted", "FLOPs and bytes are unknown, because the program's input could not "
-                                                  "be kept for a second run. Make room in TMPDIR, or use --once."});
+      session_.warnings.push_back(
+          {"not-counted",
+           "FLOPs and bytes are unknown, because the program's input could not "
+           "be kept for a second run. Make room in TMPDIR, or use --once."});
     }
     return run.complete && input_.can_repeat();
   }
@@ -79,7 +88,8 @@ class Recorder {
     by_region_ = std::move(pass.by_region);
     if (pass.refusal) session_.warnings.push_back(*pass.refusal);
     if (!pass.was_stopped) return;
-    say("the program had to be stopped; without --once it runs natively first, and keeps its times");
+    say("the program had to be stopped; without --once it runs natively first, and keeps its "
+        "times");
     recording_.profile.run.complete = false;
     recording_.status = static_cast<int>(ExitStatus::own_failure);
   }
@@ -89,7 +99,8 @@ class Recorder {
     TimePass pass = run_time_pass(session_, {input.get()}, options_.sampler);
     note_pass("time", pass.ending);
     times_ = std::move(pass.times);
-    recording_.profile.run.footprint_bytes = 1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss);
+    recording_.profile.run.footprint_bytes =
+        1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss);
   }
 
   TranslatedPass run_hidden(bool traffic, bool timed) {
@@ -98,14 +109,16 @@ class Recorder {
     const Descriptor input = input_.begin_pass();
     HiddenOutput output;
     settings_.traffic = traffic;
-    TranslatedPass pass = run_translated_pass(session_, {input.get(), output.descriptor()}, settings_, timed);
+    TranslatedPass pass =
+        run_translated_pass(session_, {input.get(), output.descriptor()}, settings_, timed);
     note_pass(name, pass.ending);
     show_progress("");
     const std::string tail = output.finish();
     if (!recording_.profile.run.complete) pass.counts.reset();
-    if (pass.ending.status != recording_.status && recording_.profile.run.complete && !pass.was_stopped) {
-      say(fmt::format("the {} pass ended with status {}, not {}{}", name, pass.ending.status, recording_.status,
-                      tail.empty() ? "" : "; its output ended with:"));
+    if (pass.ending.status != recording_.status && recording_.profile.run.complete &&
+        !pass.was_stopped) {
+      say(fmt::format("the {} pass ended with status {}, not {}{}", name, pass.ending.status,
+                      recording_.status, tail.empty() ? "" : "; its output ended with:"));
       std::fwrite(tail.data(), 1, tail.size(), stderr);
     }
     return pass;
@@ -117,8 +130,9 @@ class Recorder {
       if (timed.counts) {
         times_ = std::move(timed.times);
         session_.warnings.push_back(
-            {"times-from-count-pass", "Times are a little too long: they come from a count pass, because perf events are "
-                                      "refused here and the sampler cannot enter a static program. Link it dynamically."});
+            {"times-from-count-pass",
+             "Times are a little too long: they come from a count pass, because perf events are "
+             "refused here and the sampler cannot enter a static program. Link it dynamically."});
       }
       session_.paths.forget_work();
       if (!may_go_on() || timed.ending.signal) return;
@@ -138,7 +152,8 @@ class Recorder {
     if (traffic_->ending.status != recording_.status) {
       KernelSet all(attribution.kernels.size());
       std::iota(all.begin(), all.end(), 0);
-      return warn(all, fmt::format("it ended with status {}, then {}", recording_.status, traffic_->ending.status));
+      return warn(all, fmt::format("it ended with status {}, then {}", recording_.status,
+                                   traffic_->ending.status));
     }
     if (traffic_->refusal) {
       for (const std::size_t index : uncounted) attribution.kernels[index].joinable = false;
@@ -146,9 +161,11 @@ class Recorder {
       return warn(uncounted, "code that was hot in the first did not run in the second");
     }
     const KernelSet suspects = not_slowed(attribution, traffic_->pace);
-    if (!traffic_->reads_clock || suspects.empty() || traffic_->ending.signal || !may_go_on()) return;
+    if (!traffic_->reads_clock || suspects.empty() || traffic_->ending.signal || !may_go_on())
+      return;
     if (const TranslatedPass again = run_hidden(false, false); again.counts) {
-      warn(counted_differently(attribution, *counts_, *again.counts, suspects), "how much it does depends on its speed or on chance");
+      warn(counted_differently(attribution, *counts_, *again.counts, suspects),
+           "how much it does depends on its speed or on chance");
     }
   }
 
@@ -162,13 +179,20 @@ class Recorder {
     profile.total = attribution.total;
     if (times_) profile.run.threads = times_->threads;
     if (options_.region && profile.kernels.empty()) {
-      session_.warn({"nothing-selected", fmt::format("The profile is empty: no region or function called '{}' ran. Check the "
-                                                     "name, and that the function is not inlined.", *options_.region)});
+      session_.warn(
+          {"nothing-selected",
+           fmt::format("The profile is empty: no region or function called '{}' ran. Check the "
+                       "name, and that the function is not inlined.",
+                       *options_.region)});
     } else if (!times_) {
-      session_.warnings.push_back({"not-timed", "Times are unknown: perf events are refused here, and the timer sampler "
-                                                "cannot enter this program. See 'rafter doctor'."});
+      session_.warnings.push_back(
+          {"not-timed",
+           "Times are unknown: perf events are refused here, and the timer sampler "
+           "cannot enter this program. See 'rafter doctor'."});
     } else if (profile.total.samples < 50) {
-      session_.warnings.push_back({"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.", *profile.total.samples)});
+      session_.warnings.push_back(
+          {"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.",
+                                      *profile.total.samples)});
     }
     for (const auto* warnings : {&session_.warnings, &attribution.warnings}) {
       profile.warnings.insert(profile.warnings.end(), warnings->begin(), warnings->end());

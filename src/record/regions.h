@@ -31,8 +31,8 @@ class Regions {
 
   // Appends a row for each region that did anything. Its times are unknown unless `times` has them.
   void add_rows(symbols::Catalog& catalog, const std::optional<TimeFacts>& times,
-                const std::optional<CountFacts>& counts, const std::map<int, RegionCounts>& by_region,
-                Profile& profile) const;
+                const std::optional<CountFacts>& counts,
+                const std::map<int, RegionCounts>& by_region, Profile& profile) const;
 
  private:
   struct Region {

@@ -26,7 +26,8 @@ struct Session {
 
   // Unless one of its kind is there.
   void warn(Warning warning) {
-    if (std::ranges::count(warnings, warning.id, &Warning::id) == 0) warnings.push_back(std::move(warning));
+    if (std::ranges::count(warnings, warning.id, &Warning::id) == 0)
+      warnings.push_back(std::move(warning));
   }
 };
 

@@ -21,7 +21,8 @@ bool is_python(const std::string& path) {
   wire::Shebang shebang;
   std::string name = std::filesystem::path(path).filename();
   if (shebang.read(file.get())) {
-    name += fmt::format(" {} {}", shebang.interpreter, shebang.argument != nullptr ? shebang.argument : "");
+    name += fmt::format(" {} {}", shebang.interpreter,
+                        shebang.argument != nullptr ? shebang.argument : "");
   }
   return name.find("python") != std::string::npos;
 }
@@ -31,9 +32,11 @@ bool imports_markers(const std::string& path) {
   const auto file = symbols::ElfFile::open(path);
   const symbols::ElfFile::Section* names = file ? file->section(".dynstr") : nullptr;
   if (names == nullptr || names->header.sh_offset > file->bytes().size()) return false;
-  const auto text = std::string_view(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size())
-                        .substr(names->header.sh_offset, names->header.sh_size);
-  return text.find("swab\0"sv) != std::string_view::npos || text.find("likwid_markerStartRegion") != std::string_view::npos;
+  const auto text =
+      std::string_view(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size())
+          .substr(names->header.sh_offset, names->header.sh_size);
+  return text.find("swab\0"sv) != std::string_view::npos ||
+         text.find("likwid_markerStartRegion") != std::string_view::npos;
 }
 
 // Regions and Python's frames can only be read from inside the process, at the moment of a sample.
@@ -42,14 +45,16 @@ bool needs_inside_view(const Command& command) {
   return command.kind == wire::ExecutableKind::glibc &&
          std::ranges::any_of(command.arguments | std::views::take(32), [](const std::string& word) {
            const std::string path = wire::find_executable(word, std::getenv("PATH")).data();
-           return wire::kind_of_executable(path.c_str()) == wire::ExecutableKind::glibc && (is_python(path) || imports_markers(path));
+           return wire::kind_of_executable(path.c_str()) == wire::ExecutableKind::glibc &&
+                  (is_python(path) || imports_markers(path));
          });
 }
 
 Command with_sampler(Command command, int library, int mailbox) {
   std::vector<std::string>& environment = command.environment;
-  const auto earlier = std::ranges::find_if(
-      environment, [](const std::string& entry) { return entry.starts_with(wire::preload_prefix); });
+  const auto earlier = std::ranges::find_if(environment, [](const std::string& entry) {
+    return entry.starts_with(wire::preload_prefix);
+  });
   if (earlier == environment.end()) {
     environment.push_back(fmt::format("{}{}", wire::preload_prefix, path_of_descriptor(library)));
   } else {
@@ -109,14 +114,16 @@ void warn_of_gaps(Session& session, const TimeFacts& times, std::uint64_t droppe
   if (unseen > 0.05 && unseen > 0.1 * all.thread_seconds) {
     session.warnings.push_back(
         {"unsampled-time",
-         fmt::format("No sample saw {} of the CPU time, which is in the row [unsampled]. It went to "
-                     "very short processes, or to static or setuid ones: record those directly.",
-                     format_percent(unseen / all.thread_seconds))});
+         fmt::format(
+             "No sample saw {} of the CPU time, which is in the row [unsampled]. It went to "
+             "very short processes, or to static or setuid ones: record those directly.",
+             format_percent(unseen / all.thread_seconds))});
   }
 }
 
 TimePass run_time_pass(Session& session, Streams streams, SamplerChoice choice) {
-  const bool prefers_timer = choice == SamplerChoice::automatic && needs_inside_view(session.command);
+  const bool prefers_timer =
+      choice == SamplerChoice::automatic && needs_inside_view(session.command);
   if (choice != SamplerChoice::timer && !prefers_timer) {
     Process process(session.command, streams, session.signals);
     if (auto rings = PerfRings::open(process.id())) {
@@ -125,7 +132,8 @@ TimePass run_time_pass(Session& session, Streams streams, SamplerChoice choice) 
       return sample(session, process, sampler, ledger);
     }
     if (choice == SamplerChoice::perf) {
-      throw Error(ExitStatus::own_failure, fmt::format("cannot use perf events: {}", std::strerror(errno)),
+      throw Error(ExitStatus::own_failure,
+                  fmt::format("cannot use perf events: {}", std::strerror(errno)),
                   "leave out --sampler, or see 'rafter doctor'");
     }
   }

@@ -27,28 +27,36 @@ std::optional<Warning> describe(Refusal refusal, std::string where) {
     case Refusal::shadow_stack:
       return not_counted(where + " turns on a shadow stack: run it without one");
     case Refusal::far_transfer:
-      return not_counted(where + " makes a far jump, call or return, which the translator cannot follow");
+      return not_counted(where +
+                         " makes a far jump, call or return, which the translator cannot follow");
     case Refusal::unknown_instruction:
-      return not_counted(where + " has an instruction that is newer than Rafter's decoder: build it for an older processor");
+      return not_counted(where +
+                         " has an instruction that is newer than Rafter's decoder: build it for an "
+                         "older processor");
     case Refusal::out_of_memory:
       return not_counted("the translator could not map memory: raise 'ulimit -v' and 'ulimit -f'");
     case Refusal::too_much_code:
-      return not_counted("the program ran more than four million different blocks: record a shorter run");
+      return not_counted(
+          "the program ran more than four million different blocks: record a shorter run");
     case Refusal::cannot_load:
       return not_counted(where + " could not be loaded");
     case Refusal::old_processor:
       return not_counted("this processor has no XSAVE instruction");
     case Refusal::child_not_followed:
-      return Warning{"child-not-counted",
-                     fmt::format("The work of {} is not counted: it is setuid, 32-bit or unreadable, or it was "
-                                 "started as another user or in another namespace. Record it on its own.", where)};
+      return Warning{
+          "child-not-counted",
+          fmt::format(
+              "The work of {} is not counted: it is setuid, 32-bit or unreadable, or it was "
+              "started as another user or in another namespace. Record it on its own.",
+              where)};
   }
   return std::nullopt;
 }
 
 bool reads_clock(Session& session, const Arena& arena, const Tally& tally) {
   // The dynamic loader times itself in every program.
-  return arena.head().reads_clock || std::ranges::any_of(tally.clock_readers(), [&](symbols::ModuleId module) {
+  return arena.head().reads_clock ||
+         std::ranges::any_of(tally.clock_readers(), [&](symbols::ModuleId module) {
            return !session.catalog[module].name().starts_with("ld-");
          });
 }
@@ -76,7 +84,9 @@ class Stretch {
 
   void end() {
     if (!begun_) {
-      session_.warn({"nothing-selected", "The profile is empty: the program ended within the time to --skip. Skip less."});
+      session_.warn(
+          {"nothing-selected",
+           "The profile is empty: the program ended within the time to --skip. Skip less."});
       harvest_.restart();
     }
     harvest_.stop();
@@ -100,9 +110,11 @@ std::optional<Warning> why_untranslatable(const Command& command) {
   }
   switch (command.kind) {
     case wire::ExecutableKind::privileged:
-      return not_counted("the program is setuid or setgid, and would lose its rights in the translator");
+      return not_counted(
+          "the program is setuid or setgid, and would lose its rights in the translator");
     case wire::ExecutableKind::foreign:
-      return not_counted("the program is 32-bit or for another processor, and the translator runs only x86-64");
+      return not_counted(
+          "the program is 32-bit or for another processor, and the translator runs only x86-64");
     case wire::ExecutableKind::unreadable:
       return not_counted("the program's file cannot be read");
     default:
@@ -110,10 +122,12 @@ std::optional<Warning> why_untranslatable(const Command& command) {
   }
 }
 
-TranslatedPass run_translated_pass(Session& session, Streams streams, const wire::Settings& settings, bool timed) {
+TranslatedPass run_translated_pass(Session& session, Streams streams,
+                                   const wire::Settings& settings, bool timed) {
   Arena arena(settings, MailboxSampler::wanted_bytes(), session.catalog);
   Command command = session.command;
-  wire::prepare_loader_call(command.path, arena.descriptor(), command.arguments, command.environment);
+  wire::prepare_loader_call(command.path, arena.descriptor(), command.arguments,
+                            command.environment);
   command.path = arena.head().settings.loader.data();
   Process process(command, streams, session.signals, {arena.descriptor()});
 
@@ -123,8 +137,9 @@ TranslatedPass run_translated_pass(Session& session, Streams streams, const wire
   TimeLedger ledger(paths);
   MailboxSampler sampler(arena.mailbox(), session, paths, ledger);
   if (!timed) sampler.leave_time_out();
-  Harvest harvest(arena, session.regions, sampler.regions(),
-                  settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>());
+  Harvest harvest(
+      arena, session.regions, sampler.regions(),
+      settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>());
   Stretch stretch(session, harvest, ledger);
   TranslatedPass pass{process.run([&] {
     stretch.follow();

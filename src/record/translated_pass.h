@@ -15,16 +15,17 @@ struct TranslatedPass {
   Ending ending;
   std::optional<CountFacts> counts;  // nothing if the translator had to give up
   std::map<int, RegionCounts> by_region;
-  std::optional<TimeFacts> times;    // of a count pass that was asked for them
-  PaceFacts pace;                    // of a traffic pass
+  std::optional<TimeFacts> times;  // of a count pass that was asked for them
+  PaceFacts pace;                  // of a traffic pass
   bool reads_clock = false;
-  bool was_stopped = false;          // by the translator
+  bool was_stopped = false;  // by the translator
   std::optional<Warning> refusal;
 };
 
 // Nothing if the translator can start the program.
 std::optional<Warning> why_untranslatable(const Command& command);
 
-TranslatedPass run_translated_pass(Session& session, Streams streams, const wire::Settings& settings, bool timed);
+TranslatedPass run_translated_pass(Session& session, Streams streams,
+                                   const wire::Settings& settings, bool timed);
 
 }  // namespace rafter::record

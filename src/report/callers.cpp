@@ -62,7 +62,8 @@ std::string folded_stacks(const Profile& profile) {
       frames.push_back(frame_label(profile.callers[*id - 1], 400));
       std::ranges::replace(frames.back(), ';', ',');
     }
-    text += fmt::format("{} {:.0f}\n", fmt::join(frames.rbegin(), frames.rend(), ";"), microseconds);
+    text +=
+        fmt::format("{} {:.0f}\n", fmt::join(frames.rbegin(), frames.rend(), ";"), microseconds);
   }
   return text;
 }

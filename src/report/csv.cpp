@@ -24,7 +24,7 @@ class Line {
   }
   void add(const std::string& column, double figure) {
     put(column, figure == std::floor(figure) && figure < 9e18 ? fmt::format("{:.0f}", figure)
-                                                               : fmt::format("{}", figure));
+                                                              : fmt::format("{}", figure));
   }
   void add(const std::string& column, Named auto known) { put(column, name_of(known)); }
   template <class Value>

@@ -78,9 +78,10 @@ Json run_object(const Run& run) {
           {"exit_status", value(run.exit_status)},
           {"signal", value(run.signal)},
           {"complete", run.complete},
-          {"passes", list(run.passes, [](const Pass& pass) -> Json {
-             return {{"name", pass.name}, {"seconds", pass.seconds}};
-           })},
+          {"passes", list(run.passes,
+                          [](const Pass& pass) -> Json {
+                            return {{"name", pass.name}, {"seconds", pass.seconds}};
+                          })},
           {"threads", value(run.threads)},
           {"footprint_bytes", value(run.footprint_bytes)}};
 }
@@ -104,12 +105,13 @@ Json device_object(const Device& device) {
   return {{"name", device.name},
           {"kind", value(device.kind)},
           {"allowed_cpus", device.allowed_cpus},
-          {"caches", list(device.caches, [](const Cache& cache) -> Json {
-             return {{"level", value(cache.level)},
-                     {"size", cache.size_bytes},
-                     {"ways", cache.ways},
-                     {"line_size", cache.line_bytes}};
-           })},
+          {"caches", list(device.caches,
+                          [](const Cache& cache) -> Json {
+                            return {{"level", value(cache.level)},
+                                    {"size", cache.size_bytes},
+                                    {"ways", cache.ways},
+                                    {"line_size", cache.line_bytes}};
+                          })},
           {"roofs", roofs},
           {"access_roofs", access_roofs},
           {"latencies", list(device.latencies, [](const Latency& latency) -> Json {

@@ -18,9 +18,8 @@ std::string without_brackets(std::string_view name) {
   for (std::size_t at = 0; at < name.size(); ++at) {
     const char letter = name[at];
     if (depth == 0 && kept.ends_with("operator")) {
-      const std::size_t length = name.substr(at).starts_with("()")
-                                     ? 2
-                                     : name.find_first_not_of("<>=-[]", at) - at;
+      const std::size_t length =
+          name.substr(at).starts_with("()") ? 2 : name.find_first_not_of("<>=-[]", at) - at;
       kept += name.substr(at, length);
       if (length >= name.size() - at) break;
       if (length > 0) {
@@ -69,7 +68,9 @@ std::string label(const Kernel& kernel, std::size_t width) {
   // Without lines, a loop is known by its offset in the module.
   const std::size_t offset = std::min(name.rfind("+0x"), name.size());
   if (!kernel.line) {
-    line = kernel.assembly.empty() ? name.substr(offset) : fmt::format("{}{:#x}", offset < name.size() ? "+" : "@", kernel.assembly.front().offset);
+    line = kernel.assembly.empty() ? name.substr(offset)
+                                   : fmt::format("{}{:#x}", offset < name.size() ? "+" : "@",
+                                                 kernel.assembly.front().offset);
     name.resize(offset);
   }
   while (text_width(name) + line.size() > width && name.find("::") < name.rfind("::")) {

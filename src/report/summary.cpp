@@ -57,8 +57,8 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
   }
   if (profile.devices.empty()) return text + "\n";
   const analysis::Roofs roofs(profile.devices[0]);
-  const double threads =
-      std::min<double>(std::round(analysis::concurrency(total.work)), profile.devices[0].allowed_cpus);
+  const double threads = std::min<double>(std::round(analysis::concurrency(total.work)),
+                                          profile.devices[0].allowed_cpus);
   text += threads > 1 ? fmt::format("Roofs for {} threads:", threads) : "Roofs:";
   if (const auto peak = roofs.peak(precision.value_or(Precision::fp64), threads)) {
     text += fmt::format(" {} {}", rounded(peak->value / 1e9),
@@ -106,7 +106,8 @@ std::string region_table(const Profile& profile, const Findings& findings,
     for (auto above = region.kernel->parent; above && indent.size() < 16; indent += "  ") {
       above = profile.kernels[*above - 1].parent;
     }
-    text += table.row(indent + label(*region.kernel, WorkTable::name_width - indent.size()), region);
+    text +=
+        table.row(indent + label(*region.kernel, WorkTable::name_width - indent.size()), region);
   }
   return text.empty() ? text : "\n" + table.heading("region") + text;
 }
@@ -134,7 +135,8 @@ std::string summary(const Profile& profile, const TextOptions& options) {
     return text + warning_lines(profile.warnings);
   }
   const Findings findings = analysis::examine(profile);
-  std::string text = run_line(profile, options.colour) + rate_and_roofs_line(profile, findings.total);
+  std::string text =
+      run_line(profile, options.colour) + rate_and_roofs_line(profile, findings.total);
   if (const auto level = analysis::level_that_holds(profile)) {
     text += fmt::format("The data ({}) fits in {}: a larger run will behave differently.\n",
                         format_bytes(*profile.run.footprint_bytes), name_of(*level));

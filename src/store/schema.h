@@ -59,8 +59,8 @@ inline constexpr Table work{
     "samples, instructions, indirect_bytes, seconds_method, flops_method",
     [](auto& w) {
       return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
-                      w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes, w.method.seconds,
-                      w.method.flops);
+                      w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes,
+                      w.method.seconds, w.method.flops);
     }};
 inline constexpr auto key_and_value = [](auto& entry) {
   return std::tie(entry.first, entry.second);

@@ -19,7 +19,7 @@ ModuleId Catalog::module_at(std::string_view path) {
   constexpr std::string_view deleted = " (deleted)";
   if (path.ends_with(deleted)) path.remove_suffix(deleted.size());
   const std::string name(path);
-  struct stat status {};
+  struct stat status{};
   if (stat(name.c_str(), &status) != 0 && by_path_.contains(name)) return by_path_[name];
 
   const auto [known, is_new] = by_file_.try_emplace(fmt::format(

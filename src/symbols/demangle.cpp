@@ -45,9 +45,8 @@ SplitSymbol split_symbol(std::string_view symbol) {
                              ".specialized.", ".__uniq.", ".simdclone."}) {
     cut_at(suffix);
   }
-  for (const char* suffix :
-       {".cold", ".part.", "._omp_fn.", "._omp_cpyfn.", "._loopfn.", ".omp_outlined",
-        ".omp_task_entry", ".DIR.OMP.", ".extracted"}) {
+  for (const char* suffix : {".cold", ".part.", "._omp_fn.", "._omp_cpyfn.", "._loopfn.",
+                             ".omp_outlined", ".omp_task_entry", ".DIR.OMP.", ".extracted"}) {
     if (cut_at(suffix)) split.piece = Piece::fragment;
   }
   // Nested functions, of C and Fortran, are numbered.

@@ -58,7 +58,8 @@ std::unique_ptr<ElfFile> ElfFile::open_debug_file() const {
   const fs::path root = "/usr/lib/debug";
   const std::string id = build_id();
   std::vector<fs::path> places;
-  if (id.size() > 2) places.push_back(root / ".build-id" / id.substr(0, 2) / (id.substr(2) + ".debug"));
+  if (id.size() > 2)
+    places.push_back(root / ".build-id" / id.substr(0, 2) / (id.substr(2) + ".debug"));
   GElf_Word checksum = 0;
   if (const char* link = dwelf_elf_gnu_debuglink(elf_, &checksum)) {
     const fs::path folder = path_.parent_path();

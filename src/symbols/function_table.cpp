@@ -108,7 +108,8 @@ void FunctionTable::read_symbols(const ElfFile& source) {
     for (const Symbol& symbol : symbols) {
       const SplitSymbol split = split_symbol(symbol.name);
       const auto offset = file_.offset_of(symbol.address);
-      if (!offset || suffixed == (split.function == symbol.name.substr(0, symbol.name.find('@')))) continue;
+      if (!offset || suffixed == (split.function == symbol.name.substr(0, symbol.name.find('@'))))
+        continue;
       if (symbol.size == 0) {
         labels_.try_emplace(*offset, symbol.name);
         if (!symbol.is_label) loose_starts_.insert(*offset);
@@ -146,9 +147,9 @@ void FunctionTable::read_unwind_entries() {
     // Compilers write a 32-bit distance to the code, then its size.
     std::int32_t fields[2];
     std::memcpy(fields, entry.fde.start, sizeof fields);
-    const auto offset = file_.offset_of(
-        section->header.sh_addr + (entry.fde.start - static_cast<std::uint8_t*>(data->d_buf)) +
-        fields[0]);
+    const auto offset =
+        file_.offset_of(section->header.sh_addr +
+                        (entry.fde.start - static_cast<std::uint8_t*>(data->d_buf)) + fields[0]);
     if (!offset || fields[1] <= 0 || span_at(*offset) != nullptr) continue;
     const auto label = labels_.find(*offset);
     claim({*offset, *offset + fields[1]},

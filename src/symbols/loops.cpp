@@ -97,7 +97,8 @@ class Nester {
     for (auto first = order.rbegin(); first != order.rend(); ++first) {
       if (seen_[*first] == round_) continue;
       std::vector<int> members = reaching(*first, inside);
-      if (members.size() == 1 && std::ranges::count(graph_.blocks[*first].successors, *first) == 0) {
+      if (members.size() == 1 &&
+          std::ranges::count(graph_.blocks[*first].successors, *first) == 0) {
         continue;
       }
       std::ranges::sort(members);
@@ -119,7 +120,8 @@ class Nester {
     std::vector<int> order;
     std::vector<std::pair<int, std::size_t>> path;
     const auto visit = [&](int block) {
-      if (inside(block) && std::exchange(seen_[block], round_) != round_) path.emplace_back(block, 0);
+      if (inside(block) && std::exchange(seen_[block], round_) != round_)
+        path.emplace_back(block, 0);
     };
     for (const int root : roots) {
       for (visit(root); !path.empty();) {
@@ -140,7 +142,8 @@ class Nester {
     seen_[first] = round_;
     for (std::size_t done = 0; done < members.size(); ++done) {
       for (const int block : graph_.blocks[members[done]].predecessors) {
-        if (inside(block) && std::exchange(seen_[block], round_) != round_) members.push_back(block);
+        if (inside(block) && std::exchange(seen_[block], round_) != round_)
+          members.push_back(block);
       }
     }
     return members;

@@ -23,8 +23,8 @@ struct FlowGraph {
   struct Block {
     int first = 0;  // its operations, by index
     int last = 0;
-    int next = none;   // the block that it falls into
-    int taken = none;  // the block that it jumps to
+    int next = none;              // the block that it falls into
+    int taken = none;             // the block that it jumps to
     std::vector<int> successors;  // also those that an indirect jump may reach
     std::vector<int> predecessors;
     int loop = none;  // the innermost that holds it

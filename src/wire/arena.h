@@ -35,10 +35,10 @@ struct CacheShape {
 };
 
 struct Settings {
-  bool traffic = false;      // otherwise time is sampled
-  bool all_sets = false;     // simulate every cache set
-  bool no_linking = false;   // for tests: return to the runtime after every trace
-  bool far_cache = false;    // for tests: translated code cannot reach the program's data
+  bool traffic = false;     // otherwise time is sampled
+  bool all_sets = false;    // simulate every cache set
+  bool no_linking = false;  // for tests: return to the runtime after every trace
+  bool far_cache = false;   // for tests: translated code cannot reach the program's data
   std::array<CacheShape, 3> caches;
   std::array<char, 256> function{};  // that --region names
   Path loader{};

@@ -52,7 +52,7 @@ inline constexpr int most_nested_scripts = 4;
 
 inline ExecutableKind kind_of_elf(int file) {
   Elf64_Ehdr header{};
-  struct stat status {};
+  struct stat status{};
   if (pread(file, &header, sizeof header, 0) != sizeof header || fstat(file, &status) != 0 ||
       std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
       (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
@@ -83,7 +83,7 @@ inline ExecutableKind kind_of_elf(int file) {
 inline ExecutableKind kind_of_executable(const char* path) {
   Shebang shebang;
   for (int depth = 0; depth <= most_nested_scripts; ++depth) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, X_OK) != 0) break;
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0) return ExecutableKind::unreadable;
@@ -114,7 +114,7 @@ inline Path find_executable(std::string_view name, const char* search_path) {
     char* end = std::ranges::copy(folder, path.data()).out;
     if (!folder.empty()) *end++ = '/';
     std::ranges::copy(name, end);
-    struct stat status {};
+    struct stat status{};
     if (stat(path.data(), &status) != 0) continue;
     if (S_ISREG(status.st_mode) && access(path.data(), X_OK) == 0) return path;
     found = path;

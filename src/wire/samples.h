@@ -32,7 +32,7 @@ struct MessageHeader {
   std::int32_t thread;
   PythonState python;
   std::uint32_t python_bytes;  // at the end of `data`
-  std::uint64_t time_ns;  // CLOCK_MONOTONIC
+  std::uint64_t time_ns;       // CLOCK_MONOTONIC
   // The thread's totals so far.
   std::uint64_t cpu_ns;
   std::uint64_t system_ns;

@@ -13,21 +13,44 @@ namespace {
 
 // 100 GFLOP/s, 10 of them scalar, and 10 GB/s from memory; two threads do twice as much.
 Device machine() {
-  Device device{.name = "chip", .allowed_cpus = 2, .caches = {{Level::l1, 32768, 8}}, .latencies = {{Level::dram, 1e-7}}};
+  Device device{.name = "chip",
+                .allowed_cpus = 2,
+                .caches = {{Level::l1, 32768, 8}},
+                .latencies = {{Level::dram, 1e-7}}};
   for (const int threads : {1, 2}) {
-    device.roofs.push_back({"vector", RoofKind::compute, Precision::fp64, {}, Operation::fma, 512, threads, 100e9 * threads});
-    device.roofs.push_back({"scalar", RoofKind::compute, Precision::fp64, {}, Operation::fma, 0, threads, 10e9 * threads});
-    device.roofs.push_back({"DRAM", RoofKind::bandwidth, {}, Level::dram, {}, 0, threads, 10e9 * threads});
+    device.roofs.push_back({"vector",
+                            RoofKind::compute,
+                            Precision::fp64,
+                            {},
+                            Operation::fma,
+                            512,
+                            threads,
+                            100e9 * threads});
+    device.roofs.push_back({"scalar",
+                            RoofKind::compute,
+                            Precision::fp64,
+                            {},
+                            Operation::fma,
+                            0,
+                            threads,
+                            10e9 * threads});
+    device.roofs.push_back(
+        {"DRAM", RoofKind::bandwidth, {}, Level::dram, {}, 0, threads, 10e9 * threads});
   }
   return device;
 }
 
 Work one_second_of(double scalar_flops, double bytes, double threads = 1) {
-  Work work{.seconds = 1, .thread_seconds = threads, .samples = 1000, .instructions = scalar_flops / 2};
+  Work work{
+      .seconds = 1, .thread_seconds = threads, .samples = 1000, .instructions = scalar_flops / 2};
   work.flops = {{Precision::fp64, scalar_flops}};
   work.bytes = {{Level::l2, bytes}, {Level::l3, bytes}, {Level::dram, bytes}};
   work.mix[{Operation::fma, Precision::fp64, 0}] = {scalar_flops / 2, scalar_flops};
-  work.method = {Method::sampled, Method::counted, {{Level::l2, Method::simulated}, {Level::l3, Method::simulated}, {Level::dram, Method::simulated}}};
+  work.method = {Method::sampled,
+                 Method::counted,
+                 {{Level::l2, Method::simulated},
+                  {Level::l3, Method::simulated},
+                  {Level::dram, Method::simulated}}};
   return work;
 }
 
@@ -64,14 +87,25 @@ TEST(Bounds, FlagAPointAboveItsRoof) {
 }
 
 Profile sample_profile() {
-  Profile profile{.run = {{"./app", "", "a b"}, 139, 11, false, {{"time", 3.5}}, 2, 1e6}, .devices = {machine()}};
-  profile.kernels = {{.id = 1, .name = "main", .module = "app", .self = {.seconds = 0}},
-                     {.id = 2, .parent = 1, .kind = KernelKind::loop, .name = "main", .file = "a.c", .line = 3, .calls = 1, .self = one_second_of(1e9, 1e9),
-                      .source = {{"a.c", 3, "for (;;)", 1}}, .assembly = {{16, "nop", 5, 1}}},
-                     {.id = 3, .name = "größe", .self = one_second_of(2e9, 1e9), .joinable = false},
-                     {.id = 4, .kind = KernelKind::region, .name = "all", .self = one_second_of(3e9, 2e9)}};
+  Profile profile{.run = {{"./app", "", "a b"}, 139, 11, false, {{"time", 3.5}}, 2, 1e6},
+                  .devices = {machine()}};
+  profile.kernels = {
+      {.id = 1, .name = "main", .module = "app", .self = {.seconds = 0}},
+      {.id = 2,
+       .parent = 1,
+       .kind = KernelKind::loop,
+       .name = "main",
+       .file = "a.c",
+       .line = 3,
+       .calls = 1,
+       .self = one_second_of(1e9, 1e9),
+       .source = {{"a.c", 3, "for (;;)", 1}},
+       .assembly = {{16, "nop", 5, 1}}},
+      {.id = 3, .name = "größe", .self = one_second_of(2e9, 1e9), .joinable = false},
+      {.id = 4, .kind = KernelKind::region, .name = "all", .self = one_second_of(3e9, 2e9)}};
   for (const Kernel& kernel : std::span(profile.kernels).first(3)) profile.total += kernel.self;
-  profile.callers = {{.id = 1, .name = "main", .file = "a.c", .line = 2}, {.id = 2, .parent = 1, .name = "f", .self = profile.total}};
+  profile.callers = {{.id = 1, .name = "main", .file = "a.c", .line = 2},
+                     {.id = 2, .parent = 1, .name = "f", .self = profile.total}};
   profile.warnings = {{"few-samples", "Record a longer run."}};
   return profile;
 }
@@ -90,7 +124,8 @@ TEST(Store, GivesBackWhatItWasGiven) {
   const test::TemporaryFolder folder;
   store::write_profile(sample_profile(), OutputFile(folder / "p"));
   EXPECT_TRUE(store::read_profile(folder / "p") == sample_profile());
-  const auto report = nlohmann::json::parse(test::run_rafter({"report", folder / "p", "--format", "json"}).out);
+  const auto report =
+      nlohmann::json::parse(test::run_rafter({"report", folder / "p", "--format", "json"}).out);
   EXPECT_EQ(report["schema"], 1);
   EXPECT_EQ(report["kernels"][0]["seconds"], 1);
   EXPECT_EQ(report["kernels"][0]["self_seconds"], 0);
@@ -108,7 +143,9 @@ TEST(WallTime, IsSharedByThreadsThatWorkTogether) {
 
 TEST(WallTime, OfSerialCodeIsNotSharedWithATeam) {
   using record::TeamRole;
-  std::vector<record::Stint> stints{{1, 1, {}, 0.5}, {1, 1, {.role = TeamRole::leader}, 0.5}, {1, 2, {.role = TeamRole::worker}, 0.5}};
+  std::vector<record::Stint> stints{{1, 1, {}, 0.5},
+                                    {1, 1, {.role = TeamRole::leader}, 0.5},
+                                    {1, 2, {.role = TeamRole::worker}, 0.5}};
   record::share_wall_time(stints, 1, 2);
   EXPECT_DOUBLE_EQ(stints[0].wall_seconds, 0.5);
   EXPECT_DOUBLE_EQ(stints[1].wall_seconds + stints[2].wall_seconds, 0.5);

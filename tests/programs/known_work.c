@@ -25,6 +25,7 @@ int main(int count, char** words) {
   if (chosen == NULL || (chosen == tiles && syscall(SYS_arch_prctl, 0x1023, 18) != 0)) return 2;
   pthread_t threads[8];
   const long thread_count = strtol(words[2], NULL, 10);
-  for (long index = 0; index < thread_count; ++index) pthread_create(&threads[index], NULL, run, NULL);
+  for (long index = 0; index < thread_count; ++index)
+    pthread_create(&threads[index], NULL, run, NULL);
   for (long index = 0; index < thread_count; ++index) pthread_join(threads[index], NULL);
 }

@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define KERNEL(name) \
-  __attribute__((noinline)) void name(double* restrict a, double* restrict b, double* restrict c, long n)
+#define KERNEL(name)                                                                              \
+  __attribute__((noinline)) void name(double* restrict a, double* restrict b, double* restrict c, \
+                                      long n)
 
 KERNEL(triad) {
   for (long i = 0; i < n; ++i) a[i] = b[i] + 3 * c[i];
@@ -45,7 +46,8 @@ int main(int count, char** words) {
   const char* names[] = {"triad", "streaming", "strided", "columns", "scattered"};
   __typeof__(triad)* kernels[] = {triad, streaming, strided, columns, scattered};
   for (int index = 0; index < 5; ++index) {
-    for (long round = strtol(words[3], NULL, 10); round > 0 && strcmp(names[index], words[1]) == 0; --round) {
+    for (long round = strtol(words[3], NULL, 10); round > 0 && strcmp(names[index], words[1]) == 0;
+         --round) {
       kernels[index](arrays[0], arrays[1], arrays[2], n);
     }
   }

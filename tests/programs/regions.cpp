@@ -54,7 +54,10 @@ void time_markers() {
   constexpr int pairs = 2'000'000;
   const auto start = std::chrono::steady_clock::now();
   for (int pair = 0; pair < pairs; ++pair) const rafter::Region region("empty");
-  std::printf("%f\n", std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / pairs);
+  std::printf(
+      "%f\n",
+      std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() /
+          pairs);
 }
 
 }  // namespace

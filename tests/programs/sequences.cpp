@@ -36,20 +36,26 @@ sigjmp_buf after_fault;
 int below(int limit) { return static_cast<int>(random_bits() % limit); }
 void mix(std::uint64_t word) { digest = (digest ^ word) * 0x100000001b3 + (digest >> 29); }
 
-void append(Bytes& code, std::initializer_list<int> bytes) { code.insert(code.end(), bytes.begin(), bytes.end()); }
+void append(Bytes& code, std::initializer_list<int> bytes) {
+  code.insert(code.end(), bytes.begin(), bytes.end());
+}
 
 void append_word(Bytes& code, std::uint64_t word, int size) {
   for (int index = 0; index < size; ++index) code.push_back(word >> 8 * index);
 }
 
 bool is_repeatable(const isa::Instruction& instruction) {
-  constexpr std::array kinds{ZYDIS_CATEGORY_BINARY, ZYDIS_CATEGORY_LOGICAL, ZYDIS_CATEGORY_DATAXFER, ZYDIS_CATEGORY_SHIFT,
-                             ZYDIS_CATEGORY_ROTATE, ZYDIS_CATEGORY_CMOV,    ZYDIS_CATEGORY_SETCC,    ZYDIS_CATEGORY_CONVERT,
-                             ZYDIS_CATEGORY_SSE,    ZYDIS_CATEGORY_AVX,     ZYDIS_CATEGORY_AVX2,     ZYDIS_CATEGORY_VFMA,
-                             ZYDIS_CATEGORY_BMI1,   ZYDIS_CATEGORY_BMI2,    ZYDIS_CATEGORY_SEMAPHORE};
-  if (std::ranges::count(kinds, instruction.info.meta.category) == 0 || instruction.flow() != isa::Flow::next ||
-      instruction.mnemonic() == ZYDIS_MNEMONIC_LDMXCSR || instruction.mnemonic() == ZYDIS_MNEMONIC_VLDMXCSR ||
-      instruction.info.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A || (isa::register_use(instruction).written & reserved) != 0) {
+  constexpr std::array kinds{
+      ZYDIS_CATEGORY_BINARY, ZYDIS_CATEGORY_LOGICAL, ZYDIS_CATEGORY_DATAXFER,
+      ZYDIS_CATEGORY_SHIFT,  ZYDIS_CATEGORY_ROTATE,  ZYDIS_CATEGORY_CMOV,
+      ZYDIS_CATEGORY_SETCC,  ZYDIS_CATEGORY_CONVERT, ZYDIS_CATEGORY_SSE,
+      ZYDIS_CATEGORY_AVX,    ZYDIS_CATEGORY_AVX2,    ZYDIS_CATEGORY_VFMA,
+      ZYDIS_CATEGORY_BMI1,   ZYDIS_CATEGORY_BMI2,    ZYDIS_CATEGORY_SEMAPHORE};
+  if (std::ranges::count(kinds, instruction.info.meta.category) == 0 ||
+      instruction.flow() != isa::Flow::next || instruction.mnemonic() == ZYDIS_MNEMONIC_LDMXCSR ||
+      instruction.mnemonic() == ZYDIS_MNEMONIC_VLDMXCSR ||
+      instruction.info.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A ||
+      (isa::register_use(instruction).written & reserved) != 0) {
     return false;
   }
   return std::ranges::all_of(instruction.operands(), [](const ZydisDecodedOperand& operand) {
@@ -60,9 +66,9 @@ bool is_repeatable(const isa::Instruction& instruction) {
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return true;
     const ZydisRegister at = operand.mem.base;
     return operand.mem.index == ZYDIS_REGISTER_NONE && operand.mem.segment == ZYDIS_REGISTER_DS &&
-           (at == ZYDIS_REGISTER_RIP ||
-            (std::abs(operand.mem.disp.value) < 128 &&
-             (at == ZYDIS_REGISTER_RBX || at == ZYDIS_REGISTER_RSI || (at == ZYDIS_REGISTER_R12 && below(4) == 0))));
+           (at == ZYDIS_REGISTER_RIP || (std::abs(operand.mem.disp.value) < 128 &&
+                                         (at == ZYDIS_REGISTER_RBX || at == ZYDIS_REGISTER_RSI ||
+                                          (at == ZYDIS_REGISTER_R12 && below(4) == 0))));
   });
 }
 
@@ -91,9 +97,9 @@ void append_body(Bytes& code) {
     const Bytes instruction = random_instruction();
     const int size = static_cast<int>(instruction.size());
     const int form = below(24);
-    if (form < 3) append(code, {0x70 + below(16), size});  // a branch over it
-    if (form == 3) append(code, {0xe3, size});             // jrcxz
-    if (form == 4) append(code, {0xe8, 2, 0, 0, 0, 0xeb, size + 1});  // a call of it
+    if (form < 3) append(code, {0x70 + below(16), size});                     // a branch over it
+    if (form == 3) append(code, {0xe3, size});                                // jrcxz
+    if (form == 4) append(code, {0xe8, 2, 0, 0, 0, 0xeb, size + 1});          // a call of it
     if (form == 5) append(code, {0x48, 0x8d, 0x05, 2, 0, 0, 0, 0xff, 0xe0});  // lea rax; jmp rax
     if (form == 6) append(code, {0x48, 0x8d, 0x76, 8 * below(8)});            // lea rsi
     code.insert(code.end(), instruction.begin(), instruction.end());
@@ -104,14 +110,20 @@ void append_body(Bytes& code) {
 Bytes random_sequence() {
   Bytes code{0x53, 0x55, 0x41, 0x54, 0x41, 0x55, 0x41, 0x56, 0x41, 0x57};  // pushes
   for (int name = 0; name < 16; ++name) {
-    append(code, {0x66, 0x40 | name / 8 << 2, 0x0f, 0x6f, 0x87 | name % 8 << 3});  // movdqa from [rdi]
+    append(code,
+           {0x66, 0x40 | name / 8 << 2, 0x0f, 0x6f, 0x87 | name % 8 << 3});  // movdqa from [rdi]
     append_word(code, 16UL * name, 4);
   }
   for (int name = 0; name < 16; ++name) {
     if (name == 4) continue;
     append(code, {0x48 + name / 8, 0xb8 + name % 8});
     const std::uint64_t trips = below(10) == 0 ? 700 : 1 + below(5);
-    append_word(code, name == 3 || name == 6 ? base + 4096 : name == 12 ? 256 : name == 13 ? trips : random_bits() >> below(64), 8);
+    append_word(code,
+                name == 3 || name == 6 ? base + 4096
+                : name == 12           ? 256
+                : name == 13           ? trips
+                                       : random_bits() >> below(64),
+                8);
   }
   append(code, {0x48, 0x39, 0xc8});  // cmp rax, rcx
   append_body(code);
@@ -123,7 +135,8 @@ Bytes random_sequence() {
   append(code, {0x9c, 0x8f, 0x03});  // pushf; pop [rbx]
   for (int name = 0; name < 16; ++name) {
     if (name != 4) append(code, {0x48 | name / 8 << 2, 0x89, 0x43 | name % 8 << 3, -8 - 8 * name});
-    append(code, {0xf3, 0x40 | name / 8 << 2, 0x0f, 0x7f, 0x83 | name % 8 << 3});  // movdqu to [rbx]
+    append(code,
+           {0xf3, 0x40 | name / 8 << 2, 0x0f, 0x7f, 0x83 | name % 8 << 3});  // movdqu to [rbx]
     append_word(code, 256 + 16UL * name, 4);
   }
   append(code, {0x41, 0x5f, 0x41, 0x5e, 0x41, 0x5d, 0x41, 0x5c, 0x5d, 0x5b, 0xc3});
@@ -140,11 +153,12 @@ void on_fault(int signal, siginfo_t* /*info*/, void* context) {
 
 int main(int count, char** words) {
   random_bits.seed(std::stoul(words[1]));
-  auto* data = static_cast<std::uint64_t*>(mmap(reinterpret_cast<void*>(base), data_bytes + code_bytes, PROT_READ | PROT_WRITE,
+  auto* data = static_cast<std::uint64_t*>(mmap(reinterpret_cast<void*>(base),
+                                                data_bytes + code_bytes, PROT_READ | PROT_WRITE,
                                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
   void* code = data + data_bytes / 8;
   std::generate_n(data, data_bytes / 8, std::ref(random_bits));
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO;
   for (const int signal : {SIGSEGV, SIGILL, SIGFPE, SIGBUS}) sigaction(signal, &action, nullptr);

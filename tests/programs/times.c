@@ -23,7 +23,9 @@ static inline __attribute__((always_inline)) void add(long count) {
 
 // By the thread's own clock, so that a noisy machine does not change the shares.
 static inline __attribute__((always_inline)) void add_for(double length) {
-  for (const double end = seconds(CLOCK_THREAD_CPUTIME_ID) + length; seconds(CLOCK_THREAD_CPUTIME_ID) < end;) add(300000);
+  for (const double end = seconds(CLOCK_THREAD_CPUTIME_ID) + length;
+       seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+    add(300000);
 }
 
 APART void sixty(void) { add_for(0.6); }

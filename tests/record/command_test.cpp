@@ -15,7 +15,8 @@ class Record : public testing::Test {
  protected:
   // `rafter` in the script is the one that was built.
   Outcome shell(const std::string& script) const {
-    return run({"bash", "-c", "PATH=" RAFTER_BUILD_DIR "/bin:$PATH; " + script}, {.folder = folder_.path()});
+    return run({"bash", "-c", "PATH=" RAFTER_BUILD_DIR "/bin:$PATH; " + script},
+               {.folder = folder_.path()});
   }
 
   void expect_refusal(const std::string& arguments, int status, const std::string& cause) const {
@@ -29,7 +30,9 @@ class Record : public testing::Test {
 };
 
 TEST_F(Record, RefusesBadInputOnOneLine) {
-  shell("echo text >plain; echo text >data; printf '#!/bin/sh\\r\\n' >windows; chmod +x data windows");
+  shell(
+      "echo text >plain; echo text >data; printf '#!/bin/sh\\r\\n' >windows; chmod +x data "
+      "windows");
   expect_refusal("record ./absent", 127, "./absent");
   expect_refusal("record plain", 127, "./plain");
   expect_refusal("record ./plain", 126, "chmod");
@@ -45,14 +48,18 @@ TEST_F(Record, RefusesBadInputOnOneLine) {
 }
 
 TEST_F(Record, RefusesBadProfilesOnOneLine) {
-  shell("rafter record true; : >empty; head -c 9000 profile.rafter >cut; cp /bin/true foreign; cp profile.rafter newer;"
-        "printf '\\0\\0\\0\\143' | dd of=newer bs=1 seek=60 conv=notrunc");
-  for (const std::string name : {"absent", "empty", "cut", "foreign"}) expect_refusal("report " + name, 2, name);
+  shell(
+      "rafter record true; : >empty; head -c 9000 profile.rafter >cut; cp /bin/true foreign; cp "
+      "profile.rafter newer;"
+      "printf '\\0\\0\\0\\143' | dd of=newer bs=1 seek=60 conv=notrunc");
+  for (const std::string name : {"absent", "empty", "cut", "foreign"})
+    expect_refusal("report " + name, 2, name);
   expect_refusal("report newer", 2, "99");
 }
 
 TEST_F(Record, PassesOnWordsOutputAndStatus) {
-  const Outcome outcome = shell("rafter record sh -c 'printf \"<%s>\" \"$@\"; exit 3' sh '' '[a,b]' --once '$HOME'");
+  const Outcome outcome =
+      shell("rafter record sh -c 'printf \"<%s>\" \"$@\"; exit 3' sh '' '[a,b]' --once '$HOME'");
   EXPECT_EQ(outcome.out, "<><[a,b]><--once><$HOME>");
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.err, HasSubstr("runs twice"));
@@ -61,12 +68,15 @@ TEST_F(Record, PassesOnWordsOutputAndStatus) {
 TEST_F(Record, GivesEveryPassTheSameInput) {
   const std::string sum = shell("seq 200000 | tee numbers | cksum").out;
   for (const std::string source : {"cat numbers |", "<numbers"}) {
-    EXPECT_EQ(shell("rm -f sums; " + source + " rafter record sh -c 'cksum >>sums'; cat sums").out, sum + sum);
+    EXPECT_EQ(shell("rm -f sums; " + source + " rafter record sh -c 'cksum >>sums'; cat sums").out,
+              sum + sum);
   }
 }
 
 TEST_F(Record, LeavesUnreadInputForTheNextReader) {
-  EXPECT_EQ(shell("printf 'a\\nb\\n' | { rafter record sh -c 'read line; echo got $line'; cat; }").out, "got a\nb\n");
+  EXPECT_EQ(
+      shell("printf 'a\\nb\\n' | { rafter record sh -c 'read line; echo got $line'; cat; }").out,
+      "got a\nb\n");
   EXPECT_EQ(shell("yes | rafter record head -n 1").out, "y\n");
 }
 
@@ -82,11 +92,14 @@ TEST_F(Record, SavesACrashAndDiesOfIt) {
 
 TEST_F(Record, DeliversAnInterruptOnceAndSavesTheProfile) {
   for (const std::string target : {"$!", "-$!"}) {
-    const Outcome outcome = shell("set -m; rm -f ready; rafter record sh -c 'trap \"echo caught\" INT; : >ready; i=0;"
-                                  "while [ $i -lt 300000 ]; do i=$((i+1)); done' &"
-                                  "until [ -e ready ]; do sleep 0.01; done; kill -INT -- " + target + "; wait; rafter report --format json");
+    const Outcome outcome = shell(
+        "set -m; rm -f ready; rafter record sh -c 'trap \"echo caught\" INT; : >ready; i=0;"
+        "while [ $i -lt 300000 ]; do i=$((i+1)); done' &"
+        "until [ -e ready ]; do sleep 0.01; done; kill -INT -- " +
+        target + "; wait; rafter report --format json");
     EXPECT_THAT(outcome.out, testing::StartsWith("caught\n{")) << target;
-    EXPECT_EQ(nlohmann::json::parse(outcome.out.substr(outcome.out.find('{')))["run"]["complete"], false);
+    EXPECT_EQ(nlohmann::json::parse(outcome.out.substr(outcome.out.find('{')))["run"]["complete"],
+              false);
   }
 }
 
@@ -101,32 +114,46 @@ TEST_F(Record, KeepsTheEarlierProfile) {
 }
 
 TEST_F(Record, WritesTheSameFilesInACommaLocale) {
-  ASSERT_EQ(shell("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 && rafter record " + program("loops")).status, 0);
+  ASSERT_EQ(shell("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 && rafter record " + program("loops"))
+                .status,
+            0);
   const std::string german = "LOCPATH=. LC_ALL=de_DE.UTF-8 ";
   ASSERT_EQ(shell(german + "locale decimal_point").out, ",\n");
   for (const std::string ending : {"json", "csv", "svg", "txt"}) {
-    EXPECT_EQ(shell("rafter report -o a." + ending + "; " + german + "rafter report -o b." + ending + "; cmp a." + ending + " b." + ending).status, 0);
+    EXPECT_EQ(shell("rafter report -o a." + ending + "; " + german + "rafter report -o b." +
+                    ending + "; cmp a." + ending + " b." + ending)
+                  .status,
+              0);
   }
 }
 
 TEST_F(Record, KeepsNamesAsTextInEveryReport) {
   const std::string name = "=1+<b>&\"x\"";
-  ASSERT_EQ(run({"objcopy", "--strip-debug", "--redefine-sym", "triad=" + name, program("memory"), folder_ / "<b>&c"}).status, 0);
-  ASSERT_EQ(shell("rafter record './<b>&c' triad 100000 5000 && for e in svg png pdf; do rafter report -o r.$e; done").status, 0);
+  ASSERT_EQ(run({"objcopy", "--strip-debug", "--redefine-sym", "triad=" + name, program("memory"),
+                 folder_ / "<b>&c"})
+                .status,
+            0);
+  ASSERT_EQ(shell("rafter record './<b>&c' triad 100000 5000 && for e in svg png pdf; do rafter "
+                  "report -o r.$e; done")
+                .status,
+            0);
   EXPECT_THAT(shell("rafter report --format csv").out, HasSubstr("\"'=1+<b>&\"\"x\"\"\""));
-  EXPECT_THAT(shell("xmllint --xpath 'string(/)' r.svg").out, testing::AllOf(HasSubstr("<b>&c triad"), HasSubstr("FLOP/byte"), HasSubstr("DRAM")));
+  EXPECT_THAT(shell("xmllint --xpath 'string(/)' r.svg").out,
+              testing::AllOf(HasSubstr("<b>&c triad"), HasSubstr("FLOP/byte"), HasSubstr("DRAM")));
   EXPECT_THAT(shell("pdftotext r.pdf -").out, HasSubstr("FLOP/byte"));
   EXPECT_THAT(read_file(folder_ / "r.png"), testing::StartsWith("\x89PNG"));
 }
 
 TEST_F(Record, LeavesSourceOutOnRequest) {
-  const std::string command = program("memory") + " triad 100000 5000; grep -c 'b\\[i\\] + 3' profile.rafter";
+  const std::string command =
+      program("memory") + " triad 100000 5000; grep -c 'b\\[i\\] + 3' profile.rafter";
   EXPECT_EQ(shell("rafter record " + command).status, 0);
   EXPECT_EQ(shell("rafter record --no-source " + command).status, 1);
 }
 
 TEST_F(Record, HasADoctor) {
-  EXPECT_THAT(shell("rafter doctor").out, testing::AllOf(HasSubstr("translator         yes"), HasSubstr("timer sampler      yes")));
+  EXPECT_THAT(shell("rafter doctor").out, testing::AllOf(HasSubstr("translator         yes"),
+                                                         HasSubstr("timer sampler      yes")));
 }
 
 }  // namespace

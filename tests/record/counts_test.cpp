@@ -11,7 +11,9 @@ namespace {
 using nlohmann::json;
 using Words = std::vector<std::string>;
 
-bool processor_has(const std::string& flag) { return read_file("/proc/cpuinfo").find(" " + flag + " ") != std::string::npos; }
+bool processor_has(const std::string& flag) {
+  return read_file("/proc/cpuinfo").find(" " + flag + " ") != std::string::npos;
+}
 
 double number_after(const std::string& text, const std::string& label) {
   return std::stod(text.substr(text.find(label) + label.size()));
@@ -34,30 +36,38 @@ class Assembly : public testing::TestWithParam<KnownWork> {};
 TEST_P(Assembly, IsCountedExactly) {
   const KnownWork& work = GetParam();
   if (!processor_has(work.needs)) GTEST_SKIP() << "this processor has no " << work.needs;
-  for (const auto& [threads, flags] : {std::pair(1, Words{"--once"}), {4, {"--once"}}, {1, {}}, {4, {}}}) {
-    const json kernel = Recording({program("known-work"), work.name, std::to_string(threads)}, flags).kernel(work.name);
+  for (const auto& [threads, flags] :
+       {std::pair(1, Words{"--once"}), {4, {"--once"}}, {1, {}}, {4, {}}}) {
+    const json kernel =
+        Recording({program("known-work"), work.name, std::to_string(threads)}, flags)
+            .kernel(work.name);
     const double calls = 10 * threads;
     EXPECT_EQ(kernel["calls"], calls);
     EXPECT_EQ(kernel["threads"], threads);
-    EXPECT_EQ(kernel["instructions"], calls * (1000 * work.instructions + work.instructions_per_call));
+    EXPECT_EQ(kernel["instructions"],
+              calls * (1000 * work.instructions + work.instructions_per_call));
     EXPECT_EQ(kernel["bytes"]["L1"], calls * (1000 * work.bytes + work.bytes_per_call));
-    for (const auto& [precision, flops] : work.flops) EXPECT_EQ(kernel["flops"][precision], calls * 1000 * flops);
-    for (const auto& [precision, flops] : kernel["flops"].items()) EXPECT_TRUE(flops == 0 || work.flops.contains(precision));
+    for (const auto& [precision, flops] : work.flops)
+      EXPECT_EQ(kernel["flops"][precision], calls * 1000 * flops);
+    for (const auto& [precision, flops] : kernel["flops"].items())
+      EXPECT_TRUE(flops == 0 || work.flops.contains(precision));
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(
     All, Assembly,
-    testing::Values(KnownWork{"legacy", "sse2", {{"fp64", 3}, {"fp32", 4}, {"x87", 1}}, 64, 13, 8, 1},
-                    KnownWork{"strings", "sse2", {}, 1609, 13, 8, 3},
-                    KnownWork{"avx2", "avx2", {{"fp64", 8}}, 64, 6, 8, 3},
-                    KnownWork{"avx512", "avx512f", {{"fp64", 6}, {"fp32", 4}}, 48, 6, 8, 4},
-                    KnownWork{"tiles", "amx_bf16", {{"bf16", 16384}}, 1024, 4, 83, 7}),
+    testing::Values(
+        KnownWork{"legacy", "sse2", {{"fp64", 3}, {"fp32", 4}, {"x87", 1}}, 64, 13, 8, 1},
+        KnownWork{"strings", "sse2", {}, 1609, 13, 8, 3},
+        KnownWork{"avx2", "avx2", {{"fp64", 8}}, 64, 6, 8, 3},
+        KnownWork{"avx512", "avx512f", {{"fp64", 6}, {"fp32", 4}}, 48, 6, 8, 4},
+        KnownWork{"tiles", "amx_bf16", {{"bf16", 16384}}, 1024, 4, 83, 7}),
     [](const auto& each) { return each.param.name; });
 
 TEST(Counts, MatchLikwidBench) {
   for (const std::string name : {"stream", "copy", "load", "peakflops"}) {
-    const Recording recording({"likwid-bench", "-t", name, "-i", "2000", "-w", "N:96kB:1"}, {"--once"});
+    const Recording recording({"likwid-bench", "-t", name, "-i", "2000", "-w", "N:96kB:1"},
+                              {"--once"});
     const std::string& printed = recording.outcome().out;
     ASSERT_EQ(recording.outcome().status, 0) << recording.outcome().err;
     // Debian strips it, so the kernel is the function that did the most.
@@ -82,31 +92,40 @@ void expect_matrix_products(const Words& command) {
 TEST(Counts, OfAMatrixProductFromC) { expect_matrix_products({program("dgemm")}); }
 
 TEST(Counts, OfAMatrixProductFromNumpy) {
-  expect_matrix_products({"/usr/bin/python3", "-c", "import numpy\na = numpy.ones((1500, 1500))\nfor i in range(3): a @ a"});
+  expect_matrix_products({"/usr/bin/python3", "-c",
+                          "import numpy\na = numpy.ones((1500, 1500))\nfor i in range(3): a @ a"});
 }
 
-double bytes_an_element(const std::string& kernel, long elements, int rounds, const std::string& level) {
-  const Recording recording({program("memory"), kernel, std::to_string(elements), std::to_string(rounds)},
-                            {"--cache", "L1=32K:8,L2=1M:16,L3=8M:16"});
-  return recording.kernel(kernel)["bytes"][level].get<double>() / static_cast<double>(elements * rounds);
+double bytes_an_element(const std::string& kernel, long elements, int rounds,
+                        const std::string& level) {
+  const Recording recording(
+      {program("memory"), kernel, std::to_string(elements), std::to_string(rounds)},
+      {"--cache", "L1=32K:8,L2=1M:16,L3=8M:16"});
+  return recording.kernel(kernel)["bytes"][level].get<double>() /
+         static_cast<double>(elements * rounds);
 }
 
 TEST(Traffic, OfATriad) {
   EXPECT_NEAR(bytes_an_element("triad", 8'000'000, 10, "L1"), 24, 0.001);
-  for (const char* level : {"L2", "L3", "DRAM"}) EXPECT_NEAR(bytes_an_element("triad", 8'000'000, 10, level), 32, 0.3) << level;
+  for (const char* level : {"L2", "L3", "DRAM"})
+    EXPECT_NEAR(bytes_an_element("triad", 8'000'000, 10, level), 32, 0.3) << level;
   EXPECT_NEAR(bytes_an_element("streaming", 8'000'000, 10, "DRAM"), 24, 0.3);
   EXPECT_NEAR(bytes_an_element("triad", 16'384, 5000, "L2"), 32, 0.3);
   EXPECT_LT(bytes_an_element("triad", 16'384, 5000, "DRAM"), 0.01);
 }
 
 TEST(Traffic, OfSampledSetsIsThatOfAll) {
-  for (const Words& arguments : {Words{"strided", "4000000", "2000"}, {"columns", "4194304", "12"}, {"scattered", "3000000", "10"}}) {
+  for (const Words& arguments : {Words{"strided", "4000000", "2000"},
+                                 {"columns", "4194304", "12"},
+                                 {"scattered", "3000000", "10"}}) {
     const Words command{program("memory"), arguments[0], arguments[1], arguments[2]};
     const Words caches{"--cache", "L1=32K:8,L2=1M:16,L3=16M:16"};
     const json sampled = Recording(command, caches).kernel(arguments[0])["bytes"];
-    const json all = Recording(command, {caches[0], caches[1], "--all-sets"}).kernel(arguments[0])["bytes"];
+    const json all =
+        Recording(command, {caches[0], caches[1], "--all-sets"}).kernel(arguments[0])["bytes"];
     for (const char* level : {"L2", "L3", "DRAM"}) {
-      EXPECT_NEAR(sampled[level], all[level], 0.05 * all[level].get<double>()) << arguments[0] << " at " << level;
+      EXPECT_NEAR(sampled[level], all[level], 0.05 * all[level].get<double>())
+          << arguments[0] << " at " << level;
     }
   }
 }
@@ -137,11 +156,15 @@ TEST(Valgrind, CountsTheSameInstructionsAndMisses) {
     };
     const json kernel = Recording(command, {"--cache", "L1=32K:8,L2=2M:16"}).kernel(name);
     EXPECT_EQ(kernel["instructions"],
-              events({"valgrind", "--tool=callgrind", "--compress-strings=no", "--callgrind-out-file=" + folder / "out"})[0]);
-    // Ir I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw. Cachegrind has no write-backs, so they are added here.
-    const std::vector<double> misses = events({"valgrind", "--tool=cachegrind", "--D1=32768,8,64", "--LL=2097152,16,64",
-                                               "--cachegrind-out-file=" + folder / "out"});
-    for (const auto& [level, reads, writes] : {std::tuple("L2", misses[4], misses[7]), {"L3", misses[5], misses[8]}}) {
+              events({"valgrind", "--tool=callgrind", "--compress-strings=no",
+                      "--callgrind-out-file=" + folder / "out"})[0]);
+    // Ir I1mr ILmr Dr D1mr DLmr Dw D1mw DLmw. Cachegrind has no write-backs, so they are added
+    // here.
+    const std::vector<double> misses =
+        events({"valgrind", "--tool=cachegrind", "--D1=32768,8,64", "--LL=2097152,16,64",
+                "--cachegrind-out-file=" + folder / "out"});
+    for (const auto& [level, reads, writes] :
+         {std::tuple("L2", misses[4], misses[7]), {"L3", misses[5], misses[8]}}) {
       // `scattered` writes every line that it misses, but for the eighth of a line that it streams.
       const double write_backs = name == "scattered" ? reads - 1048576 : writes;
       const double bytes = 64 * (reads + writes + write_backs);
@@ -152,14 +175,17 @@ TEST(Valgrind, CountsTheSameInstructionsAndMisses) {
 
 int line_marked(const std::string& mark) {
   const std::string source = read_file(RAFTER_SOURCE_DIR "/tests/programs/loops.cpp");
-  return 1 + static_cast<int>(std::ranges::count(source.substr(0, source.find("// " + mark)), '\n'));
+  return 1 +
+         static_cast<int>(std::ranges::count(source.substr(0, source.find("// " + mark)), '\n'));
 }
 
 TEST(Attribution, GivesEachSourceLoopOneRowAtItsLine) {
   const Recording recording({program("loops")});
   std::map<int, json> loops;
   for (const json& kernel : recording.report()["kernels"]) {
-    if (kernel["kind"] != "loop" || kernel["name"].get<std::string>().find("mesh::") == std::string::npos) continue;
+    if (kernel["kind"] != "loop" ||
+        kernel["name"].get<std::string>().find("mesh::") == std::string::npos)
+      continue;
     EXPECT_TRUE(loops.emplace(kernel["line"], kernel).second) << kernel["line"];
   }
   ASSERT_EQ(loops.size(), 3);
@@ -176,14 +202,22 @@ TEST(Attribution, ReadsASeparateDebugFileAndNamesStrippedCode) {
   const TemporaryFolder folder;
   const std::string copy = folder / "memory";
   ASSERT_EQ(run({"objcopy", "--only-keep-debug", program("memory"), copy + ".debug"}).status, 0);
-  ASSERT_EQ(run({"objcopy", "--strip-all", "--add-gnu-debuglink=" + copy + ".debug", program("memory"), copy}).status, 0);
-  EXPECT_EQ(Recording({copy, "triad", "1000", "100"}).kernel("triad", "loop")["flops"]["fp64"], 200'000);
+  ASSERT_EQ(run({"objcopy", "--strip-all", "--add-gnu-debuglink=" + copy + ".debug",
+                 program("memory"), copy})
+                .status,
+            0);
+  EXPECT_EQ(Recording({copy, "triad", "1000", "100"}).kernel("triad", "loop")["flops"]["fp64"],
+            200'000);
   std::filesystem::remove(copy + ".debug");
   const Recording stripped({copy, "triad", "1000", "100"});
-  EXPECT_EQ(std::ranges::count_if(stripped.report()["kernels"], [](const json& kernel) {
-              return kernel["kind"] == "function" && kernel["name"].get<std::string>().starts_with("memory+0x") &&
-                     kernel["calls"] == 100 && kernel["flops"].value("fp64", 0) == 200'000;
-            }), 1);
+  EXPECT_EQ(std::ranges::count_if(
+                stripped.report()["kernels"],
+                [](const json& kernel) {
+                  return kernel["kind"] == "function" &&
+                         kernel["name"].get<std::string>().starts_with("memory+0x") &&
+                         kernel["calls"] == 100 && kernel["flops"].value("fp64", 0) == 200'000;
+                }),
+            1);
 }
 
 }  // namespace

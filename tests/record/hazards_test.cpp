@@ -27,8 +27,10 @@ class Hazards : public testing::TestWithParam<Hazard> {};
 
 TEST_P(Hazards, HoldInEveryPass) {
   const TemporaryFolder folder;
-  const RunOptions options{.environment = {"LD_LIBRARY_PATH=/nowhere", "LD_PRELOAD=libm.so.6"}, .folder = folder.path()};
-  const Words command{program(GetParam().is_static ? "hazards-static" : "hazards"), GetParam().name};
+  const RunOptions options{.environment = {"LD_LIBRARY_PATH=/nowhere", "LD_PRELOAD=libm.so.6"},
+                           .folder = folder.path()};
+  const Words command{program(GetParam().is_static ? "hazards-static" : "hazards"),
+                      GetParam().name};
   const Outcome native = run(command, options);
   ASSERT_EQ(native.status, 0) << native.err;
   for (const Words& flags : modes) {
@@ -41,13 +43,36 @@ TEST_P(Hazards, HoldInEveryPass) {
   }
 }
 
-const std::vector<Hazard> hazards{
-    {"c_library", 1},     {"flags", 1},         {"vectors", 1},      {"rounding", 1},       {"recursion", 1},
-    {"swapcontext", 100}, {"vdso", 1},          {"exceptions", 50},  {"threads", 200},      {"raw_clone", 2},
-    {"fork", 33},         {"exec", 5},          {"self", 1},         {"descriptors", 3},    {"faults", 1},
-    {"stack_overflow", 1}, {"timers", 50'000},  {"endless_loop", 1}, {"blocking_calls", 20'000}, {"masks", 20'000},
-    {"cancellation", 2},  {"remapped_code", 1}, {"writable_code", 1}, {"aliased_code", 1},  {"libraries", 1},
-    {"self", 1, true},    {"threads", 200, true}, {"exceptions", 50, true}, {"faults", 1, true}, {"exec", 5, true}};
+const std::vector<Hazard> hazards{{"c_library", 1},
+                                  {"flags", 1},
+                                  {"vectors", 1},
+                                  {"rounding", 1},
+                                  {"recursion", 1},
+                                  {"swapcontext", 100},
+                                  {"vdso", 1},
+                                  {"exceptions", 50},
+                                  {"threads", 200},
+                                  {"raw_clone", 2},
+                                  {"fork", 33},
+                                  {"exec", 5},
+                                  {"self", 1},
+                                  {"descriptors", 3},
+                                  {"faults", 1},
+                                  {"stack_overflow", 1},
+                                  {"timers", 50'000},
+                                  {"endless_loop", 1},
+                                  {"blocking_calls", 20'000},
+                                  {"masks", 20'000},
+                                  {"cancellation", 2},
+                                  {"remapped_code", 1},
+                                  {"writable_code", 1},
+                                  {"aliased_code", 1},
+                                  {"libraries", 1},
+                                  {"self", 1, true},
+                                  {"threads", 200, true},
+                                  {"exceptions", 50, true},
+                                  {"faults", 1, true},
+                                  {"exec", 5, true}};
 
 INSTANTIATE_TEST_SUITE_P(All, Hazards, testing::ValuesIn(hazards), [](const auto& each) {
   return each.param.name + (each.param.is_static ? "_static" : "");
@@ -57,7 +82,8 @@ TEST(Translator, LeavesWhatRandomSequencesLeaveNatively) {
   for (const std::string seed : {"1", "2"}) {
     const Outcome native = run({program("sequences"), seed});
     const std::string digest = native.out.substr(0, native.out.find(' '));
-    ASSERT_GT(std::stoi(native.out.substr(digest.size())), 500) << "too few sequences ran to their end";
+    ASSERT_GT(std::stoi(native.out.substr(digest.size())), 500)
+        << "too few sequences ran to their end";
     for (const Words& flags : {modes[0], modes[2], modes[3], Words()}) {
       const Recording recording({program("sequences"), seed, digest}, flags);
       EXPECT_EQ(recording.outcome().out, native.out);

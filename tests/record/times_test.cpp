@@ -22,7 +22,9 @@ void refuse_perf_events() {
                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
   const sock_fprog rules{filter.size(), filter.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &rules) != 0) _exit(99);
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &rules) != 0)
+    _exit(99);
 }
 
 // The parameter says whether perf events are allowed. Rafter is copied to where anyone can run it.
@@ -40,13 +42,17 @@ class Times : public testing::TestWithParam<bool> {
 
   Outcome as_user(std::vector<std::string> words) const {
     words.insert(words.begin(), folder_ / "bin/rafter");
-    return run(words, {.environment = {"XDG_CACHE_HOME=" + folder_ / "test-cache", "OMP_WAIT_POLICY=active"},
-                       .folder = folder_.path(),
-                       .before_exec = [] {
-                         constexpr int nobody = 65534;
-                         if (getuid() == 0 && (setgroups(0, nullptr) != 0 || setgid(nobody) != 0 || setuid(nobody) != 0)) _exit(99);
-                         if (!GetParam()) refuse_perf_events();
-                       }});
+    return run(
+        words,
+        {.environment = {"XDG_CACHE_HOME=" + folder_ / "test-cache", "OMP_WAIT_POLICY=active"},
+         .folder = folder_.path(),
+         .before_exec = [] {
+           constexpr int nobody = 65534;
+           if (getuid() == 0 &&
+               (setgroups(0, nullptr) != 0 || setgid(nobody) != 0 || setuid(nobody) != 0))
+             _exit(99);
+           if (!GetParam()) refuse_perf_events();
+         }});
   }
 
   void record(const std::string& name, const std::string& which) {
@@ -82,7 +88,8 @@ TEST_P(Times, GiveEachFunctionItsShare) {
 TEST_P(Times, OfAStaticProgram) {
   record("times-static", "shares");
   expect_shares();
-  EXPECT_EQ(report_["warnings"].dump().find("times-from-count-pass") == std::string::npos, GetParam());
+  EXPECT_EQ(report_["warnings"].dump().find("times-from-count-pass") == std::string::npos,
+            GetParam());
 }
 
 TEST_P(Times, CoverThreadsAndChildren) {
@@ -103,19 +110,22 @@ TEST_P(Times, KeepFaultsAndSleepApart) {
 }
 
 TEST_P(Times, KeepSpinningApart) {
-  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "threads spin only where each has a CPU";
+  if (std::thread::hardware_concurrency() < 2)
+    GTEST_SKIP() << "threads spin only where each has a CPU";
   record("times", "team");
   EXPECT_NEAR(figure("total", "thread_seconds"), 0.6, 0.12);
   EXPECT_GT(figure("total", "waiting_seconds"), 0.15);
 }
 
-INSTANTIATE_TEST_SUITE_P(Both, Times, testing::Bool(), [](const auto& each) { return each.param ? "perf" : "timers"; });
+INSTANTIATE_TEST_SUITE_P(Both, Times, testing::Bool(),
+                         [](const auto& each) { return each.param ? "perf" : "timers"; });
 
 TEST(Passes, DisagreeOnWorkThatRunsByTheClock) {
   const Recording recording({program("times"), "clocked"});
   EXPECT_TRUE(recording.has_warning("passes-disagree"));
   EXPECT_TRUE(recording.kernel("sweep")["bound"].is_null());
-  EXPECT_FALSE(Recording({program("times"), "clocked"}, {"--once"}).kernel("sweep")["bound"].is_null());
+  EXPECT_FALSE(
+      Recording({program("times"), "clocked"}, {"--once"}).kernel("sweep")["bound"].is_null());
 }
 
 TEST(Passes, AgreeOnFixedWorkThatReadsTheClock) {

@@ -35,11 +35,13 @@ TEST_P(Regions, NestAndCoverTheirWorkers) {
 }
 
 TEST_P(Regions, LimitTheProfile) {
-  EXPECT_EQ(flops_of(Recording({program("regions"), "nested"}, with("inner")).report()["total"]), 3 * 35e6);
+  EXPECT_EQ(flops_of(Recording({program("regions"), "nested"}, with("inner")).report()["total"]),
+            3 * 35e6);
   const Recording function({program("regions"), "nested"}, with("step"));
   EXPECT_EQ(flops_of(function.report()["total"]), 3 * 32e6);
   EXPECT_GT(function.report()["total"]["seconds"], 0);
-  EXPECT_TRUE(Recording({program("regions"), "nested"}, with("absent")).has_warning("nothing-selected"));
+  EXPECT_TRUE(
+      Recording({program("regions"), "nested"}, with("absent")).has_warning("nothing-selected"));
 }
 
 TEST_P(Regions, ComeFromLikwidMarkers) {
@@ -52,7 +54,8 @@ TEST_P(Regions, ComeFromLikwidMarkers) {
 TEST_P(Regions, ThatDoNotBalanceAreNamed) {
   const Recording recording({program("regions"), "unbalanced"}, GetParam());
   EXPECT_TRUE(recording.has_warning("unbalanced-markers"));
-  EXPECT_THAT(recording.report()["warnings"].dump(), testing::AllOf(HasSubstr("'stray'"), HasSubstr("'forgotten'")));
+  EXPECT_THAT(recording.report()["warnings"].dump(),
+              testing::AllOf(HasSubstr("'stray'"), HasSubstr("'forgotten'")));
 }
 
 TEST_P(Regions, WorkFromFortran) {
@@ -65,18 +68,21 @@ INSTANTIATE_TEST_SUITE_P(Modes, Regions, testing::Values(Words(), Words{"--once"
                          [](const auto& each) { return each.param.empty() ? "default" : "once"; });
 
 TEST(Stretch, KeepsOnlyTheChosenSeconds) {
-  const Recording recording({program("times"), "shares"}, {"--once", "--skip", "0.1", "--duration", "0.3"});
+  const Recording recording({program("times"), "shares"},
+                            {"--once", "--skip", "0.1", "--duration", "0.3"});
   EXPECT_EQ(recording.outcome().status, 0);
   EXPECT_TRUE(recording.kernels("thirty", "function").empty());
   const double all = flops_of(Recording({program("times"), "shares"}, {"--once"}).kernel("sixty"));
-  EXPECT_THAT(flops_of(recording.kernel("sixty")), testing::AllOf(testing::Gt(0), testing::Lt(0.9 * all)));
+  EXPECT_THAT(flops_of(recording.kernel("sixty")),
+              testing::AllOf(testing::Gt(0), testing::Lt(0.9 * all)));
 }
 
 // The FLOPs of the call paths at a line of a function, or at all of its lines.
 double flops_under(const Recording& recording, const std::string& name, int line = 0) {
   double flops = 0;
   for (const json& node : recording.report()["callers"]) {
-    if (node["name"] == name && (line == 0 || node["line"] == line) && node["flops"].is_object()) flops += flops_of(node);
+    if (node["name"] == name && (line == 0 || node["line"] == line) && node["flops"].is_object())
+      flops += flops_of(node);
   }
   return flops;
 }
@@ -87,7 +93,8 @@ TEST(Callers, ShareARoutinesWork) {
     EXPECT_NEAR(flops_under(recording, "three_quarters"), 150e6, 15e6);
     EXPECT_NEAR(flops_under(recording, "one_quarter"), 50e6, 15e6);
     EXPECT_THAT(run_rafter({"report", recording.profile(), "--format", "folded"}).out,
-                testing::ContainsRegex("main times.c:[0-9]+;three_quarters times.c:[0-9]+;add_in_routine [0-9]+"));
+                testing::ContainsRegex(
+                    "main times.c:[0-9]+;three_quarters times.c:[0-9]+;add_in_routine [0-9]+"));
   }
 }
 
@@ -110,7 +117,8 @@ TEST(Python, LinesAndMarkersGetTheirFlops) {
              "größer()\n"
              "with rafter.region('small'):\n"
              "    for i in range(2): a @ a\n");
-  const Recording recording({"/usr/bin/python3", "-B", folder / "größe.py"}, {}, {.environment = {"PYTHONPATH=" RAFTER_SOURCE_DIR "/include"}});
+  const Recording recording({"/usr/bin/python3", "-B", folder / "größe.py"}, {},
+                            {.environment = {"PYTHONPATH=" RAFTER_SOURCE_DIR "/include"}});
   const double product = 2 * 1200.0 * 1200 * 1200;
   EXPECT_NEAR(flops_under(recording, "größer", 4), 6 * product, 0.5 * product);
   EXPECT_NEAR(flops_under(recording, "<module>", 7), 2 * product, 0.5 * product);

@@ -16,7 +16,7 @@ constexpr double least_listed_share = 0.005;
 
 // How often a thread spins is a matter of timing, not of work.
 bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts) {
-  constexpr std::uint64_t fewest_spins = 2000;
+  constexpr std::uint64_t fewest_spins = 20'000;
   return counts.executions >= fewest_spins && !counts.arithmetic && module.is_spin_wait(offset);
 }
 

@@ -21,16 +21,20 @@ class Builder {
     // Debug information is slow to read, so only the busiest calls get their lines.
     std::map<CodeAddress, double> weights;
     for (const CallPaths::Node& node : paths.nodes()) {
-      const double weight = node.time.thread_seconds + node.time.blocked_seconds + (node.work > 0 ? 1e-4 : 0);
-      for (PathId id = node.parent; weight > 0 && id != CallPaths::root; id = paths.nodes()[id].parent) {
+      const double weight =
+          node.time.thread_seconds + node.time.blocked_seconds + (node.work > 0 ? 1e-4 : 0);
+      for (PathId id = node.parent; weight > 0 && id != CallPaths::root;
+           id = paths.nodes()[id].parent) {
         weights[paths.nodes()[id].address] += weight;
       }
     }
     std::multimap<double, CodeAddress, std::greater<>> ranked;
     for (const auto& [address, weight] : weights) ranked.emplace(weight, address);
     for (const auto& [weight, address] : ranked) {
-      if (address.module == CallPaths::named_module || catalog[address.module].belongs_to_system()) continue;
-      if (frames_.size() < most_lines) frames_[address] = catalog[address.module].frames_at(address.offset);
+      if (address.module == CallPaths::named_module || catalog[address.module].belongs_to_system())
+        continue;
+      if (frames_.size() < most_lines)
+        frames_[address] = catalog[address.module].frames_at(address.offset);
     }
     as_caller_[CallPaths::root] = 0;
   }
@@ -45,7 +49,8 @@ class Builder {
     const auto key = std::tuple(parent, frame.name, frame.file, frame.line);
     if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
     if (nodes.size() >= most_nodes && parent != 0) return parent;
-    CallNode& node = nodes.emplace_back(CallNode{.id = static_cast<int>(nodes.size()) + 1, .name = frame.name});
+    CallNode& node =
+        nodes.emplace_back(CallNode{.id = static_cast<int>(nodes.size()) + 1, .name = frame.name});
     if (parent != 0) node.parent = parent;
     if (address.module != CallPaths::named_module) node.module = catalog_[address.module].name();
     if (frame.line != 0) {
@@ -69,7 +74,8 @@ class Builder {
     const CallPaths::Node& node = paths_.nodes()[id];
     int at = caller(node.parent);
     const auto known = frames_.find(node.address);
-    for (const symbols::Frame& frame : known != frames_.end() ? known->second : std::vector{plain_frame(node.address)}) {
+    for (const symbols::Frame& frame :
+         known != frames_.end() ? known->second : std::vector{plain_frame(node.address)}) {
       at = child(at, frame, node.address);
     }
     return as_caller_[id] = at;
@@ -83,7 +89,10 @@ class Builder {
 };
 
 Work share_of_counts(const Work& whole, double share) {
-  Work part{.instructions = share * whole.instructions.value_or(0), .flops = whole.flops, .bytes = whole.bytes, .mix = whole.mix};
+  Work part{.instructions = share * whole.instructions.value_or(0),
+            .flops = whole.flops,
+            .bytes = whole.bytes,
+            .mix = whole.mix};
   part.method.flops = Method::sampled;
   if (whole.indirect_bytes) part.indirect_bytes = share * *whole.indirect_bytes;
   for (auto& [precision, flops] : *part.flops) flops *= share;
@@ -118,15 +127,21 @@ struct Evidence {
 
 }  // namespace
 
-std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& paths, Attribution& attribution) {
+std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& paths,
+                                  Attribution& attribution) {
   Builder builder(catalog, paths);
   std::map<CodeAddress, Evidence> by_address;
   std::map<const symbols::Function*, Evidence> by_function;
-  const auto function_of = [&](CodeAddress address) { return &catalog[address.module].function_at(address.offset); };
+  const auto function_of = [&](CodeAddress address) {
+    return &catalog[address.module].function_at(address.offset);
+  };
   for (PathId id = 1; id < paths.nodes().size(); ++id) {
     const CallPaths::Node& node = paths.nodes()[id];
     const AddressTime& time = node.time;
-    if (node.work + time.thread_seconds + time.waiting_seconds + time.blocked_seconds + time.page_faults <= 0) continue;
+    if (node.work + time.thread_seconds + time.waiting_seconds + time.blocked_seconds +
+            time.page_faults <=
+        0)
+      continue;
     const int leaf = builder.leaf(id);
     add_to(builder.nodes[leaf - 1].self, time);
     if (node.address.module == CallPaths::named_module) continue;
@@ -150,10 +165,13 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& pa
       for (const auto& [id, work] : sampled->second.work) shares[id] += work;
     }
     if (shares.empty()) shares = by_function[function_of(addresses.front())].shares();
-    if (shares.empty() && kernel.self.samples >= 10 && kernel.self.instructions > least_telling_share * *total.instructions) {
+    if (shares.empty() && kernel.self.samples >= 10 &&
+        kernel.self.instructions > least_telling_share * *total.instructions) {
       attribution.warnings.push_back(
-          {"callers-uncounted", "The tree of callers has only times: the work of " + kernel.name.substr(0, kernel.name.find('(')) +
-                                    " could not be divided among its callers. Record without --once."});
+          {"callers-uncounted",
+           "The tree of callers has only times: the work of " +
+               kernel.name.substr(0, kernel.name.find('(')) +
+               " could not be divided among its callers. Record without --once."});
       return std::move(builder.nodes);
     }
     if (shares.empty()) shares[builder.child(0, {.name = "[unsampled]"}, symbols::unsampled)] = 1;

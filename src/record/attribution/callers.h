@@ -10,6 +10,7 @@ namespace rafter::record {
 
 // Each kernel's counts are divided among its callers as the translated pass's stacks divide them.
 // Where they cannot be, the tree has only times, and `attribution` gets a warning.
-std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& paths, Attribution& attribution);
+std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& paths,
+                                  Attribution& attribution);
 
 }  // namespace rafter::record

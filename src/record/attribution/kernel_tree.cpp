@@ -71,7 +71,8 @@ int KernelTree::child(int parent, KernelKind kind, const Frame& frame, int disti
 // the compiler moved into a loop from another function stays with the loop.
 int KernelTree::descend(int row, std::span<const Frame> from, std::span<const Frame> to) {
   if (to.size() < from.size() || to[from.size() - 1].copy != from.back().copy) return row;
-  for (const Frame& frame : to.subspan(from.size())) row = child(row, KernelKind::inlined, frame, 0);
+  for (const Frame& frame : to.subspan(from.size()))
+    row = child(row, KernelKind::inlined, frame, 0);
   return row;
 }
 

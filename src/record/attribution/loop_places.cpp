@@ -63,26 +63,32 @@ std::vector<const Place*> work_in(const FunctionBody& body, int loop) {
 
 // A compiler gives the test of an OpenMP loop whatever line came last, and a test that shares an
 // outer loop's counter that loop's line. The source then tells which statement it is.
-void correct(const FunctionBody& body, int loop, const Place& outer_exit, SourceFiles& sources, std::vector<Place>& places) {
+void correct(const FunctionBody& body, int loop, const Place& outer_exit, SourceFiles& sources,
+             std::vector<Place>& places) {
   Place place = places[loop];
   const std::vector<const Place*> work = work_in(body, loop);
   const bool is_outers = !outer_exit.empty() && outer_exit.back().line == place.back().line;
   if (!is_outers && opens_loop(sources.line(place.back().file, place.back().line))) return;
   const auto holds_most = [&](const Place* frames) { return is_in(*frames, place); };
-  while (place.size() > 1 && 10 * std::ranges::count_if(work, holds_most) < 9 * std::ssize(work)) place.pop_back();
+  while (place.size() > 1 && 10 * std::ranges::count_if(work, holds_most) < 9 * std::ssize(work))
+    place.pop_back();
 
   Frame& statement = place.back();
   int first = INT_MAX;
   const auto consider = [&](const Place& frames, int above) {
     if (!is_in(frames, place)) return;
     const Frame& frame = frames[place.size() - 1];
-    if (frame.file == statement.file && frame.line > statement.declared_line) first = std::min(first, frame.line - above);
+    if (frame.file == statement.file && frame.line > statement.declared_line)
+      first = std::min(first, frame.line - above);
   };
   for (const Place* frames : work) consider(*frames, 0);
   for (std::size_t inner = loop + 1; inner < places.size(); ++inner) {
-    if (body.graph.loops[inner].parent == loop && places[inner].size() == place.size()) consider(places[inner], 1);
+    if (body.graph.loops[inner].parent == loop && places[inner].size() == place.size())
+      consider(places[inner], 1);
   }
-  for (int line = first; first != INT_MAX && line >= std::max(first - farthest_statement, statement.declared_line); --line) {
+  for (int line = first;
+       first != INT_MAX && line >= std::max(first - farthest_statement, statement.declared_line);
+       --line) {
     if (!opens_loop(sources.line(statement.file, line))) continue;
     statement.line = line;
     places[loop] = place;
@@ -100,7 +106,8 @@ std::vector<Place> loop_places(const FunctionBody& body, SourceFiles& sources) {
   // Inner loops come after their outer ones.
   for (int loop = count - 1; loop >= 0; --loop) {
     const int outer = body.graph.loops[loop].parent;
-    if (places[loop].back().line != 0) correct(body, loop, outer == FlowGraph::none ? Place() : places[outer], sources, places);
+    if (places[loop].back().line != 0)
+      correct(body, loop, outer == FlowGraph::none ? Place() : places[outer], sources, places);
   }
   return places;
 }

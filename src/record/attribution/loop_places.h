@@ -9,6 +9,7 @@
 namespace rafter::record {
 
 // For each loop of the body's flow graph, the frames that lead to its statement.
-std::vector<std::vector<symbols::Frame>> loop_places(const FunctionBody& body, SourceFiles& sources);
+std::vector<std::vector<symbols::Frame>> loop_places(const FunctionBody& body,
+                                                     SourceFiles& sources);
 
 }  // namespace rafter::record

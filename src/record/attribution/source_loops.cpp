@@ -15,9 +15,12 @@ constexpr int none = FlowGraph::none;
 
 using Position = std::tuple<std::uint64_t, std::string, int, int>;
 
-Position position_of(const Frame& frame) { return {frame.copy, frame.file, frame.line, frame.column}; }
+Position position_of(const Frame& frame) {
+  return {frame.copy, frame.file, frame.line, frame.column};
+}
 
-void join_parts(const FunctionBody& body, std::vector<std::vector<Frame>> places, SourceLoops& result) {
+void join_parts(const FunctionBody& body, std::vector<std::vector<Frame>> places,
+                SourceLoops& result) {
   const FlowGraph& graph = body.graph;
   std::vector<int> joined;
   std::map<std::pair<int, Position>, int> by_place;
@@ -96,7 +99,8 @@ void count_entries(const FunctionBody& body, int index, SourceLoops& result) {
     const FlowGraph::Loop& machine = graph.loops[part];
     auto& members = by_outer.try_emplace(machine.parent, graph.blocks.size()).first->second;
     for (const int block : machine.blocks) members[block] = true;
-    *loop.trips += static_cast<double>(body.statements[graph.blocks[machine.header].first].executions);
+    *loop.trips +=
+        static_cast<double>(body.statements[graph.blocks[machine.header].first].executions);
   }
   for (auto& [outer, members] : by_outer) {
     for (int at = 0; at < std::ssize(graph.blocks); ++at) {

@@ -30,12 +30,14 @@ Arena::Arena(const wire::Settings& settings, std::size_t mailbox_bytes, symbols:
   wire::ArenaHead& layout = head();
   layout.settings = settings;
   injected_file("rafter-loader").string().copy(layout.settings.loader.data(), PATH_MAX - 1);
-  path_of_descriptor(descriptor()).copy(layout.settings.arena_path.data(), layout.settings.arena_path.size() - 1);
+  path_of_descriptor(descriptor())
+      .copy(layout.settings.arena_path.data(), layout.settings.arena_path.size() - 1);
   layout.size = memory_.size();
   layout.mailbox = whole_pages(sizeof layout);
   layout.shared_cache = layout.mailbox + whole_pages(mailbox_bytes);
   const wire::CacheShape& last = settings.caches.back();
-  layout.next_free = layout.head_end = layout.shared_cache + whole_pages(sizeof(cachesim::Set) * last.sets);
+  layout.next_free = layout.head_end =
+      layout.shared_cache + whole_pages(sizeof(cachesim::Set) * last.sets);
   layout.exact_accesses_left = exact_accesses;
 }
 
@@ -44,20 +46,25 @@ std::span<std::byte> Arena::mailbox() const {
 }
 
 void Arena::take_new_processes() {
-  for (wire::Offset each = head().new_processes.exchange(0); each != 0; each = at<wire::ProcessRecord>(each).next) {
+  for (wire::Offset each = head().new_processes.exchange(0); each != 0;
+       each = at<wire::ProcessRecord>(each).next) {
     processes_[each];
-    if (const wire::Offset parent = at<wire::ProcessRecord>(each).parent) ++processes_[parent].children;
+    if (const wire::Offset parent = at<wire::ProcessRecord>(each).parent)
+      ++processes_[parent].children;
   }
 }
 
 void Arena::read(const wire::ProcessRecord& process, const Reader& reader) {
   std::vector<const wire::Bank*> banks;
-  for (wire::Offset bank = process.banks; bank != 0; bank = banks.back()->next) banks.push_back(&at<wire::Bank>(bank));
+  for (wire::Offset bank = process.banks; bank != 0; bank = banks.back()->next)
+    banks.push_back(&at<wire::Bank>(bank));
   reader.process(banks);
 
   std::vector<wire::LogPosition> chunks;
   const wire::Offset newest = process.log;
-  for (wire::LogPosition chunk = newest != 0 ? wire::LogPosition{newest, at<wire::LogChunk>(newest).used} : process.inherited;
+  for (wire::LogPosition chunk = newest != 0
+                                     ? wire::LogPosition{newest, at<wire::LogChunk>(newest).used}
+                                     : process.inherited;
        chunk.chunk != 0; chunk = at<wire::LogChunk>(chunk.chunk).previous) {
     chunks.push_back(chunk);
   }
@@ -67,9 +74,11 @@ void Arena::read(const wire::ProcessRecord& process, const Reader& reader) {
     for (std::uint64_t position = 0; position < chunk.used;) {
       const auto& entry = *reinterpret_cast<const wire::LogEntry*>(entries + position);
       const std::span notes(reinterpret_cast<const wire::Note*>(&entry + 1), entry.notes);
-      const std::span text(reinterpret_cast<const std::uint8_t*>(notes.data() + notes.size()), entry.text_size);
+      const std::span text(reinterpret_cast<const std::uint8_t*>(notes.data() + notes.size()),
+                           entry.text_size);
       if (entry.kind == wire::EntryKind::module) {
-        modules.push_back(catalog_.module_at({reinterpret_cast<const char*>(text.data()), text.size()}));
+        modules.push_back(
+            catalog_.module_at({reinterpret_cast<const char*>(text.data()), text.size()}));
       } else {
         reader.entry({entry, modules.at(entry.module), notes, text});
       }
@@ -82,7 +91,8 @@ void Arena::free_log(wire::Offset process) {
   while (process != 0 && processes_[process].is_read && processes_[process].children == 0) {
     const auto& record = at<wire::ProcessRecord>(process);
     for (wire::Offset chunk = record.log; chunk != 0 && chunk != record.inherited.chunk;) {
-      memory_.release(std::exchange(chunk, at<wire::LogChunk>(chunk).previous.chunk), sizeof(wire::LogChunk));
+      memory_.release(std::exchange(chunk, at<wire::LogChunk>(chunk).previous.chunk),
+                      sizeof(wire::LogChunk));
     }
     const wire::Offset parent = record.parent;
     memory_.release(process, sizeof record);
@@ -96,7 +106,8 @@ void Arena::read_finished(const Reader& reader) {
   std::vector<wire::Offset> finished;
   for (const auto& [offset, tracked] : processes_) {
     const auto& process = at<wire::ProcessRecord>(offset);
-    if (!tracked.is_read && process.leaving && kill(process.id, 0) != 0 && errno == ESRCH) finished.push_back(offset);
+    if (!tracked.is_read && process.leaving && kill(process.id, 0) != 0 && errno == ESRCH)
+      finished.push_back(offset);
   }
   // Only now are all the children of those processes sure to be known.
   take_new_processes();

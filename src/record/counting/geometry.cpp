@@ -19,7 +19,8 @@ using cachesim::most_ways;
 }  // namespace
 
 void override_caches(std::vector<Cache>& caches, const std::string& text) {
-  const std::regex form(R"(\s*L([123])=(\d{1,10})(?:([KMG])i?B?)?(?::(\d{1,2}))?\s*)", std::regex::icase);
+  const std::regex form(R"(\s*L([123])=(\d{1,10})(?:([KMG])i?B?)?(?::(\d{1,2}))?\s*)",
+                        std::regex::icase);
   std::istringstream parts(text);
   for (std::string part; std::getline(parts, part, ',');) {
     const auto refuse = [&](const char* cause) {
@@ -31,7 +32,10 @@ void override_caches(std::vector<Cache>& caches, const std::string& text) {
     const auto level = static_cast<Level>(std::stoi(match[1]) - 1);
     auto cache = std::ranges::find(caches, level, &Cache::level);
     if (cache == caches.end()) cache = caches.insert(cache, {.level = level, .ways = most_ways});
-    const std::size_t unit = match[3].matched ? std::string("KMG").find(static_cast<char>(std::toupper(match.str(3)[0]))) + 1 : 0;
+    const std::size_t unit =
+        match[3].matched
+            ? std::string("KMG").find(static_cast<char>(std::toupper(match.str(3)[0]))) + 1
+            : 0;
     cache->size_bytes = std::stoull(match[2]) << (10 * unit);
     if (match[4].matched) cache->ways = std::stoi(match[4]);
     if (level == Level::l3 && cache->size_bytes == 0) {
@@ -47,13 +51,15 @@ void shape_caches(std::vector<Cache>& caches, wire::Settings& settings) {
   std::erase_if(caches, [](const Cache& cache) { return cache.level > Level::l3; });
   for (Cache& cache : caches) {
     if (cache.ways < 1 || cache.ways > most_ways) cache.ways = most_ways;
-    std::uint64_t sets = std::max<std::uint64_t>(cache.size_bytes / (cache.ways * cachesim::line_bytes), 1);
+    std::uint64_t sets =
+        std::max<std::uint64_t>(cache.size_bytes / (cache.ways * cachesim::line_bytes), 1);
     // Sets can be sampled only if the same address bits choose them at every level.
     if (sets < sets_per_page) settings.all_sets = true;
     if (sets > sets_per_page) sets -= sets % sets_per_page;
     cache.line_bytes = cachesim::line_bytes;
     cache.size_bytes = sets * cache.ways * cachesim::line_bytes;
-    settings.caches.at(static_cast<std::size_t>(cache.level)) = {static_cast<std::uint32_t>(sets), static_cast<std::uint32_t>(cache.ways)};
+    settings.caches.at(static_cast<std::size_t>(cache.level)) = {
+        static_cast<std::uint32_t>(sets), static_cast<std::uint32_t>(cache.ways)};
   }
 }
 

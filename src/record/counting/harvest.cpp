@@ -2,8 +2,13 @@
 
 namespace rafter::record {
 
-Harvest::Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table, std::vector<Level> simulated_levels)
-    : arena_(arena), regions_(regions), table_(table), levels_(std::move(simulated_levels)), tally_(levels_) {}
+Harvest::Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table,
+                 std::vector<Level> simulated_levels)
+    : arena_(arena),
+      regions_(regions),
+      table_(table),
+      levels_(std::move(simulated_levels)),
+      tally_(levels_) {}
 
 Arena::Reader Harvest::reader(int sign) {
   const auto on_process = [this, sign](std::span<const wire::Bank* const> banks) {
@@ -14,14 +19,16 @@ Arena::Reader Harvest::reader(int sign) {
       if (stopped_ || !place.selected) continue;
       banks_.emplace_back(bank, nullptr);
       if (place.region == 0) continue;
-      RegionTally& region = by_region_.try_emplace(place.region, RegionTally{Tally(levels_)}).first->second;
+      RegionTally& region =
+          by_region_.try_emplace(place.region, RegionTally{Tally(levels_)}).first->second;
       region.entries += sign * static_cast<double>(bank->counters[wire::entries_counter]);
       region.threads += sign > 0 ? 1 : 0;
       banks_.back().second = &region.tally;
     }
   };
   const auto on_entry = [this, sign](const LoggedBlock& block) {
-    if (block.entry.kind == wire::EntryKind::call_target) return tally_.add_call_target({block.module, block.entry.offset});
+    if (block.entry.kind == wire::EntryKind::call_target)
+      return tally_.add_call_target({block.module, block.entry.offset});
     for (const auto& [bank, region] : banks_) {
       tally_.add(block, *bank, sign);
       if (region != nullptr) region->add(block, *bank, sign);
@@ -45,7 +52,8 @@ void Harvest::stop() {
 
 std::map<int, RegionCounts> Harvest::by_region() const {
   std::map<int, RegionCounts> counts;
-  for (const auto& [id, region] : by_region_) counts[id] = {region.tally.facts(), region.entries, region.threads};
+  for (const auto& [id, region] : by_region_)
+    counts[id] = {region.tally.facts(), region.entries, region.threads};
   return counts;
 }
 

@@ -10,7 +10,8 @@ namespace rafter::record {
 
 class Harvest {
  public:
-  Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table, std::vector<Level> simulated_levels);
+  Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table,
+          std::vector<Level> simulated_levels);
 
   void take_finished();
   // Forgets everything up to now.

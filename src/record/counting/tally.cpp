@@ -9,27 +9,31 @@ constexpr double line_bytes = 64;
 
 InstructionClass class_of(const isa::Cost& cost) {
   // In the order of isa's enumerations.
-  constexpr std::array operations{Operation::add, Operation::add,         Operation::multiply, Operation::fma,
-                                  Operation::divide, Operation::square_root, Operation::dot,      Operation::tile};
+  constexpr std::array operations{Operation::add, Operation::add,    Operation::multiply,
+                                  Operation::fma, Operation::divide, Operation::square_root,
+                                  Operation::dot, Operation::tile};
   constexpr std::array precisions{Precision::fp64, Precision::fp32, Precision::fp16,
                                   Precision::bf16, Precision::x87,  Precision::int8};
   return {operations.at(static_cast<std::size_t>(cost.operation)),
           precisions.at(static_cast<std::size_t>(cost.precision)), cost.vector_bits};
 }
 
-void charge(InstructionCounts& counts, const isa::Cost& cost, bool streams, std::uint64_t executions,
-            std::uint64_t units) {
+void charge(InstructionCounts& counts, const isa::Cost& cost, bool streams,
+            std::uint64_t executions, std::uint64_t units) {
   const std::uint64_t stored = cost.stored_bytes.total(executions, units);
   counts.executions += executions;
   counts.flops += cost.flops.total(executions, units);
   counts.loaded_bytes += cost.loaded_bytes.total(executions, units);
   counts.stored_bytes += stored;
   if (!streams) return;
-  for (double& moved : counts.moved_bytes) moved += static_cast<double>(static_cast<std::int64_t>(stored));
+  for (double& moved : counts.moved_bytes)
+    moved += static_cast<double>(static_cast<std::int64_t>(stored));
 }
 
 // A thread that was killed, or a snapshot, can leave a correction without what it corrects.
-bool ran(const InstructionCounts& counts) { return static_cast<std::int64_t>(counts.executions) > 0; }
+bool ran(const InstructionCounts& counts) {
+  return static_cast<std::int64_t>(counts.executions) > 0;
+}
 
 }  // namespace
 
@@ -44,9 +48,11 @@ Tally::KnownBlock& Tally::known(const LoggedBlock& block) {
   for (std::size_t at = 0; added && at < block.text.size();) {
     const std::span<const std::uint8_t> rest = block.text.subspan(at);
     const bool is_known = isa::decode(rest, instruction);
-    const std::size_t length = is_known ? instruction.info.length
-                                        : isa::outline_vector_instruction(rest).value_or(isa::Outline{1}).length;
-    Decoded& decoded = entry->second.instructions.emplace_back(Decoded{static_cast<std::uint16_t>(at)});
+    const std::size_t length =
+        is_known ? instruction.info.length
+                 : isa::outline_vector_instruction(rest).value_or(isa::Outline{1}).length;
+    Decoded& decoded =
+        entry->second.instructions.emplace_back(Decoded{static_cast<std::uint16_t>(at)});
     decoded.counts = is_generated ? &generated_[{rest.begin(), rest.first(length).end()}]
                                   : &by_address_[{start.module, start.offset + at}];
     decoded.counts->unknown = !is_known;
@@ -56,11 +62,13 @@ Tally::KnownBlock& Tally::known(const LoggedBlock& block) {
       decoded.cost = isa::cost_of(instruction);
       decoded.counts->load_bits = decoded.cost.load_bits;
       decoded.counts->store_bits = decoded.cost.store_bits;
-      if (decoded.cost.operation != isa::Operation::none) decoded.counts->arithmetic = class_of(decoded.cost);
+      if (decoded.cost.operation != isa::Operation::none)
+        decoded.counts->arithmetic = class_of(decoded.cost);
       if (decoded.flow == isa::Flow::call && !is_generated) {
         call_targets_.insert({start.module, instruction.target(start.offset + at)});
       }
-      if (instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSC || instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSCP) {
+      if (instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSC ||
+          instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSCP) {
         clock_readers_.insert(start.module);
       }
     }
@@ -74,11 +82,13 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
     return id < bank.counters.size() ? bank.counters[id] * sign : 0;
   };
   const bool is_shortfall = block.entry.kind == wire::EntryKind::shortfall;
-  const std::uint64_t executions = is_shortfall ? -count(block.entry.counter) : count(block.entry.counter);
+  const std::uint64_t executions =
+      is_shortfall ? -count(block.entry.counter) : count(block.entry.counter);
   if (executions == 0) return;
   KnownBlock& decoded = known(block);
   if (std::exchange(decoded.process, process_) != process_) decoded.threads.reset();
-  if (auto seen = decoded.threads[bank.thread % decoded.threads.size()]; !seen && !is_shortfall && sign > 0) {
+  if (auto seen = decoded.threads[bank.thread % decoded.threads.size()];
+      !seen && !is_shortfall && sign > 0) {
     seen = true;
     ++decoded.all_threads;
   }
@@ -90,12 +100,15 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
     for (; note != block.notes.end() && note->at == instruction.at; ++note) {
       if (note->kind == wire::Note::Kind::units) units = count(note->counter);
       for (std::size_t level = 0; note->kind == wire::Note::Kind::traffic && level < 3; ++level) {
-        counts.moved_bytes[level] += line_bytes * static_cast<double>(static_cast<std::int64_t>(count(note->counter + level)));
+        counts.moved_bytes[level] +=
+            line_bytes *
+            static_cast<double>(static_cast<std::int64_t>(count(note->counter + level)));
       }
     }
     charge(counts, instruction.cost, instruction.streams, executions, units);
     counts.threads = std::max(counts.threads, decoded.all_threads);
-    if (instruction.flow == isa::Flow::branch || instruction.flow == isa::Flow::jump || instruction.flow == isa::Flow::call) {
+    if (instruction.flow == isa::Flow::branch || instruction.flow == isa::Flow::jump ||
+        instruction.flow == isa::Flow::call) {
       counts.taken += executions - (block.entry.not_taken != 0 ? count(block.entry.not_taken) : 0);
     }
   }
@@ -107,8 +120,10 @@ CountFacts Tally::facts() const {
                    .simulated_levels = levels_};
   for (const auto& [address, counts] : by_address_) {
     if (!ran(counts)) continue;
-    std::uint64_t& taken = facts.by_address.emplace_hint(facts.by_address.end(), address, counts)->second.taken;
-    taken = std::clamp<std::int64_t>(static_cast<std::int64_t>(taken), 0, static_cast<std::int64_t>(counts.executions));
+    std::uint64_t& taken =
+        facts.by_address.emplace_hint(facts.by_address.end(), address, counts)->second.taken;
+    taken = std::clamp<std::int64_t>(static_cast<std::int64_t>(taken), 0,
+                                     static_cast<std::int64_t>(counts.executions));
   }
   for (const auto& [bytes, counts] : generated_) {
     if (ran(counts)) add_to(facts.generated, counts);

@@ -14,8 +14,8 @@ namespace rafter::record {
 void refuse_command(std::string_view name, int error) {
   const std::string cause = fmt::format("cannot run '{}': {}", name, std::strerror(error));
   if (error == ENOENT || error == ENOTDIR) {
-    const bool is_here = name.find('/') == std::string_view::npos &&
-                         access(std::string(name).c_str(), F_OK) == 0;
+    const bool is_here =
+        name.find('/') == std::string_view::npos && access(std::string(name).c_str(), F_OK) == 0;
     throw Error(ExitStatus::not_found, cause,
                 is_here ? fmt::format("write './{}' for the file in this folder", name)
                         : "check the program's name and your PATH");
@@ -37,12 +37,12 @@ Command find_command(const std::vector<std::string>& words) {
     const Descriptor file(open(command.path.c_str(), O_RDONLY | O_CLOEXEC));
     wire::Shebang shebang;
     if (!shebang.read(file.get())) refuse_command(name, ENOEXEC);
-    throw Error(access(shebang.interpreter, F_OK) == 0 ? ExitStatus::not_executable
-                                                       : ExitStatus::not_found,
-                fmt::format("cannot run '{}', the interpreter of '{}'", shebang.interpreter, name),
-                std::string_view(shebang.interpreter).ends_with('\r')
-                    ? "save the script with Unix line endings"
-                    : "correct the script's first line");
+    throw Error(
+        access(shebang.interpreter, F_OK) == 0 ? ExitStatus::not_executable : ExitStatus::not_found,
+        fmt::format("cannot run '{}', the interpreter of '{}'", shebang.interpreter, name),
+        std::string_view(shebang.interpreter).ends_with('\r')
+            ? "save the script with Unix line endings"
+            : "correct the script's first line");
   }
   for (char** entry = environ; *entry != nullptr; ++entry) command.environment.emplace_back(*entry);
   return command;

@@ -28,19 +28,20 @@ SignalRelay::SignalRelay() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
   }
   sigprocmask(SIG_BLOCK, &signals, &original_mask_);
-  const struct sigaction by_default {};
+  const struct sigaction by_default{};
   sigaction(SIGCHLD, &by_default, &original_child_action_);
   witness_ = checked(fork(), "start a process");
   if (witness_ == 0) witness(signals, witnessed_.writer.get());
 
   for (const int signal : {SIGCHLD, SIGPIPE, SIGXFSZ}) sigaddset(&signals, signal);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
-  arrivals_ = Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch signals"));
+  arrivals_ =
+      Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), "watch signals"));
 }
 
 // The signals stay blocked, so that a second Ctrl-C cannot stop the profile from being saved.

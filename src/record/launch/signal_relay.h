@@ -31,7 +31,7 @@ class SignalRelay {
   bool reached_whole_group(int signal) const;
 
   sigset_t original_mask_{};
-  struct sigaction original_child_action_ {};
+  struct sigaction original_child_action_{};
   Descriptor arrivals_;
   Pipe witnessed_;
   pid_t witness_ = -1;

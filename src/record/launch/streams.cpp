@@ -54,7 +54,7 @@ Descriptor nameless_file() {
 }  // namespace
 
 Input::Input(bool will_repeat) {
-  struct stat status {};
+  struct stat status{};
   if (!will_repeat || fstat(STDIN_FILENO, &status) != 0) return;
   if (isatty(STDIN_FILENO) != 0) kind_ = Kind::terminal;
   if (S_ISREG(status.st_mode)) kind_ = Kind::file;
@@ -68,21 +68,22 @@ Descriptor Input::begin_pass() {
   if (kind_ == Kind::pipe || kind_ == Kind::socket) {
     Pipe pipe;
     fcntl(pipe.writer.get(), F_SETFL, O_NONBLOCK);
-    feeder_ = std::jthread([this, first, given = std::move(pipe.writer)](
-                               const std::stop_token& stop) mutable {
-      const Descriptor program = std::move(given);
-      if (first) return pass_on_and_keep(stop, program.get());
-      const Waiter waiter(stop);
-      off_t at = 0;
-      while (waiter.wait(program.get(), POLLOUT) &&
-             sendfile(program.get(), kept_.get(), &at, chunk_bytes) > 0) {
-      }
-    });
+    feeder_ = std::jthread(
+        [this, first, given = std::move(pipe.writer)](const std::stop_token& stop) mutable {
+          const Descriptor program = std::move(given);
+          if (first) return pass_on_and_keep(stop, program.get());
+          const Waiter waiter(stop);
+          off_t at = 0;
+          while (waiter.wait(program.get(), POLLOUT) &&
+                 sendfile(program.get(), kept_.get(), &at, chunk_bytes) > 0) {
+          }
+        });
     return std::move(pipe.reader);
   }
   if (first || kind_ == Kind::inherited) return Descriptor();
   // A description of its own leaves the shared position where the first pass left it.
-  Descriptor again(open(kind_ == Kind::file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC));
+  Descriptor again(
+      open(kind_ == Kind::file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC));
   lseek(again ? again.get() : STDIN_FILENO, start_, SEEK_SET);
   return again;
 }
@@ -95,8 +96,9 @@ void Input::pass_on_and_keep(const std::stop_token& stop, int program) {
   const Waiter waiter(stop);
   std::string peeked(chunk_bytes, '\0');
   while (waiter.wait(STDIN_FILENO, POLLIN)) {
-    ssize_t shown = kind_ == Kind::pipe ? tee(STDIN_FILENO, program, chunk_bytes, SPLICE_F_NONBLOCK)
-                                        : recv(STDIN_FILENO, peeked.data(), peeked.size(), MSG_PEEK);
+    ssize_t shown = kind_ == Kind::pipe
+                        ? tee(STDIN_FILENO, program, chunk_bytes, SPLICE_F_NONBLOCK)
+                        : recv(STDIN_FILENO, peeked.data(), peeked.size(), MSG_PEEK);
     if (kind_ == Kind::socket && shown > 0) shown = write(program, peeked.data(), shown);
     if (shown < 0 && errno == EAGAIN) continue;
     if (shown <= 0) return;
@@ -112,7 +114,8 @@ void Input::keep(ssize_t size) {
   if (size == 0) return;
   if (!kept_) kept_ = nameless_file();
   std::string bytes(size, '\0');
-  if (read(STDIN_FILENO, bytes.data(), size) != size || write(kept_.get(), bytes.data(), size) != size) {
+  if (read(STDIN_FILENO, bytes.data(), size) != size ||
+      write(kept_.get(), bytes.data(), size) != size) {
     lost_ = true;
   }
 }

@@ -114,10 +114,12 @@ PlacedPath CallPaths::place(const CallPath& path) {
       placed.id = opening_of(&catalog_[frame->module]);
       if (frame != leaf) continue;
     }
-    // Between a BLAS routine and its kernels lie only drivers, which leader and workers do not share.
+    // Between a BLAS routine and its kernels lie only drivers, which leader and workers do not
+    // share.
     if (library == Library::blas && !enters_blas && frame != leaf) continue;
     const PathId caller = std::exchange(placed.id, child(placed.id, *frame));
-    if (enters_blas && !is_first) openings_[&catalog_[frame->module]] = frame == leaf ? caller : placed.id;
+    if (enters_blas && !is_first)
+      openings_[&catalog_[frame->module]] = frame == leaf ? caller : placed.id;
   }
   placed.selected = nodes_[placed.id].selected;
   return placed;

@@ -22,7 +22,8 @@ std::size_t MailboxSampler::wanted_bytes() {
   return wire::Mailbox::bytes_for(std::max(384U, 25 * std::thread::hardware_concurrency()));
 }
 
-MailboxSampler::MailboxSampler(std::span<std::byte> memory, Session& session, CallPaths& paths, TimeLedger& ledger)
+MailboxSampler::MailboxSampler(std::span<std::byte> memory, Session& session, CallPaths& paths,
+                               TimeLedger& ledger)
     : mailbox_(*reinterpret_cast<wire::Mailbox*>(memory.data())),
       slots_(mailbox_.slots(), (memory.size() - sizeof(wire::Mailbox)) / sizeof(wire::Slot)),
       session_(session),
@@ -43,7 +44,8 @@ void MailboxSampler::drain() {
   for (wire::Slot& slot : slots_) {
     if (slot.state != wire::SlotState::full) continue;
     pending_.push_back(
-        {slot.header, {slot.data.data(), std::min<std::size_t>(slot.header.size, slot.data.size())}});
+        {slot.header,
+         {slot.data.data(), std::min<std::size_t>(slot.header.size, slot.data.size())}});
     slot.state = wire::SlotState::free;
   }
 }
@@ -72,12 +74,14 @@ CallPath MailboxSampler::path_of(const Message& message) {
   symbols::Registers registers;
   std::ranges::copy(header.registers, registers.begin());
   std::string_view stack = message.data;
-  const std::string_view python = stack.substr(stack.size() - std::min<std::size_t>(stack.size(), header.python_bytes));
+  const std::string_view python =
+      stack.substr(stack.size() - std::min<std::size_t>(stack.size(), header.python_bytes));
   if (header.python_bytes != 0) stack = {};
   CallPath path = unwind(catalog_, space_of(image), registers, stack, header.thread);
   // The path may lead through code that was loaded after the process last described itself.
   const double now = monotonic_seconds();
-  if (!path.complete && (python.empty() || path.frames.empty()) && now - image.refreshed > (path.frames.empty() ? 0.005 : 0.2) &&
+  if (!path.complete && (python.empty() || path.frames.empty()) &&
+      now - image.refreshed > (path.frames.empty() ? 0.005 : 0.2) &&
       current_images_.try_emplace(header.process, header.image).first->second == header.image) {
     image.refreshed = now;
     image.process = header.process;
@@ -90,8 +94,9 @@ CallPath MailboxSampler::path_of(const Message& message) {
 
 PlacedPath MailboxSampler::place(const Message& message) {
   if (message.header.python == wire::PythonState::unknown_version) {
-    session_.warn({"python-version", "Call paths have no Python lines: Rafter reads those of CPython 3.11 to 3.14, "
-                                     "built with the interpreter lock. Use one of them."});
+    session_.warn({"python-version",
+                   "Call paths have no Python lines: Rafter reads those of CPython 3.11 to 3.14, "
+                   "built with the interpreter lock. Use one of them."});
   }
   PlacedPath path = paths_.place(path_of(message));
   const Regions::Place place = session_.regions.place(mailbox_.regions, message.header.whereabouts);
@@ -109,9 +114,11 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
                 .family = header.family};
   if (header.cpu_ns < last.cpu_ns) return sample;
   const double seconds = seconds_between(last.cpu_ns, header.cpu_ns);
-  sample.overhead_seconds = std::min(seconds, seconds_between(last.overhead_ns, header.overhead_ns));
+  sample.overhead_seconds =
+      std::min(seconds, seconds_between(last.overhead_ns, header.overhead_ns));
   sample.cpu_seconds = seconds - sample.overhead_seconds;
-  sample.system_seconds = std::min(sample.cpu_seconds, seconds_between(last.system_ns, header.system_ns));
+  sample.system_seconds =
+      std::min(sample.cpu_seconds, seconds_between(last.system_ns, header.system_ns));
   sample.page_faults = static_cast<double>(header.page_faults - last.page_faults);
   last = header;
   return sample;
@@ -130,7 +137,9 @@ void MailboxSampler::receive(const Message& message) {
       if (books_time_) {
         const PlacedPath path = place(message);
         ledger_.add(progress_of(header), path);
-        if (header.work != 0 && path.selected && ledger_.covers(1e-9 * static_cast<double>(header.time_ns))) paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
+        if (header.work != 0 && path.selected &&
+            ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
+          paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
       }
       return;
     case Kind::work_sample: {
@@ -140,8 +149,11 @@ void MailboxSampler::receive(const Message& message) {
     }
     case Kind::running:
     case Kind::simulating: {
-      Pace& pace = pace_[space_of(images_[header.image]).locate(header.registers.back()).value_or(symbols::unsampled)];
-      (header.kind == Kind::running ? pace.running : pace.simulating) += progress_of(header).cpu_seconds;
+      Pace& pace = pace_[space_of(images_[header.image])
+                             .locate(header.registers.back())
+                             .value_or(symbols::unsampled)];
+      (header.kind == Kind::running ? pace.running : pace.simulating) +=
+          progress_of(header).cpu_seconds;
       return;
     }
   }

@@ -104,7 +104,8 @@ bool read_event(Record record, const perf_event_header& header, PerfEvent& event
       event.kind = Kind::exec;
       return (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
     case PERF_RECORD_SWITCH:
-      event.kind = (header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0 ? Kind::switch_out : Kind::switch_in;
+      event.kind =
+          (header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0 ? Kind::switch_out : Kind::switch_in;
       return true;
     case PERF_RECORD_LOST:
       event.size = record.ahead(8).next<std::uint64_t>();
@@ -129,8 +130,8 @@ perf_event_attr software_event(std::uint64_t which, std::uint64_t period, bool w
 }
 
 Descriptor open_event(perf_event_attr& event, pid_t process, int cpu) {
-  return Descriptor(
-      static_cast<int>(syscall(SYS_perf_event_open, &event, process, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+  return Descriptor(static_cast<int>(
+      syscall(SYS_perf_event_open, &event, process, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
 }  // namespace
@@ -158,7 +159,8 @@ std::unique_ptr<PerfRings> PerfRings::open(pid_t process) {
 }
 
 bool PerfRings::attach(pid_t process) {
-  perf_event_attr faults = software_event(PERF_COUNT_SW_PAGE_FAULTS, faults_per_event, sees_kernel_);
+  perf_event_attr faults =
+      software_event(PERF_COUNT_SW_PAGE_FAULTS, faults_per_event, sees_kernel_);
   perf_event_attr ticks = software_event(PERF_COUNT_SW_CPU_CLOCK, tick_ns, sees_kernel_);
   ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   ticks.sample_regs_user = register_mask;
@@ -207,7 +209,8 @@ void PerfRings::drain() {
 }
 
 std::vector<PerfEvent> PerfRings::take(bool last) {
-  const auto settled = last ? UINT64_MAX : static_cast<std::uint64_t>(1e9 * monotonic_seconds()) - 500'000;
+  const auto settled =
+      last ? UINT64_MAX : static_cast<std::uint64_t>(1e9 * monotonic_seconds()) - 500'000;
   drain();
   const std::lock_guard lock(mutex_);
   std::ranges::stable_sort(pending_, {}, &PerfEvent::time_ns);

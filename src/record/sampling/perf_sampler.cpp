@@ -33,7 +33,8 @@ void PerfSampler::handle(const PerfEvent& event) {
       return on_exit(event);
     case Kind::faults: {
       Thread& thread = threads_[event.thread];
-      const auto at = images_[event.process].space.locate(*event.registers[symbols::program_counter]);
+      const auto at =
+          images_[event.process].space.locate(*event.registers[symbols::program_counter]);
       if (thread.faulted_at && at != thread.faulted_at) book_faults(event, thread, 0);
       thread.faults += PerfRings::faults_per_event;
       thread.faulted_at = at;
@@ -99,7 +100,8 @@ void PerfSampler::on_tick(const PerfEvent& event) {
 
   CallPath path;
   if (event.registers[symbols::program_counter]) {
-    path = unwind(catalog_, images_[event.process].space, event.registers, event.bytes, event.thread);
+    path =
+        unwind(catalog_, images_[event.process].space, event.registers, event.bytes, event.thread);
   }
   if (path.complete) {
     const symbols::CodeAddress leaf = path.frames.front();

@@ -19,7 +19,8 @@ std::string read_process_file(int thread, const char* name) {
 namespace {
 
 // Nothing unless the thread is asleep.
-std::optional<CallPath> blocked_path(int thread, const AddressSpace* space, symbols::Catalog& catalog) {
+std::optional<CallPath> blocked_path(int thread, const AddressSpace* space,
+                                     symbols::Catalog& catalog) {
   // The call's number and arguments, then the stack pointer and the program counter.
   std::istringstream text(read_process_file(thread, "syscall"));
   const std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
@@ -28,7 +29,8 @@ std::optional<CallPath> blocked_path(int thread, const AddressSpace* space, symb
   symbols::Registers registers;
   registers[symbols::stack_pointer] = stack_pointer;
   registers[symbols::program_counter] = std::stoull(words.back(), nullptr, 16);
-  CallPath path = unwind(catalog, *space, registers, read_thread_memory(thread, stack_pointer, wire::most_stack_bytes), thread);
+  CallPath path = unwind(catalog, *space, registers,
+                         read_thread_memory(thread, stack_pointer, wire::most_stack_bytes), thread);
   return path.frames.empty() ? std::nullopt : std::optional(std::move(path));
 }
 

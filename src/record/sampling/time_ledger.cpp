@@ -55,7 +55,8 @@ void TimeLedger::note_first_thread(int process, const PlacedPath& path) {
 
 void TimeLedger::add(const Sample& sample, PlacedPath path) {
   if (sample.thread == sample.process) note_first_thread(sample.process, path);
-  path.selected = (path.selected || (path.role == TeamRole::none && selected_processes_.contains(sample.process))) &&
+  path.selected = (path.selected ||
+                   (path.role == TeamRole::none && selected_processes_.contains(sample.process))) &&
                   covers(sample.time);
   if (sample.time > latest_.time) latest_ = sample;
   cpu_seconds_ += sample.cpu_seconds + sample.overhead_seconds;
@@ -119,7 +120,8 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
     // The program is looked at only once it has been quiet for a few windows.
     blocked_at_.erase(blocked_at_.begin(), blocked_at_.lower_bound(window - 2));
     const bool is_placed = !blocked_at_.empty() && blocked_at_.begin()->first <= window + 4;
-    if (idle > 0 && covers(until)) book(is_placed ? blocked_at_.begin()->second : unsampled_, {.blocked_seconds = idle});
+    if (idle > 0 && covers(until))
+      book(is_placed ? blocked_at_.begin()->second : unsampled_, {.blocked_seconds = idle});
     windows_.erase(window);
     overheads_.erase(window);
     closed_until_ = until;

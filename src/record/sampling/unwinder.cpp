@@ -25,9 +25,12 @@ class Unwinder {
 
   // Extends `path`, from the frame that `registers` describe.
   void walk(Registers registers, bool follows_call, CallPath& path) {
-    const symbols::ReadWord read = [this](std::uint64_t address) { return word_at(address) ? word_at(address) : live_word_at(address); };
+    const symbols::ReadWord read = [this](std::uint64_t address) {
+      return word_at(address) ? word_at(address) : live_word_at(address);
+    };
     while (path.frames.size() < deepest) {
-      const auto address = space_.locate(*registers[symbols::program_counter] - (follows_call ? 1 : 0));
+      const auto address =
+          space_.locate(*registers[symbols::program_counter] - (follows_call ? 1 : 0));
       if (!address) return;
       path.frames.push_back(*address);
       const symbols::UnwindRules* rules = catalog_[address->module].unwind_rules(address->offset);
@@ -126,7 +129,8 @@ std::string read_thread_memory(int thread, std::uint64_t address, std::size_t si
 CallPath unwind(symbols::Catalog& catalog, const AddressSpace& space, const Registers& registers,
                 std::string_view stack, int thread) {
   CallPath path;
-  Unwinder(catalog, space, *registers[symbols::stack_pointer], stack, thread).walk(registers, false, path);
+  Unwinder(catalog, space, *registers[symbols::stack_pointer], stack, thread)
+      .walk(registers, false, path);
   return path;
 }
 

@@ -29,7 +29,8 @@ void add_roofs(Contents& contents, const Device& device, const std::set<Precisio
     const auto is_near = [&](const auto& drawn) {
       return std::abs(std::log(drawn.value / ceiling->value)) < 0.1;
     };
-    if (ceiling && std::ranges::none_of(contents.peaks, is_near)) contents.peaks.push_back(*ceiling);
+    if (ceiling && std::ranges::none_of(contents.peaks, is_near))
+      contents.peaks.push_back(*ceiling);
   };
   for (const Precision precision : precisions) add(roofs.peak(precision, threads));
   for (const Precision precision : precisions) add(roofs.scalar_peak(precision, threads));
@@ -56,7 +57,8 @@ std::optional<PlottedKernel> plotted(const Judged& row, double share) {
 void add_notes(Contents& contents, const Profile& profile, const analysis::Findings& findings) {
   const Methods& method = profile.total.method;
   if (method.seconds) contents.notes.push_back(fmt::format("Times {}", name_of(*method.seconds)));
-  if (method.flops) contents.notes.push_back(fmt::format("FLOPs and L1 {}", name_of(*method.flops)));
+  if (method.flops)
+    contents.notes.push_back(fmt::format("FLOPs and L1 {}", name_of(*method.flops)));
   if (method.bytes.contains(Level::l2)) {
     contents.notes.push_back(fmt::format("L2 and beyond {}", name_of(method.bytes.at(Level::l2))));
   }
@@ -70,7 +72,8 @@ void add_notes(Contents& contents, const Profile& profile, const analysis::Findi
 
 Contents contents_of(const Profile& profile) {
   const analysis::Findings findings = analysis::examine(profile);
-  Contents contents{.title = profile.run.command.empty() ? "Roofline" : command_line(profile.run, 70)};
+  Contents contents{.title =
+                        profile.run.command.empty() ? "Roofline" : command_line(profile.run, 70)};
   std::set<Precision> precisions;
   double threads = 1;
   for (const Judged& row : findings.rows) {

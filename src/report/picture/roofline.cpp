@@ -28,8 +28,11 @@ struct LevelStyle {
   int corners;
   double turn;
 };
-constexpr std::array<LevelStyle, 5> level_styles{
-    {{0xd55e00, 32, 0}, {0x009e73, 4, 0.125}, {0x0072b2, 3, 0}, {0xe69f00, 5, 0}, {0xcc79a7, 4, 0}}};
+constexpr std::array<LevelStyle, 5> level_styles{{{0xd55e00, 32, 0},
+                                                  {0x009e73, 4, 0.125},
+                                                  {0x0072b2, 3, 0},
+                                                  {0xe69f00, 5, 0},
+                                                  {0xcc79a7, 4, 0}}};
 
 const LevelStyle& style_of(Level level) { return level_styles.at(static_cast<std::size_t>(level)); }
 
@@ -39,7 +42,8 @@ Polygon marker(Level level, Point centre, double radius, bool hollow = false) {
   if (style.corners < 5) radius *= 1.25;
   for (int corner = 0; corner < style.corners; ++corner) {
     const double angle = 2 * std::numbers::pi * (style.turn + 1.0 * corner / style.corners);
-    shape.corners.push_back({centre.x + radius * std::sin(angle), centre.y - radius * std::cos(angle)});
+    shape.corners.push_back(
+        {centre.x + radius * std::sin(angle), centre.y - radius * std::cos(angle)});
   }
   return shape;
 }
@@ -67,7 +71,8 @@ class Layout {
     x_.include(0.1);
     y_.include(contents.peaks.empty() ? 1e9 : contents.peaks.back().value / 8);
     y_.include(1.2 * top_rate());
-    for (const auto& [level, bandwidth] : contents.bandwidths) x_.include(4 * top_rate() / bandwidth);
+    for (const auto& [level, bandwidth] : contents.bandwidths)
+      x_.include(4 * top_rate() / bandwidth);
     for (const PlottedKernel& kernel : contents.plotted) {
       y_.include(kernel.flop_rate);
       for (const auto& [level, intensity] : kernel.intensities) {
@@ -121,9 +126,16 @@ class Layout {
     }
     add(Stroke{{plot.left, plot.top}, {plot.left, plot.bottom}, ink});
     add(Stroke{{plot.left, plot.bottom}, {plot.right, plot.bottom}, ink});
-    add(Text{{(plot.left + plot.right) / 2, plot.bottom + 42}, "Arithmetic intensity (FLOP/byte)",
-             13, ink, 0.5});
-    add(Text{{22, (plot.top + plot.bottom) / 2}, "Performance (GFLOP/s)", 13, ink, 0.5,
+    add(Text{{(plot.left + plot.right) / 2, plot.bottom + 42},
+             "Arithmetic intensity (FLOP/byte)",
+             13,
+             ink,
+             0.5});
+    add(Text{{22, (plot.top + plot.bottom) / 2},
+             "Performance (GFLOP/s)",
+             13,
+             ink,
+             0.5,
              -std::numbers::pi / 2});
   }
 
@@ -133,9 +145,9 @@ class Layout {
       fastest = std::max(fastest, bandwidth);
       const double start = std::max(x_.lowest(), y_.lowest() / bandwidth);
       const Colour colour = style_of(level).colour;
-      roofs_.emplace_back(Stroke{at(start, start * bandwidth), at(top_rate() / bandwidth, top_rate()),
-                                 colour, 1.8},
-                          fmt::format("{} {} GB/s", name_of(level), rounded(bandwidth / 1e9)));
+      roofs_.emplace_back(
+          Stroke{at(start, start * bandwidth), at(top_rate() / bandwidth, top_rate()), colour, 1.8},
+          fmt::format("{} {} GB/s", name_of(level), rounded(bandwidth / 1e9)));
     }
     for (const auto& [name, rate] : contents_.peaks) {
       const bool top = rate == top_rate();
@@ -159,7 +171,11 @@ class Layout {
         const double part = along / std::max(length, 1.0);
         return Text{{std::lerp(line.from.x, line.to.x, part) + off * std::sin(angle),
                      std::lerp(line.from.y, line.to.y, part) - off * std::cos(angle)},
-                    name, 10.5, line.colour, level ? 1.0 : 0.0, angle};
+                    name,
+                    10.5,
+                    line.colour,
+                    level ? 1.0 : 0.0,
+                    angle};
       };
       Text label = candidate(16, 4);
       const int places = std::max(1, static_cast<int>(length - drawn_width(label)) / 8);
@@ -224,13 +240,16 @@ class Layout {
 
   void draw_side() {
     double y = plot.top;
-    const auto line = [&](const std::string& text, double indent, Colour colour, bool bold = false) {
+    const auto line = [&](const std::string& text, double indent, Colour colour,
+                          bool bold = false) {
       add(Text{{side_left + indent, y += 15}, text, 10, colour, 0, 0, bold});
     };
     if (!contents_.plotted.empty()) {
       line("Bytes counted at", 0, ink, true);
       for (const auto& [level, bandwidth] : contents_.bandwidths) {
-        const auto has_level = [at = level](auto& kernel) { return kernel.intensities.contains(at); };
+        const auto has_level = [at = level](auto& kernel) {
+          return kernel.intensities.contains(at);
+        };
         if (std::ranges::none_of(contents_.plotted, has_level)) continue;
         line(name_of(level), 18, ink);
         add(marker(level, {side_left + 6, y - 3}, 5));

@@ -30,7 +30,7 @@ struct Polygon {
 };
 
 struct Text {
-  Point at;  // on the baseline
+  Point at;          // on the baseline
   std::string text;  // valid UTF-8
   double size = 11;
   Colour colour = 0;

@@ -45,7 +45,8 @@ std::string element(const Polygon& polygon) {
 
 std::string element(const Text& text) {
   std::string style;
-  if (text.anchor > 0) style += fmt::format(R"( text-anchor="{}")", text.anchor < 1 ? "middle" : "end");
+  if (text.anchor > 0)
+    style += fmt::format(R"( text-anchor="{}")", text.anchor < 1 ? "middle" : "end");
   if (text.bold) style += R"( font-weight="bold")";
   if (text.angle != 0) {
     style += fmt::format(R"svg( transform="rotate({:.2f} {:.1f} {:.1f})")svg",

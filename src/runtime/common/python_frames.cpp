@@ -102,7 +102,8 @@ int line_at(std::uint64_t table, int line, std::int64_t instruction) {
 char* put_utf8(char* out, std::uint32_t point) {
   const int tails = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
   *out++ = static_cast<char>(tails == 0 ? point : 0xff80U >> tails | point >> 6 * tails);
-  for (int tail = tails - 1; tail >= 0; --tail) *out++ = static_cast<char>(0x80 | (point >> 6 * tail & 63));
+  for (int tail = tails - 1; tail >= 0; --tail)
+    *out++ = static_cast<char>(0x80 | (point >> 6 * tail & 63));
   return out;
 }
 
@@ -111,8 +112,10 @@ char* put_text(char* out, std::uint64_t object, const Layout& layout) {
   const unsigned state = text.at<std::uint8_t>(text_state);
   const std::size_t width = state >> 2 & 7;
   const std::size_t start = (state & 64) != 0 ? layout.ascii_text : layout.wide_text;
-  for (std::size_t index = 0; width != 0 && index < std::min(text.at(length), (longest_text - 4) / width); ++index) {
-    const std::uint32_t point = text.at<std::uint32_t>(start + index * width) & (width >= 4 ? ~0U : (1U << 8 * width) - 1);
+  for (std::size_t index = 0;
+       width != 0 && index < std::min(text.at(length), (longest_text - 4) / width); ++index) {
+    const std::uint32_t point =
+        text.at<std::uint32_t>(start + index * width) & (width >= 4 ? ~0U : (1U << 8 * width) - 1);
     if (point != 0) out = put_utf8(out, point);
   }
   *out = '\0';
@@ -141,23 +144,27 @@ void append_python_frames(wire::Slot& slot, std::uint64_t thread_pointer) {
   for (int count = 0; state != 0 && frame == 0 && count < 1024; ++count) {
     const Copy<160> thread(state);
     if (thread.at(layout.thread_id) == thread_pointer) {
-      frame = layout.native_frame != 0 ? word_at(thread.at(layout.native_frame) + layout.current_frame)
-                                       : thread.at(layout.current_frame);
+      frame = layout.native_frame != 0
+                  ? word_at(thread.at(layout.native_frame) + layout.current_frame)
+                  : thread.at(layout.current_frame);
     }
     state = thread.at(next_thread);
   }
   char* const start = slot.data.data() + slot.header.size;
   char* out = start;
-  for (int count = 0; frame != 0 && count < most_frames && out + 5 * longest_text < slot.data.end(); ++count) {
+  for (int count = 0; frame != 0 && count < most_frames && out + 5 * longest_text < slot.data.end();
+       ++count) {
     const Copy<80> fields(frame);
     frame = fields.at(layout.previous);
     const std::uint64_t code_at = fields.at(layout.code) & ~7UL;
     if (code_at == 0 || fields.at<std::uint8_t>(layout.owner) >= first_owner_in_c) continue;
     const Copy<144> code(code_at);
-    const auto offset = static_cast<std::int64_t>(fields.at(instruction_pointer) - code_at) - layout.instructions;
+    const auto offset =
+        static_cast<std::int64_t>(fields.at(instruction_pointer) - code_at) - layout.instructions;
     const int line = line_at(code.at(line_table), code.at<int>(layout.first_line), offset / 2);
     std::memcpy(out, &line, sizeof line);
-    out = put_text(put_text(out + sizeof line, code.at(qualified_name), layout), code.at(file_name), layout);
+    out = put_text(put_text(out + sizeof line, code.at(qualified_name), layout), code.at(file_name),
+                   layout);
   }
   slot.header.python_bytes = out - start;
   slot.header.size += slot.header.python_bytes;

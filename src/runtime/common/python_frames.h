@@ -11,7 +11,8 @@
 namespace rafter::runtime {
 
 // The third is defined only by builds without the interpreter lock, whose objects differ.
-inline constexpr std::array python_symbols{"_PyRuntime", "Py_Version", "_Py_MergeZeroLocalRefcount", "Py_Initialize"};
+inline constexpr std::array python_symbols{"_PyRuntime", "Py_Version", "_Py_MergeZeroLocalRefcount",
+                                           "Py_Initialize"};
 
 // Any other name is ignored.
 void note_python_symbol(std::string_view name, std::uint64_t address);

@@ -15,7 +15,8 @@ bool is_named(const wire::Region& region, const char* name) {
 }
 
 std::uint32_t find_from(const wire::RegionTable& table, std::uint32_t sibling, const char* name) {
-  while (sibling != 0 && !is_named(table.regions[sibling], name)) sibling = table.regions[sibling].next_sibling;
+  while (sibling != 0 && !is_named(table.regions[sibling], name))
+    sibling = table.regions[sibling].next_sibling;
   return sibling;
 }
 
@@ -40,8 +41,10 @@ std::uint32_t find_or_add(wire::RegionTable& table, std::uint32_t parent, const 
 // Past the pool's size, threads share its last stack.
 RegionStack& RegionStack::claim(RegionStack* creator) {
   std::size_t index = 0;
-  while (index + 1 < pool.size() && (pool[index].in_use_ || pool[index].in_use_.exchange(true))) ++index;
-  for (std::size_t used = ever_used; used <= index && !ever_used.compare_exchange_weak(used, index + 1);) {
+  while (index + 1 < pool.size() && (pool[index].in_use_ || pool[index].in_use_.exchange(true)))
+    ++index;
+  for (std::size_t used = ever_used;
+       used <= index && !ever_used.compare_exchange_weak(used, index + 1);) {
   }
   RegionStack& stack = pool[index];
   if (creator != &stack) stack.creator_ = creator;
@@ -50,7 +53,8 @@ RegionStack& RegionStack::claim(RegionStack* creator) {
 }
 
 void RegionStack::release(wire::RegionTable& table) {
-  for (std::uint32_t level = inherited_depth_; level < depth_; ++level) table.regions[open_[level].region].left_open = true;
+  for (std::uint32_t level = inherited_depth_; level < depth_; ++level)
+    table.regions[open_[level].region].left_open = true;
   for (RegionStack& other : std::span(pool.data(), has_followers_ ? ever_used.load() : 0)) {
     if (other.creator_ == this) other.creator_ = creator_.load();
   }
@@ -66,7 +70,8 @@ wire::Whereabouts RegionStack::whereabouts() const {
   std::uint32_t region = 0;
   bool inside = false;
   int generations = 0;
-  for (const RegionStack* stack = this; stack != nullptr && ++generations < 64; stack = stack->creator_) {
+  for (const RegionStack* stack = this; stack != nullptr && ++generations < 64;
+       stack = stack->creator_) {
     if (region == 0) region = stack->current_;
     inside = inside || stack->in_function_;
   }
@@ -95,13 +100,16 @@ bool RegionStack::begin(wire::RegionTable& table, const char* name) {
     return false;
   }
   const bool has_room = ignored_ == 0 && depth_ < open_.size();
-  const std::uint32_t region = has_room ? find_or_add(table, depth_ != 0 ? current_.load() : base_for(table, name), name) : 0;
+  const std::uint32_t region =
+      has_room ? find_or_add(table, depth_ != 0 ? current_.load() : base_for(table, name), name)
+               : 0;
   if (region == 0) {
     table.overflowed = true;
     ++ignored_;
     return false;
   }
-  if (creator_ != nullptr && !table.regions[region].begun_by_workers) table.regions[region].begun_by_workers = true;
+  if (creator_ != nullptr && !table.regions[region].begun_by_workers)
+    table.regions[region].begun_by_workers = true;
   open_[depth_] = {region, 1};
   set_depth(depth_ + 1);
   return true;
@@ -115,10 +123,12 @@ void RegionStack::end(wire::RegionTable& table, const char* name) {
   std::uint32_t level = depth_;
   while (level != 0 && !is_named(table.regions[open_[level - 1].region], name)) --level;
   if (level == 0) {
-    if (const std::uint32_t stray = find_or_add(table, 0, name)) table.regions[stray].ended_unopened = true;
+    if (const std::uint32_t stray = find_or_add(table, 0, name))
+      table.regions[stray].ended_unopened = true;
     return;
   }
-  for (std::uint32_t inner = level; inner < depth_; ++inner) table.regions[open_[inner].region].left_open = true;
+  for (std::uint32_t inner = level; inner < depth_; ++inner)
+    table.regions[open_[inner].region].left_open = true;
   set_depth(--open_[level - 1].times == 0 ? level - 1 : level);
 }
 

@@ -12,8 +12,8 @@
 namespace rafter::runtime {
 namespace {
 
-// Moves the whole lines of text[from, end) that describe code to text[from, ...), and the unfinished
-// line after them. Updates both bounds.
+// Moves the whole lines of text[from, end) that describe code to text[from, ...), and the
+// unfinished line after them. Updates both bounds.
 void keep_code_lines(char* text, std::size_t& from, std::size_t& end) {
   std::size_t line = from;
   for (std::size_t at = from; at < end; ++at) {
@@ -41,7 +41,8 @@ void SampleSender::send_mappings() {
   char* text = slot->data.data();
   std::size_t whole = 0;
   std::size_t end = 0;
-  for (long size = 0; (size = system_call(SYS_read, file, text + end, slot->data.size() - end)) > 0;) {
+  for (long size = 0;
+       (size = system_call(SYS_read, file, text + end, slot->data.size() - end)) > 0;) {
     end += size;
     keep_code_lines(text, whole, end);
   }
@@ -84,12 +85,13 @@ wire::Slot* SampleSender::begin_sample(wire::MessageKind kind, const mcontext_t&
   wire::Slot* slot = begin(kind);
   if (slot == nullptr) return nullptr;
   std::size_t number = 0;
-  for (const int name : {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
-                         REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
-                         REG_RIP}) {
+  for (const int name :
+       {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8, REG_R9,
+        REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP}) {
     slot->header.registers[number++] = context.gregs[name];
   }
-  slot->header.size = read_memory(context.gregs[REG_RSP], slot->data.data(), wire::most_stack_bytes);
+  slot->header.size =
+      read_memory(context.gregs[REG_RSP], slot->data.data(), wire::most_stack_bytes);
   std::uint64_t thread_pointer = 0;
   system_call(SYS_arch_prctl, ARCH_GET_FS, &thread_pointer);
   append_python_frames(*slot, thread_pointer);

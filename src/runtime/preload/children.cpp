@@ -60,7 +60,8 @@ int with_sampler(const char* path, Strings environment, const Launch& launch) {
   stpcpy(stpcpy(mailbox.data(), wire::mailbox_prefix.begin()), paths.mailbox.data());
 
   auto** extended = static_cast<char**>(alloca((count + 3) * sizeof(char*)));
-  std::replace_copy(environment, environment + count, extended, const_cast<char*>(earlier), preload);
+  std::replace_copy(environment, environment + count, extended, const_cast<char*>(earlier),
+                    preload);
   if (earlier == nullptr) extended[count++] = preload;
   extended[count++] = mailbox.data();
   extended[count] = nullptr;
@@ -89,9 +90,10 @@ class ShellCommand {
     if (command == nullptr || !host_is_reachable()) return;
     wrapped_ = static_cast<char*>(std::malloc(4 * std::strlen(command) + 256));
     if (wrapped_ == nullptr) return;
-    char* end = wrapped_ + std::sprintf(wrapped_, "%s%s${LD_PRELOAD+:$LD_PRELOAD} %s%s exec /bin/sh -c '",
-                                        wire::preload_prefix.begin(), start().library.data(),
-                                        wire::mailbox_prefix.begin(), start().mailbox.data());
+    char* end =
+        wrapped_ + std::sprintf(wrapped_, "%s%s${LD_PRELOAD+:$LD_PRELOAD} %s%s exec /bin/sh -c '",
+                                wire::preload_prefix.begin(), start().library.data(),
+                                wire::mailbox_prefix.begin(), start().mailbox.data());
     for (const char letter : std::string_view(command)) {
       if (letter == '\'') end = stpcpy(end, R"('\')");
       *end++ = letter;
@@ -109,9 +111,8 @@ class ShellCommand {
 };
 
 int execute(const char* path, Strings arguments, Strings environment) {
-  return with_sampler(path, environment, [&](Strings given) {
-    return originals().execve(path, arguments, given);
-  });
+  return with_sampler(path, environment,
+                      [&](Strings given) { return originals().execve(path, arguments, given); });
 }
 
 int search_and_execute(const char* name, Strings arguments, Strings environment) {
@@ -142,7 +143,8 @@ RAFTER_INTERPOSE int execvp(const char* name, Strings arguments) noexcept {
 RAFTER_INTERPOSE int execl(const char* path, const char* first, ...) noexcept {
   va_list rest;
   va_start(rest, first);
-  const int result = with_array(first, rest, [&](Strings words) { return execute(path, words, environ); });
+  const int result =
+      with_array(first, rest, [&](Strings words) { return execute(path, words, environ); });
   va_end(rest);
   return result;
 }
@@ -150,8 +152,8 @@ RAFTER_INTERPOSE int execl(const char* path, const char* first, ...) noexcept {
 RAFTER_INTERPOSE int execlp(const char* name, const char* first, ...) noexcept {
   va_list rest;
   va_start(rest, first);
-  const int result =
-      with_array(first, rest, [&](Strings words) { return search_and_execute(name, words, environ); });
+  const int result = with_array(
+      first, rest, [&](Strings words) { return search_and_execute(name, words, environ); });
   va_end(rest);
   return result;
 }

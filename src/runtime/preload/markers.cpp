@@ -7,7 +7,8 @@ namespace rafter::runtime::preload {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming)
 
 RAFTER_INTERPOSE void swab(const void* from, void* to, ssize_t size) noexcept {
-  if (size == wire::begin_marker || size == wire::end_marker) return mark(static_cast<const char*>(from), size);
+  if (size == wire::begin_marker || size == wire::end_marker)
+    return mark(static_cast<const char*>(from), size);
   static auto* const original = next<decltype(swab)>("swab");
   original(from, to, size);
 }

@@ -57,11 +57,10 @@ void on_tick(int signal, siginfo_t* info, void* context) {
 }
 
 void install_handler() {
-  const KernelAction own{
-      .handler = reinterpret_cast<std::uint64_t>(on_tick),
-      .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | KernelAction::has_restorer,
-      .restorer = reinterpret_cast<std::uint64_t>(rafter_return_from_signal),
-      .mask = ~std::uint64_t{0}};
+  const KernelAction own{.handler = reinterpret_cast<std::uint64_t>(on_tick),
+                         .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | KernelAction::has_restorer,
+                         .restorer = reinterpret_cast<std::uint64_t>(rafter_return_from_signal),
+                         .mask = ~std::uint64_t{0}};
   KernelAction current;
   system_call(SYS_rt_sigaction, tick_signal, nullptr, &current, sizeof own.mask);
   if (current.handler == own.handler) return;
@@ -80,7 +79,8 @@ void sample_this_thread() {
 }
 
 void end_thread(void* timer_plus_one) {
-  if (regions != nullptr && regions != first_regions) std::exchange(regions, nullptr)->release(sender.regions());
+  if (regions != nullptr && regions != first_regions)
+    std::exchange(regions, nullptr)->release(sender.regions());
   if (timer_plus_one != nullptr) {
     system_call(SYS_timer_delete, reinterpret_cast<long>(timer_plus_one) - 1);
   }
@@ -121,7 +121,8 @@ void take_from_environment(std::string_view prefix, std::array<char, 64>& value)
 bool open_mailbox() {
   const int file = open(paths.mailbox.data(), O_RDWR | O_CLOEXEC);
   if (file < 0) return false;
-  void* memory = mmap(nullptr, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* memory =
+      mmap(nullptr, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
   if (memory != MAP_FAILED) sender.attach(static_cast<wire::Mailbox*>(memory));
   return sender.attached();
@@ -163,7 +164,8 @@ void* describe_thread(ThreadStart thread) {
   start();
   thread.creator = regions;
   if (!sender.attached()) return nullptr;
-  void* block = mmap(nullptr, sizeof thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* block =
+      mmap(nullptr, sizeof thread, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return block == MAP_FAILED ? nullptr : std::memcpy(block, &thread, sizeof thread);
 }
 

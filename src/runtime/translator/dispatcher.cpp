@@ -33,16 +33,19 @@ class Translating {
 };
 
 bool tells_time(long number) {
-  constexpr std::array calls{SYS_clock_gettime, SYS_gettimeofday, SYS_time,          SYS_times,
-                             SYS_getrusage,     SYS_alarm,        SYS_setitimer,     SYS_timer_settime,
-                             SYS_nanosleep,     SYS_select,       SYS_clock_nanosleep, SYS_timerfd_settime};
+  constexpr std::array calls{SYS_clock_gettime, SYS_gettimeofday,    SYS_time,
+                             SYS_times,         SYS_getrusage,       SYS_alarm,
+                             SYS_setitimer,     SYS_timer_settime,   SYS_nanosleep,
+                             SYS_select,        SYS_clock_nanosleep, SYS_timerfd_settime};
   return std::ranges::find(calls, number) != calls.end();
 }
 
 std::uint64_t after_system_call(Thread& thread, const Exit& exit) {
   auto& registers = thread.registers;
-  Call call{thread, static_cast<int>(registers[rax]),
-            {registers[rdi], registers[rsi], registers[rdx], registers[r10], registers[r8], registers[r9]},
+  Call call{thread,
+            static_cast<int>(registers[rax]),
+            {registers[rdi], registers[rsi], registers[rdx], registers[r10], registers[r8],
+             registers[r9]},
             exit.target};
   if (tells_time(call.number) && !arena::head().reads_clock) arena::head().reads_clock = true;
   thread.working_for = exit.target - system_call_length;
@@ -66,14 +69,18 @@ std::uint64_t after_miss(Thread& thread, Lookup table) {
   const std::uint64_t target = std::exchange(thread.registers[r11], thread.slot(GS_R11));
   thread.registers[rcx] = thread.slot(GS_RCX);
   const Translating translating(thread);
-  return (arena::settings().no_linking ? code_cache::trace_at(target) : code_cache::look_up(target, table)).entry;
+  return (arena::settings().no_linking ? code_cache::trace_at(target)
+                                       : code_cache::look_up(target, table))
+      .entry;
 }
 
 std::uint64_t after_full_buffer(Thread& thread, const Exit& exit) {
   thread.working_for = exit.target;
   thread.simulating = true;
-  thread.slot(GS_BUFFER) = thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
-  if (const std::uint64_t work = thread.simulator.work_due()) sample_work(thread, exit.target, work);
+  thread.slot(GS_BUFFER) =
+      thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
+  if (const std::uint64_t work = thread.simulator.work_due())
+    sample_work(thread, exit.target, work);
   thread.simulating = false;
   thread.working_for = 0;
   return exit.code;
@@ -83,7 +90,8 @@ std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
   const Exit& exit = exits[number];
   if (exit.kind == Exit::Kind::buffer_full) return after_full_buffer(thread, exit);
   if (exit.kind == Exit::Kind::system_call) return after_system_call(thread, exit);
-  if (exit.kind == Exit::Kind::miss) return after_miss(thread, number == EXIT_CALL_MISS ? Lookup::call : Lookup::jump);
+  if (exit.kind == Exit::Kind::miss)
+    return after_miss(thread, number == EXIT_CALL_MISS ? Lookup::call : Lookup::jump);
   if (exit.kind == Exit::Kind::hook) {
     on_hook(thread, exit.hook, exit.target);
     return exit.code;

@@ -35,7 +35,8 @@ HAZARD(remapped_code) {
       code = mremap(code, page, page, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere);
       REQUIRE(run(code) == value);
     }
-    if (value % 2 == 0) map(code, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+    if (value % 2 == 0)
+      map(code, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
     REQUIRE(mprotect(code, page, PROT_READ | PROT_WRITE) == 0);
   }
   work();

@@ -18,7 +18,7 @@ extern char** program_arguments;
 #endif
 
 #define REQUIRE(condition) require(!!(condition), #condition, __LINE__)
-#define HAZARD(name)                                                          \
-  static void hazard_##name(void);                                            \
+#define HAZARD(name)                                                                              \
+  static void hazard_##name(void);                                                                \
   __attribute__((constructor)) static void add_##name(void) { add_hazard(#name, hazard_##name); } \
   static void hazard_##name(void)

@@ -24,7 +24,8 @@ static void* worker(void* result) {
 static void run_threads(int rounds, int at_once) {
   pthread_t threads[256];
   for (int round = 0; round < rounds; ++round) {
-    for (int index = 0; index < at_once; ++index) REQUIRE(pthread_create(&threads[index], NULL, worker, threads) == 0);
+    for (int index = 0; index < at_once; ++index)
+      REQUIRE(pthread_create(&threads[index], NULL, worker, threads) == 0);
     for (int index = 0; index < at_once; ++index) {
       void* result = NULL;
       REQUIRE(pthread_join(threads[index], &result) == 0 && result == threads);
@@ -41,7 +42,8 @@ static int cloned(void* unused) { return worker(unused) != NULL; }
 HAZARD(raw_clone) {
   static char stack[1 << 16] __attribute__((aligned(16)));
   volatile int running = 1;
-  const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID;
+  const int flags =
+      CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_CHILD_CLEARTID;
   REQUIRE(clone(cloned, stack + sizeof stack, flags, NULL, NULL, NULL, &running) > 0);
   while (running) syscall(SYS_futex, &running, FUTEX_WAIT, 1, NULL);
   REQUIRE(status_of(clone(cloned, stack + sizeof stack, SIGCHLD, NULL)) == 0);
@@ -84,7 +86,8 @@ HAZARD(exec) {
   FILE* script = fopen("script", "we");
   fprintf(script, "#!/bin/sh -e\necho \"$0 $1\"\nexec '%s' one\n", words[0]);
   fclose(script);
-  REQUIRE(system("chmod +x script && ./script 'an argument'") == 0);  // NOLINT(bugprone-command-processor)
+  REQUIRE(system("chmod +x script && ./script 'an argument'") ==
+          0);  // NOLINT(bugprone-command-processor)
   work();
   execv(words[0], words);
 }

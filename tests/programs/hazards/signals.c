@@ -43,7 +43,8 @@ extern char after_load[];
 
 static void emulate_load(int signal, siginfo_t* info, void* context) {
   greg_t* registers = ((ucontext_t*)context)->uc_mcontext.gregs;
-  REQUIRE(signal == SIGSEGV && info->si_addr == (void*)24 && registers[REG_RIP] == (greg_t)faulting_load);
+  REQUIRE(signal == SIGSEGV && info->si_addr == (void*)24 &&
+          registers[REG_RIP] == (greg_t)faulting_load);
   REQUIRE(registers[REG_R11] == 11 && registers[REG_R10] == 10);
   registers[REG_RAX] = 42;
   registers[REG_RIP] = (greg_t)after_load;
@@ -188,7 +189,8 @@ HAZARD(cancellation) {
     arrivals = 0;
     REQUIRE(pthread_create(&thread, NULL, wait_forever, (void*)spins) == 0);
     while (!arrivals) usleep(10000);
-    REQUIRE(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+    REQUIRE(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0 &&
+            result == PTHREAD_CANCELED);
   }
 }
 

@@ -42,7 +42,9 @@ HAZARD(vectors) {
     long out[4] = {0};
     long number = SYS_getpid;
     __asm__ volatile("vmovdqu %2, %%ymm15\n syscall\n jmp 1f\n1: vmovdqu %%ymm15, %0\n vzeroupper"
-                     : "=m"(out), "+a"(number) : "m"(in) : "rcx", "r11", "xmm15");
+                     : "=m"(out), "+a"(number)
+                     : "m"(in)
+                     : "rcx", "r11", "xmm15");
     REQUIRE(memcmp(in, out, sizeof in) == 0);
   }
   work();
@@ -96,7 +98,8 @@ HAZARD(vdso) {
   struct timespec fast;
   struct timespec slow;
   REQUIRE(clock_gettime(CLOCK_REALTIME, &fast) == 0);
-  REQUIRE(syscall(SYS_clock_gettime, CLOCK_REALTIME, &slow) == 0 && labs(slow.tv_sec - fast.tv_sec) < 60);
+  REQUIRE(syscall(SYS_clock_gettime, CLOCK_REALTIME, &slow) == 0 &&
+          labs(slow.tv_sec - fast.tv_sec) < 60);
   work();
 }
 

@@ -29,7 +29,8 @@ Trace& add(std::uint64_t address, Region& region) {
 
 void remove_entries(Trace& trace) {
   for (const Lookup table : {Lookup::jump, Lookup::call}) {
-    if (const std::uint64_t entry = std::exchange(trace.lookup_entries[static_cast<int>(table)], 0)) {
+    if (const std::uint64_t entry =
+            std::exchange(trace.lookup_entries[static_cast<int>(table)], 0)) {
       lookup::remove(table, trace.start, entry);
     }
   }
@@ -54,7 +55,8 @@ Trace& look_up(std::uint64_t address, Lookup table) {
   if (trace != nullptr && trace->lookup_entries[static_cast<int>(table)] != 0) return *trace;
   Region& region = regions::near(address);
   // A new trace follows its entry directly.
-  const std::uint64_t entry = lookup::emit_entry(trace == nullptr ? region.hot : region.side, address);
+  const std::uint64_t entry =
+      lookup::emit_entry(trace == nullptr ? region.hot : region.side, address);
   if (trace == nullptr) {
     trace = &add(address, region);
   } else if (region.side.reaches(trace->entry)) {
@@ -65,7 +67,9 @@ Trace& look_up(std::uint64_t address, Lookup table) {
   trace->lookup_entries[static_cast<int>(table)] = entry;
   lookup::insert(table, address, entry);
   if (table == Lookup::call && trace->module != 0) {
-    arena::log({.kind = wire::EntryKind::call_target, .module = trace->module, .offset = trace->offset}, {}, {});
+    arena::log(
+        {.kind = wire::EntryKind::call_target, .module = trace->module, .offset = trace->offset},
+        {}, {});
   }
   return *trace;
 }

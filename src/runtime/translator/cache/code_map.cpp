@@ -94,11 +94,12 @@ std::optional<Code> code_at(std::uint64_t address) {
   if (!mapping || !is_code(*mapping)) return std::nullopt;
   const auto next = mappings.find(mapping->end);
   const bool may_change = (mapping->protection & PROT_WRITE) != 0 || mapping->shared;
-  return Code{.end = mapping->end,
-              .limit = next != mappings.end() && is_code(next->second) ? next->second.end : mapping->end,
-              .module = may_change ? 0 : mapping->module,
-              .offset = mapping->offset,
-              .may_change = may_change};
+  return Code{
+      .end = mapping->end,
+      .limit = next != mappings.end() && is_code(next->second) ? next->second.end : mapping->end,
+      .module = may_change ? 0 : mapping->module,
+      .offset = mapping->offset,
+      .may_change = may_change};
 }
 
 void forget_described() {
@@ -114,9 +115,10 @@ void describe_to_host() {
   if (slot == nullptr) return;
   std::uint32_t& size = slot->header.size;
   for (const auto& [begin, mapping] : mappings) {
-    if (!is_code(mapping) || size + paths[mapping.module].size() + 100 > slot->data.size()) continue;
-    size += std::sprintf(slot->data.data() + size, "%lx-%lx r-xp %lx 0:0 0 %s\n", begin, mapping.end,
-                         mapping.offset, paths[mapping.module].c_str());
+    if (!is_code(mapping) || size + paths[mapping.module].size() + 100 > slot->data.size())
+      continue;
+    size += std::sprintf(slot->data.data() + size, "%lx-%lx r-xp %lx 0:0 0 %s\n", begin,
+                         mapping.end, mapping.offset, paths[mapping.module].c_str());
   }
   SampleSender::finish(*slot);
   described = true;

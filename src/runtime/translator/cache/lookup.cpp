@@ -39,7 +39,8 @@ void emit_restoring(Assembler& code) {
 void set_up() {
   // Below where any linker puts a program, if that is free.
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_32BIT;
-  void* memory = mmap(pointer_to<void>(0xf0000), 2 * sizeof(Table) + sizeof *changes, PROT_READ | PROT_WRITE, flags, -1, 0);
+  void* memory = mmap(pointer_to<void>(0xf0000), 2 * sizeof(Table) + sizeof *changes,
+                      PROT_READ | PROT_WRITE, flags, -1, 0);
   if (memory == MAP_FAILED) arena::refuse(wire::Refusal::out_of_memory);
   tables = static_cast<Table*>(memory);
   changes = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 2));

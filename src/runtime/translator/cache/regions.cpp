@@ -58,7 +58,8 @@ std::uint64_t map_near(std::uint64_t address) {
 
 Region& add(std::uint64_t base) {
   if (count == all.size()) arena::refuse(wire::Refusal::too_much_code);
-  all[count] = new Region{base, Assembler(base), Assembler(base + side_start), Assembler(base + cold_start)};
+  all[count] =
+      new Region{base, Assembler(base), Assembler(base + side_start), Assembler(base + cold_start)};
   return *all[count++];
 }
 

@@ -12,9 +12,9 @@ namespace rafter::runtime {
 
 struct Region {
   std::uint64_t base = 0;
-  Assembler hot;   // traces
-  Assembler side;  // what runs often but out of line
-  Assembler cold;  // the way to the runtime
+  Assembler hot;                     // traces
+  Assembler side;                    // what runs often but out of line
+  Assembler cold;                    // the way to the runtime
   std::vector<const Trace*> traces;  // in the order of their code
 };
 

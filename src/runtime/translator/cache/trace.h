@@ -55,7 +55,15 @@ struct Trace {
 };
 
 struct Exit {
-  enum class Kind : std::uint8_t { miss, branch, system_call, buffer_full, changed_code, refusal, hook };
+  enum class Kind : std::uint8_t {
+    miss,
+    branch,
+    system_call,
+    buffer_full,
+    changed_code,
+    refusal,
+    hook
+  };
   Kind kind = Kind::miss;
   Hook hook = Hook::none;
   wire::Refusal refusal = wire::Refusal::none;

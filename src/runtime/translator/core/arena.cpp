@@ -114,7 +114,8 @@ wire::CounterId new_counters(std::uint32_t count) {
   return counters_used - count;
 }
 
-void log(wire::LogEntry entry, std::span<const wire::Note> notes, std::span<const std::uint8_t> text) {
+void log(wire::LogEntry entry, std::span<const wire::Note> notes,
+         std::span<const std::uint8_t> text) {
   entry.notes = notes.size();
   entry.text_size = text.size();
   if (chunk == nullptr || chunk->used + entry.size() > chunk->entries.size()) {

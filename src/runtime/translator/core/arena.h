@@ -31,7 +31,8 @@ void forget(wire::ProcessRecord* child);
 
 wire::Bank* new_bank(std::uint32_t thread, std::uint32_t region);
 wire::CounterId new_counters(std::uint32_t count);
-void log(wire::LogEntry entry, std::span<const wire::Note> notes, std::span<const std::uint8_t> text);
+void log(wire::LogEntry entry, std::span<const wire::Note> notes,
+         std::span<const std::uint8_t> text);
 
 // Zeroed private memory. It needs no lock.
 void* private_pages(std::size_t size);

@@ -5,22 +5,22 @@
 
 // From %gs, in the scratch area of the thread's current bank.
 #define GS_THREAD 64
-#define GS_ENTER 72    // the address of rafter_enter
-#define GS_EXIT 80     // which exit was taken
-#define GS_RESUME 88   // where translated code goes on
-#define GS_RCX 96      // the program's rcx and r11 during a lookup
+#define GS_ENTER 72   // the address of rafter_enter
+#define GS_EXIT 80    // which exit was taken
+#define GS_RESUME 88  // where translated code goes on
+#define GS_RCX 96     // the program's rcx and r11 during a lookup
 #define GS_R11 104
-#define GS_RAX 112     // for a few instructions at a time
+#define GS_RAX 112  // for a few instructions at a time
 #define GS_RDX 120
 #define GS_POINTER 128  // the program's values of the borrowed registers
 #define GS_TEMPORARY 136
 #define GS_COUNTER 144
 #define GS_FAR 152
-#define GS_BUFFER 160  // the next free entry of the access buffer
+#define GS_BUFFER 160        // the next free entry of the access buffer
 #define GS_ENTER_CALLED 168  // the address of rafter_enter_called
 #define GS_CHANGES_SEEN 176  // minus lookup::region_changes, when the bank was last chosen
-#define GS_VECTOR 192  // 64 bytes
-#define GS_RETURNS 256  // 256 return pads, by the low byte of the program's return address
+#define GS_VECTOR 192        // 64 bytes
+#define GS_RETURNS 256       // 256 return pads, by the low byte of the program's return address
 #define GS_COUNTERS 4096
 
 // In a Thread, after the 16 registers.

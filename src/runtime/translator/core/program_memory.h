@@ -8,7 +8,9 @@ namespace rafter::runtime {
 
 inline constexpr std::uint64_t page_bytes = 4096;
 constexpr std::uint64_t page_floor(std::uint64_t address) { return address & ~(page_bytes - 1); }
-constexpr std::uint64_t page_ceiling(std::uint64_t address) { return page_floor(address + page_bytes - 1); }
+constexpr std::uint64_t page_ceiling(std::uint64_t address) {
+  return page_floor(address + page_bytes - 1);
+}
 
 bool copy_in(void* to, std::uint64_t from, std::size_t size);
 // `size` is at least 8.

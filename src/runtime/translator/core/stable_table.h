@@ -21,7 +21,9 @@ class StableTable {
     return size_++;
   }
 
-  Item& operator[](std::uint32_t index) const { return pages_[index / page_items][index % page_items]; }
+  Item& operator[](std::uint32_t index) const {
+    return pages_[index / page_items][index % page_items];
+  }
   // Makes sure that the next `count` items lie together in memory.
   void keep_together(std::uint32_t count) {
     while (size_ % page_items + count > page_items) add({});

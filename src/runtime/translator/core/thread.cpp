@@ -22,9 +22,13 @@ constexpr std::size_t threads_before_reuse = 64;
 
 std::vector<Thread*> threads;
 
-std::uint64_t& slot_of(wire::Bank* bank, int offset) { return *pointer_to<std::uint64_t>(address_of(bank) + offset); }
+std::uint64_t& slot_of(wire::Bank* bank, int offset) {
+  return *pointer_to<std::uint64_t>(address_of(bank) + offset);
+}
 
-void clear_return_pads(wire::Bank* bank) { std::fill_n(&slot_of(bank, GS_RETURNS), 256, lookup::stray_return()); }
+void clear_return_pads(wire::Bank* bank) {
+  std::fill_n(&slot_of(bank, GS_RETURNS), 256, lookup::stray_return());
+}
 
 wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts) {
   wire::Bank* bank = arena::new_bank(thread.number, whereabouts);
@@ -44,12 +48,14 @@ void give_first_bank(Thread& thread) {
 
 void drain(Thread& thread) {
   if (!arena::settings().traffic) return;
-  thread.slot(GS_BUFFER) = thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
+  thread.slot(GS_BUFFER) =
+      thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
 }
 
 Thread* make_thread() {
   auto* thread = new Thread;
-  auto* memory = static_cast<std::byte*>(arena::private_pages(2 * stack_bytes + vector_state_bytes));
+  auto* memory =
+      static_cast<std::byte*>(arena::private_pages(2 * stack_bytes + vector_state_bytes));
   thread->signal_stack = {.ss_sp = memory, .ss_size = stack_bytes};
   thread->vectors = memory + 2 * stack_bytes;
   thread->stack_top = address_of(thread->vectors);
@@ -106,7 +112,8 @@ void forget_return_pads() {
 void adopt(Thread& thread) {
   set_gs(thread.bank);
   system_call(SYS_sigaltstack, &thread.signal_stack, nullptr);
-  thread.timer = thread.borrows_process ? -1 : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
+  thread.timer =
+      thread.borrows_process ? -1 : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
 }
 
 void switch_bank(Thread& thread, wire::Whereabouts wanted) {

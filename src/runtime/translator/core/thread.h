@@ -21,7 +21,21 @@
 namespace rafter::runtime {
 
 // By the processor's numbers.
-enum Register : std::uint8_t { rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, no_register = 16 };
+enum Register : std::uint8_t {
+  rax,
+  rcx,
+  rdx,
+  rbx,
+  rsp,
+  rbp,
+  rsi,
+  rdi,
+  r8,
+  r9,
+  r10,
+  r11,
+  no_register = 16
+};
 
 using SignalSet = std::uint64_t;
 using SignalActions = std::array<KernelAction, 65>;
@@ -68,7 +82,8 @@ struct Thread : ThreadState {
   SignalActions private_actions{};  // of a child that shares memory but not handlers
   Simulator simulator;
   int timer = -1;
-  std::map<std::pair<wire::Whereabouts, wire::CounterId>, std::uint64_t> sampled_counts;  // of blocks, at their last ticks
+  std::map<std::pair<wire::Whereabouts, wire::CounterId>, std::uint64_t>
+      sampled_counts;  // of blocks, at their last ticks
   std::uint64_t overhead_ns = 0;
   bool borrows_process = false;  // a `vfork` child, or the like
   bool ends_by_parent = false;   // its parent frees it, on waking from `vfork`
@@ -76,12 +91,14 @@ struct Thread : ThreadState {
   // The instruction whose system call or accesses the runtime is busy with, if any.
   std::atomic<std::uint64_t> working_for = 0;
   std::atomic<bool> simulating = false;
-  std::uint64_t start_at = 0;    // where a new thread begins, and with which mask
+  std::uint64_t start_at = 0;  // where a new thread begins, and with which mask
   SignalSet start_mask = 0;
   ExecWords exec;
 
   // A word of the bank, by its offset from %gs.
-  std::uint64_t& slot(int offset) const { return *pointer_to<std::uint64_t>(address_of(bank) + offset); }
+  std::uint64_t& slot(int offset) const {
+    return *pointer_to<std::uint64_t>(address_of(bank) + offset);
+  }
 };
 
 inline constexpr std::size_t vector_state_bytes = 4096;

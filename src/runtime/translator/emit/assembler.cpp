@@ -16,14 +16,16 @@ Register register_of(ZydisRegister name) {
   return static_cast<Register>(std::countr_zero(isa::set_of(name) | 1U << no_register));
 }
 
-Memory memory_of(const isa::Instruction& instruction, const ZydisDecodedOperand& operand, std::uint64_t next) {
-  Memory memory{.base = register_of(operand.mem.base),
-                .index = register_of(operand.mem.index),
-                .scale = std::max<std::uint8_t>(operand.mem.scale, 1),
-                .displacement = static_cast<std::uint64_t>(operand.mem.disp.value),
-                .segment = static_cast<std::uint8_t>(operand.mem.segment == ZYDIS_REGISTER_FS ? 0x64 : 0),
-                .narrow = instruction.info.address_width == 32,
-                .relative = operand.mem.base == ZYDIS_REGISTER_RIP || operand.mem.base == ZYDIS_REGISTER_EIP};
+Memory memory_of(const isa::Instruction& instruction, const ZydisDecodedOperand& operand,
+                 std::uint64_t next) {
+  Memory memory{
+      .base = register_of(operand.mem.base),
+      .index = register_of(operand.mem.index),
+      .scale = std::max<std::uint8_t>(operand.mem.scale, 1),
+      .displacement = static_cast<std::uint64_t>(operand.mem.disp.value),
+      .segment = static_cast<std::uint8_t>(operand.mem.segment == ZYDIS_REGISTER_FS ? 0x64 : 0),
+      .narrow = instruction.info.address_width == 32,
+      .relative = operand.mem.base == ZYDIS_REGISTER_RIP || operand.mem.base == ZYDIS_REGISTER_EIP};
   if (memory.relative) memory.displacement += next;
   return memory;
 }
@@ -72,7 +74,8 @@ void Assembler::operand(int field, const Memory& memory) {
 void Assembler::instruction(Bytes opcode, int field, const Memory& memory, bool wide) {
   if (memory.segment != 0) bytes({memory.segment});
   if (memory.narrow) bytes({0x67});
-  const int rex = (wide ? 8 : 0) | high_bit(field) << 2 | high_bit(memory.index) << 1 | high_bit(memory.base);
+  const int rex =
+      (wide ? 8 : 0) | high_bit(field) << 2 | high_bit(memory.index) << 1 | high_bit(memory.base);
   if (rex != 0) bytes({0x40 | rex});
   bytes(opcode);
   operand(field, memory);

@@ -23,13 +23,18 @@ struct Memory {
 
 inline Memory slot(std::uint64_t offset) { return {.displacement = offset, .segment = 0x65}; }
 inline Memory counter(wire::CounterId id) { return slot(GS_COUNTERS + 8 * std::uint64_t{id}); }
-inline Memory absolute(std::uint64_t address) { return {.displacement = address, .relative = true}; }
-inline Memory at(Register base, std::uint64_t offset = 0) { return {.base = base, .displacement = offset}; }
+inline Memory absolute(std::uint64_t address) {
+  return {.displacement = address, .relative = true};
+}
+inline Memory at(Register base, std::uint64_t offset = 0) {
+  return {.base = base, .displacement = offset};
+}
 
 // `no_register` unless it is a general register.
 Register register_of(ZydisRegister name);
 // The operand of an instruction that ends at `next`. A vector index is left out.
-Memory memory_of(const isa::Instruction& instruction, const ZydisDecodedOperand& operand, std::uint64_t next);
+Memory memory_of(const isa::Instruction& instruction, const ZydisDecodedOperand& operand,
+                 std::uint64_t next);
 
 class Assembler {
  public:

@@ -36,7 +36,8 @@ Memory tile_row_bytes(const ZydisDecodedOperand& tile) {
 
 void load_tile_units(Assembler& code, const Step& step) {
   const ZydisDecodedOperand* operands = step.instruction.operand;
-  const ZydisDecodedOperand& tile = operands[operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER ? 0 : 1];
+  const ZydisDecodedOperand& tile =
+      operands[operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER ? 0 : 1];
   const auto multiply_by = [&](const Memory& factor) {
     code.instruction({0x0f, 0xb7}, rdx, factor, false);  // movzx
     code.instruction({0x0f, 0xaf}, rcx, rdx, false);     // imul
@@ -65,12 +66,15 @@ void load_active_lanes(Assembler& code, const isa::Cost& cost) {
 
 const Step* cheapest_place_to_count(const Block& block) {
   if (block.steps.empty()) return nullptr;
-  auto place = std::ranges::find_if(block.steps, [](const Step& step) { return !step.live.others; });
+  auto place =
+      std::ranges::find_if(block.steps, [](const Step& step) { return !step.live.others; });
   if (place != block.steps.end()) return &*place;
-  place = std::ranges::find_if(block.steps, [](const Step& step) { return overwritten_by(step) != no_register; });
+  place = std::ranges::find_if(
+      block.steps, [](const Step& step) { return overwritten_by(step) != no_register; });
   if (place != block.steps.end()) return &*place;
   const Flow flow = block.steps.back().flow;
-  const bool looks_up = flow == Flow::ret || flow == Flow::indirect_call || flow == Flow::indirect_jump;
+  const bool looks_up =
+      flow == Flow::ret || flow == Flow::indirect_call || flow == Flow::indirect_jump;
   return looks_up ? nullptr : &block.steps.front();
 }
 
@@ -98,7 +102,8 @@ void count_block(Output& out, const Step* step) {
 void load_mask(Assembler& code, Register to, const isa::Cost& cost) {
   const int mask = static_cast<std::uint8_t>(ZydisRegisterGetId(cost.mask));
   if (cost.unit == Unit::opmask_lane) {
-    return code.vex({.prefix = cost.lanes > 16 ? 3 : 0, .wide = cost.lanes > 32}, 0x93, to, mask);  // kmov
+    return code.vex({.prefix = cost.lanes > 16 ? 3 : 0, .wide = cost.lanes > 32}, 0x93, to,
+                    mask);  // kmov
   }
   const ZydisRegisterClass kind = ZydisRegisterGetClass(cost.mask);
   const std::uint32_t lane_bytes = std::max(cost.loaded_bytes.per_unit, cost.stored_bytes.per_unit);
@@ -106,7 +111,8 @@ void load_mask(Assembler& code, Register to, const isa::Cost& cost) {
     if (kind != ZYDIS_REGCLASS_MMX) code.bytes({0x66});
     return code.instruction({0x0f, 0xd7}, to, static_cast<Register>(mask), false);  // pmovmskb
   }
-  code.vex({.prefix = lane_bytes == 8 ? 1 : 0, .long_vector = kind == ZYDIS_REGCLASS_YMM}, 0x50, to, mask);  // vmovmsk
+  code.vex({.prefix = lane_bytes == 8 ? 1 : 0, .long_vector = kind == ZYDIS_REGCLASS_YMM}, 0x50, to,
+           mask);  // vmovmsk
 }
 
 wire::CounterId UnitCounter::before(Output& out, const Step& step) {
@@ -124,7 +130,8 @@ wire::CounterId UnitCounter::before(Output& out, const Step& step) {
   const bool keeps_flags = step.live.carry || step.live.others;
   if (keeps_flags) code.save_flags();
   if (cost.unit != Unit::repetition) code.store(slot(GS_RCX), rcx);
-  if (cost.unit == Unit::opmask_lane || cost.unit == Unit::vector_lane) load_active_lanes(code, cost);
+  if (cost.unit == Unit::opmask_lane || cost.unit == Unit::vector_lane)
+    load_active_lanes(code, cost);
   if (cost.unit == Unit::tile_byte || cost.unit == Unit::tile_lane) load_tile_units(code, step);
   code.instruction({0x01}, rcx, counter(units));  // add
   if (cost.unit != Unit::repetition) code.load(rcx, slot(GS_RCX));
@@ -135,10 +142,12 @@ wire::CounterId UnitCounter::before(Output& out, const Step& step) {
 void UnitCounter::after(Output& out, const Step& step, wire::CounterId units) {
   std::erase_if(masks_, [&](const Mask& mask) {
     return !step.known || step.instruction.info.meta.category == ZYDIS_CATEGORY_XSAVE ||
-           std::ranges::any_of(step.instruction.operands(), [&](const ZydisDecodedOperand& operand) {
-             return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && operand.reg.value == mask.name &&
-                    (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
-           });
+           std::ranges::any_of(step.instruction.operands(),
+                               [&](const ZydisDecodedOperand& operand) {
+                                 return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                                        operand.reg.value == mask.name &&
+                                        (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+                               });
   });
   // A comparison or a scan can stop early. Copies and fills run until rcx is zero.
   if (step.cost.unit == Unit::repetition && step.cost.store_bits == 0) {

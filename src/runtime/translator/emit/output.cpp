@@ -11,11 +11,13 @@ void Output::add_site(std::uint64_t address, Site::Kind kind, wire::CounterId un
 }
 
 void Output::add_note(const Step& step, wire::Note::Kind kind, wire::CounterId counter) {
-  notes.push_back({kind, static_cast<std::uint16_t>(step.address - block->steps.front().address), counter});
+  notes.push_back(
+      {kind, static_cast<std::uint16_t>(step.address - block->steps.front().address), counter});
 }
 
 Exit& Output::leave(Assembler& stream, const Exit& exit) {
-  const bool is_marker = exit.hook == Hook::swab || exit.hook == Hook::likwid_start || exit.hook == Hook::likwid_stop;
+  const bool is_marker =
+      exit.hook == Hook::swab || exit.hook == Hook::likwid_start || exit.hook == Hook::likwid_stop;
   const std::uint32_t number = exits.add(exit);
   exits[number].stub = stream.here();
   stream.store_constant(slot(GS_EXIT), static_cast<std::int32_t>(number), false);

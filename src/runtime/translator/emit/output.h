@@ -16,7 +16,8 @@ struct Output {
   Site state;                     // that the next site will have
   std::vector<wire::Note> notes;  // of the block
 
-  void add_site(std::uint64_t address, Site::Kind kind = Site::Kind::clean, wire::CounterId units = 0);
+  void add_site(std::uint64_t address, Site::Kind kind = Site::Kind::clean,
+                wire::CounterId units = 0);
   void add_note(const Step& step, wire::Note::Kind kind, wire::CounterId counter);
 
   // Goes to the runtime from here, in `stream`.

@@ -21,7 +21,8 @@ Plan plan;
 Refusal refusal_of(const isa::Instruction& instruction) {
   const bool names_gs = std::ranges::any_of(instruction.operands(), [&](const auto& operand) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
-      return operand.reg.value == ZYDIS_REGISTER_GS && operand.actions == ZYDIS_OPERAND_ACTION_WRITE;
+      return operand.reg.value == ZYDIS_REGISTER_GS &&
+             operand.actions == ZYDIS_OPERAND_ACTION_WRITE;
     }
     return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.segment == ZYDIS_REGISTER_GS &&
            isa::moves_data(instruction, operand);
@@ -43,10 +44,12 @@ Refusal refusal_of(const isa::Instruction& instruction) {
 
 // Opcodes that no processor runs in 64-bit mode, as against those that are merely new.
 bool is_invalid(std::span<const std::uint8_t> code) {
-  constexpr std::string_view alone = "\x06\x07\x0e\x16\x17\x1e\x1f\x27\x2f\x37\x3f\x60\x61\x82\x9a\xce\xd4\xd6\xea\xf0\xfe\xff";
+  constexpr std::string_view alone =
+      "\x06\x07\x0e\x16\x17\x1e\x1f\x27\x2f\x37\x3f\x60\x61\x82\x9a\xce\xd4\xd6\xea\xf0\xfe\xff";
   constexpr std::string_view escaped = "\x04\x0a\x0c\x24\x25\x26\x27";
   const bool has_escape = code[0] == 0x0f && code.size() > 1;
-  return (has_escape ? escaped : alone).find(static_cast<char>(code[has_escape ? 1 : 0])) != std::string_view::npos;
+  return (has_escape ? escaped : alone).find(static_cast<char>(code[has_escape ? 1 : 0])) !=
+         std::string_view::npos;
 }
 
 // False, with the plan's obstacle set, if the instruction cannot be part of a block.
@@ -72,9 +75,9 @@ bool decode_step(std::span<const std::uint8_t> code, Step& step) {
   const auto outline = isa::outline_vector_instruction(code);
   if (!outline) {
     plan.refusal = Refusal::unknown_instruction;
-    plan.obstacle = is_invalid(code)                               ? Plan::Obstacle::invalid
+    plan.obstacle = is_invalid(code)                             ? Plan::Obstacle::invalid
                     : code.size() < ZYDIS_MAX_INSTRUCTION_LENGTH ? Plan::Obstacle::unfetchable
-                                                                   : Plan::Obstacle::refused;
+                                                                 : Plan::Obstacle::refused;
     return false;
   }
   step.known = false;
@@ -90,7 +93,8 @@ bool may_rewrite_itself(const Step& step, bool& knows_own_address) {
   for (const ZydisDecodedOperand& operand : step.instruction.operands()) {
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
     const Memory memory = memory_of(step.instruction, operand, step.next());
-    if (memory.relative && memory.displacement - step.address + 256 < 1024) knows_own_address = true;
+    if (memory.relative && memory.displacement - step.address + 256 < 1024)
+      knows_own_address = true;
   }
   return step.instruction.mnemonic() == ZYDIS_MNEMONIC_CPUID ||
          (knows_own_address && step.cost.store_bits != 0);
@@ -114,7 +118,8 @@ void decode_steps(std::uint64_t start) {
       if (code.may_change && may_rewrite_itself(step, knows_own_address)) return;
       continue;
     }
-    const bool goes_on = step.flow == Flow::branch || step.flow == Flow::call || step.flow == Flow::indirect_call;
+    const bool goes_on =
+        step.flow == Flow::branch || step.flow == Flow::call || step.flow == Flow::indirect_call;
     if (!goes_on || code.may_change || ++branches > most_branches) return;
     if (step.flow != Flow::branch && hooks::at(step.next()) != Hook::none) return;
   }
@@ -127,7 +132,8 @@ void cut_before_inner_loop() {
     const Step& step = steps[index];
     if (step.flow == Flow::next) continue;
     if (step.flow == Flow::branch || step.flow == Flow::jump) {
-      const auto head = std::ranges::find(steps.begin() + 1, steps.end(), step.target(), &Step::address);
+      const auto head =
+          std::ranges::find(steps.begin() + 1, steps.end(), step.target(), &Step::address);
       if (head < steps.begin() + static_cast<std::ptrdiff_t>(block)) {
         steps.erase(head, steps.end());
         return;
@@ -176,7 +182,8 @@ bool is_plain_branch(const Step& step) {
 
 void form_blocks() {
   const auto add = [](std::span<const Step> part, bool loops) {
-    const bool follows_branch = !plan.blocks.empty() && plan.blocks.back().steps.back().flow == Flow::branch;
+    const bool follows_branch =
+        !plan.blocks.empty() && plan.blocks.back().steps.back().flow == Flow::branch;
     if (loops && follows_branch) plan.blocks.push_back({.live = part.front().live});
     plan.blocks.push_back({part, loops, part.front().live});
   };
@@ -206,7 +213,8 @@ Plan& plan_trace(std::uint64_t address) {
   if (steps.empty()) return plan;
   cut_before_inner_loop();
   LiveFlags live;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) live = step->live = live_before(*step, live);
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step)
+    live = step->live = live_before(*step, live);
   form_blocks();
   plan.end = steps.back().next();
   return plan;

@@ -19,12 +19,15 @@ constexpr std::int64_t widest_stream = 4096;
 constexpr int bytes_per_turn = 2048;
 constexpr std::uint64_t top_of_stack = 4096;
 
-bool leaves_two_free(isa::RegisterSet taken) { return std::popcount(~taken & 0xffff & ~(1U << rsp)) >= 2; }
+bool leaves_two_free(isa::RegisterSet taken) {
+  return std::popcount(~taken & 0xffff & ~(1U << rsp)) >= 2;
+}
 
 bool stays_cached(const Memory& memory) {
   return memory.relative || memory.segment != 0 ||
          (memory.index == no_register &&
-          (memory.base == no_register || (memory.base == rsp && memory.displacement + 128 < top_of_stack)));
+          (memory.base == no_register ||
+           (memory.base == rsp && memory.displacement + 128 < top_of_stack)));
 }
 
 Access describe(const Step& step, const ZydisDecodedOperand& operand) {
@@ -122,7 +125,8 @@ void Recorder::write_header(std::size_t prologue, std::size_t period) {
   period_ = period;
   offset_ = 8;
   accesses.keep_together(prologue + period);
-  out_.code.store_constant(at(out_.state.borrowed.pointer), ~static_cast<std::int32_t>(accesses.size()));
+  out_.code.store_constant(at(out_.state.borrowed.pointer),
+                           ~static_cast<std::int32_t>(accesses.size()));
 }
 
 void Recorder::check_room(const Step& step, const Borrowed& borrowed, std::uint64_t resume) {
@@ -153,7 +157,9 @@ void Recorder::take_streams() {
   std::vector<Item> rest;
   std::vector<Item> found;
   for (Item item : items_) {
-    const auto stride = item.access.kind == Kind::plain ? induction.from_top(*item.step, item.memory) : std::nullopt;
+    const auto stride = item.access.kind == Kind::plain
+                            ? induction.from_top(*item.step, item.memory)
+                            : std::nullopt;
     item.access.stride = stride.value_or(0);
     (stride ? found : rest).push_back(item);
   }
@@ -161,11 +167,16 @@ void Recorder::take_streams() {
   const auto kind_of = [](const Item& item) {
     return std::tuple(item.access.writes, item.memory.base, item.memory.index, item.memory.scale);
   };
-  const auto start_of = [](const Item& item) { return static_cast<std::int64_t>(item.memory.displacement); };
-  std::ranges::sort(found, {}, [&](const Item& item) { return std::pair(kind_of(item), start_of(item)); });
+  const auto start_of = [](const Item& item) {
+    return static_cast<std::int64_t>(item.memory.displacement);
+  };
+  std::ranges::sort(found, {},
+                    [&](const Item& item) { return std::pair(kind_of(item), start_of(item)); });
   for (const Item& item : found) {
     Item* last = streams_.empty() ? nullptr : &streams_.back();
-    const std::int64_t distance = last != nullptr && kind_of(*last) == kind_of(item) ? start_of(item) - start_of(*last) : INT32_MAX;
+    const std::int64_t distance = last != nullptr && kind_of(*last) == kind_of(item)
+                                      ? start_of(item) - start_of(*last)
+                                      : INT32_MAX;
     if (distance < widest_stream && distance < last->access.size + line) {
       last->access.size = std::max<std::int64_t>(last->access.size, distance + item.access.size);
     } else {
@@ -183,7 +194,8 @@ void Recorder::take_streams() {
 bool Recorder::open_loop(isa::RegisterSet& taken) {
   if (!arena::settings().traffic) return true;
   const auto entries = [this] {
-    return std::transform_reduce(items_.begin(), items_.end(), std::size_t{0}, std::plus(), std::mem_fn(&Item::entries));
+    return std::transform_reduce(items_.begin(), items_.end(), std::size_t{0}, std::plus(),
+                                 std::mem_fn(&Item::entries));
   };
   if (!leaves_two_free(taken | 1U << rax) || entries() + 3 > longest_run) return false;
   taken |= 1U << rax;
@@ -196,7 +208,8 @@ bool Recorder::open_loop(isa::RegisterSet& taken) {
     put_address(stream.memory, access);
   }
   if (!streams_.empty()) put_address({.displacement = sampled_address}, {.kind = Kind::loop});
-  out_.code.lea(out_.state.borrowed.pointer, at(out_.state.borrowed.pointer, std::exchange(offset_, 0)));
+  out_.code.lea(out_.state.borrowed.pointer,
+                at(out_.state.borrowed.pointer, std::exchange(offset_, 0)));
   run_end_ = items_.size();
   return in_loop_ = true;
 }
@@ -260,7 +273,8 @@ void Recorder::describe_entry(Access access) {
 }
 
 void Recorder::put_address(const Memory& memory, const Access& access) {
-  if (memory.index == no_register && memory.displacement == 0 && !memory.narrow && memory.base != no_register) {
+  if (memory.index == no_register && memory.displacement == 0 && !memory.narrow &&
+      memory.base != no_register) {
     return put(memory.base, access);
   }
   out_.code.lea(out_.state.borrowed.temporary, memory);
@@ -283,7 +297,8 @@ void Recorder::write_lanes(const Item& item, Access access) {
   Memory memory = item.memory;
   memory.index = temporary;
   for (; access.lanes < item.step->cost.lanes; ++access.lanes) {
-    code.instruction({wide ? 0x8b : 0x63}, temporary, slot(GS_VECTOR + access.lanes * (wide ? 8 : 4)));
+    code.instruction({wide ? 0x8b : 0x63}, temporary,
+                     slot(GS_VECTOR + access.lanes * (wide ? 8 : 4)));
     put_address(memory, access);
   }
 }
@@ -303,7 +318,8 @@ void Recorder::write(const Item& item) {
     put(temporary);
   }
   if (access.kind == Kind::lane) return write_lanes(item, access);
-  if (access.kind == Kind::plain || access.kind == Kind::masked) return put_address(item.memory, access);
+  if (access.kind == Kind::plain || access.kind == Kind::masked)
+    return put_address(item.memory, access);
   if (access.kind == Kind::string) {
     put(rcx);
   } else {

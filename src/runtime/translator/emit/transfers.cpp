@@ -34,7 +34,8 @@ void begin_lookup(Output& out, const Step& step) {
   if (step.flow != Flow::ret && operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
     code.instruction({0x8b}, r11, register_of(operand.reg.value));
   } else {
-    Memory pointer = step.flow == Flow::ret ? at(rsp) : memory_of(step.instruction, operand, step.next());
+    Memory pointer =
+        step.flow == Flow::ret ? at(rsp) : memory_of(step.instruction, operand, step.next());
     if (pointer.relative && !code.reaches(pointer.displacement)) {
       code.load_constant(r11, pointer.displacement);
       pointer = {.base = r11, .segment = pointer.segment};
@@ -105,7 +106,8 @@ bool emit_transfer(Output& out, const Step& step) {
       emit_return(out, step);
       return false;
     case Flow::system_call: {
-      Exit& exit = Output::leave(out.code, {.kind = Exit::Kind::system_call, .target = step.next()});
+      Exit& exit =
+          Output::leave(out.code, {.kind = Exit::Kind::system_call, .target = step.next()});
       exit.code = out.code.here();
       return true;
     }

@@ -10,7 +10,8 @@ namespace {
 using isa::Flow;
 
 std::span<const std::uint8_t> text_of(const Block& block) {
-  return {block.steps.front().bytes.data(), block.steps.back().next() - block.steps.front().address};
+  return {block.steps.front().bytes.data(),
+          block.steps.back().next() - block.steps.front().address};
 }
 
 // One that can stand for %rip in the instruction's ModRM byte, with no change to its prefixes.
@@ -100,8 +101,9 @@ bool emit_block(Output& out) {
     count_block(out, nullptr);
     return true;
   }
-  out.state = {.block = block.counter,
-               .block_end = static_cast<std::uint16_t>(block.steps.back().next() - out.trace.start)};
+  out.state = {
+      .block = block.counter,
+      .block_end = static_cast<std::uint16_t>(block.steps.back().next() - out.trace.start)};
   Recorder recorder(out);
   if (block.loops && emit_loop(out, recorder)) return true;
   const Step* place = cheapest_place_to_count(block);
@@ -142,7 +144,9 @@ void emit_obstacle(Output& out, const Plan& plan) {
   out.state.counted = true;
   if (plan.obstacle == Plan::Obstacle::refused) {
     out.add_site(out.trace.start);
-    Output::leave(out.code, {.kind = Exit::Kind::refusal, .refusal = plan.refusal, .target = out.trace.start});
+    Output::leave(
+        out.code,
+        {.kind = Exit::Kind::refusal, .refusal = plan.refusal, .target = out.trace.start});
   } else if (plan.obstacle == Plan::Obstacle::invalid) {
     out.add_site(out.trace.start);
     out.code.bytes({0x0f, 0x0b});  // ud2
@@ -169,11 +173,13 @@ Trace* translate(std::uint64_t address, Region& region) {
   }
   trace->sites.reserve(steps + 3);
   if (const Hook hook = hooks::at(address); hook != Hook::none) {
-    Exit& exit = Output::leave(out.code, {.kind = Exit::Kind::hook, .hook = hook, .target = address});
+    Exit& exit =
+        Output::leave(out.code, {.kind = Exit::Kind::hook, .hook = hook, .target = address});
     exit.code = out.code.here();
   }
   if (plan.blocks.empty()) {
-    if (plan.code && plan.code->may_change) emit_comparison(out, {pointer_to<std::uint8_t>(address), 1});
+    if (plan.code && plan.code->may_change)
+      emit_comparison(out, {pointer_to<std::uint8_t>(address), 1});
     emit_obstacle(out, plan);
   } else if (plan.code->may_change) {
     emit_comparison(out, text_of(plan.blocks.front()));
@@ -186,7 +192,8 @@ Trace* translate(std::uint64_t address, Region& region) {
     goes_on = emit_block(out);
     if (block.steps.empty()) continue;
     std::ranges::sort(out.notes, {}, &wire::Note::at);
-    const bool has_sequel = block.steps.back().flow == Flow::branch && &block != &plan.blocks.back();
+    const bool has_sequel =
+        block.steps.back().flow == Flow::branch && &block != &plan.blocks.back();
     arena::log({.kind = wire::EntryKind::block,
                 .module = trace->module,
                 .counter = block.counter,

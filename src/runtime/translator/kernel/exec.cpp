@@ -29,7 +29,8 @@ std::string path_from(int folder, const char* path) {
   wire::Path start{};
   const std::string link = "/proc/thread-self/fd/" + std::to_string(folder);
   if (readlink(link.c_str(), start.data(), start.size() - 1) < 0) return "";
-  if (access(start.data(), F_OK) != 0 && fcntl(folder, F_GETFD) == 0) link.copy((start = {}).data(), link.size());
+  if (access(start.data(), F_OK) != 0 && fcntl(folder, F_GETFD) == 0)
+    link.copy((start = {}).data(), link.size());
   return std::string(start.data()) + (*path != '\0' ? "/" : "") + path;
 }
 
@@ -41,7 +42,9 @@ int redirect(Call& call) {
   const std::uint64_t* given = call.arguments.data() + (is_at ? 1 : 0);
   const char* name = checked_text(given[0]);
   ExecWords& words = call.thread.exec;
-  if (name == nullptr || !read_words(given[1], words.arguments) || !read_words(given[2], words.environment)) return -1;
+  if (name == nullptr || !read_words(given[1], words.arguments) ||
+      !read_words(given[2], words.environment))
+    return -1;
   const std::string path = path_from(is_at ? static_cast<int>(call.arguments[0]) : AT_FDCWD, name);
   const ExecutableKind kind = wire::kind_of_executable(path.c_str());
   if (kind == ExecutableKind::invalid && !path.ends_with(" (deleted)")) return -1;

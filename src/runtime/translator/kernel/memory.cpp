@@ -38,15 +38,19 @@ std::uint32_t module_open_as(int descriptor) {
   std::array<char, 40> link{};
   std::snprintf(link.data(), link.size(), "/proc/thread-self/fd/%d", descriptor);
   wire::Path path{};
-  return readlink(link.data(), path.data(), path.size() - 1) > 0 ? code_map::module_number(path.data()) : 0;
+  return readlink(link.data(), path.data(), path.size() - 1) > 0
+             ? code_map::module_number(path.data())
+             : 0;
 }
 
 void note_mapped(const Call& call, std::uint64_t start) {
   const auto [hint, size, protection, flags, descriptor, offset] = call.arguments;
   const bool is_module = (protection & PROT_EXEC) != 0 && (flags & MAP_ANONYMOUS) == 0;
   const std::uint32_t module = is_module ? module_open_as(static_cast<int>(descriptor)) : 0;
-  code_map::map(start, {page_ceiling(start + size), static_cast<int>(protection), (flags & MAP_SHARED) != 0, module, offset});
-  if (is_module) hooks::find_in(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
+  code_map::map(start, {page_ceiling(start + size), static_cast<int>(protection),
+                        (flags & MAP_SHARED) != 0, module, offset});
+  if (is_module)
+    hooks::find_in(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
 }
 
 void note_moved(const Call& call, std::uint64_t start) {

@@ -32,14 +32,17 @@ class Cloning {
     if (call_.number == SYS_fork) call_.arguments = {SIGCHLD};
     if (call_.number == SYS_vfork) call_.arguments = {CLONE_VM | CLONE_VFORK | SIGCHLD};
     call_.number = SYS_clone;
-    request_ = {.flags = call_.arguments[0] & UINT32_MAX, .stack = call_.arguments[1], .tls = call_.arguments[4]};
+    request_ = {.flags = call_.arguments[0] & UINT32_MAX,
+                .stack = call_.arguments[1],
+                .tls = call_.arguments[4]};
     return 0;
   }
 
   bool has(std::uint64_t flag) const { return (request_.flags & flag) != 0; }
   std::uint64_t thread_pointer() const { return request_.tls; }
 
-  // Gives the child another stack, or none. Returns the stack pointer that the program wants for it.
+  // Gives the child another stack, or none. Returns the stack pointer that the program wants for
+  // it.
   std::uint64_t replace_stack(std::uint64_t top) {
     const std::uint64_t wanted = request_.stack + request_.stack_size;
     request_.stack_size = top != 0 ? page_bytes : 0;
@@ -55,7 +58,8 @@ class Cloning {
 
 void clear_handlers(Thread& thread) {
   for (int signal = 1; signal < NSIG; ++signal) {
-    if ((*thread.signals.actions)[signal].handler > 1 || signal == SIGTRAP) set_action(thread, signal, {});
+    if ((*thread.signals.actions)[signal].handler > 1 || signal == SIGTRAP)
+      set_action(thread, signal, {});
   }
 }
 

@@ -20,7 +20,8 @@ std::vector<std::byte> own_auxiliary_vector;
 bool names_own(const char* text, std::string_view file) {
   constexpr std::string_view root = "/proc/";
   std::string_view path = text != nullptr ? text : "";
-  if (!path.starts_with(root) || !path.ends_with(file) || path.size() <= root.size() + file.size()) return false;
+  if (!path.starts_with(root) || !path.ends_with(file) || path.size() <= root.size() + file.size())
+    return false;
   path.remove_prefix(root.size());
   path.remove_suffix(file.size());
   long process = 0;
@@ -88,7 +89,9 @@ Result self_call(Call& call) {
       return follow_path(call, 1, true);
     case SYS_newfstatat:
     case SYS_statx:
-      if ((call.arguments[call.number == SYS_statx ? 2 : 3] & (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0) break;
+      if ((call.arguments[call.number == SYS_statx ? 2 : 3] &
+           (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0)
+        break;
       return follow_path(call, 1, false);
     case SYS_arch_prctl:
       return processor_state(call);

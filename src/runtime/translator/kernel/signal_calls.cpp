@@ -20,7 +20,8 @@ long change_action(Call& call) {
     set_mask(mask);
     if (error != 0) return error;
   }
-  return call.arguments[2] == 0 || copy_out(call.arguments[2], &earlier, sizeof earlier) ? 0 : -EFAULT;
+  return call.arguments[2] == 0 || copy_out(call.arguments[2], &earlier, sizeof earlier) ? 0
+                                                                                         : -EFAULT;
 }
 
 long change_mask(Call& call) {
@@ -37,14 +38,16 @@ long change_mask(Call& call) {
   }
   const long result = call.make();
   if (result != 0) return result;
-  if (call.arguments[2] != 0 && was_blocked) *pointer_to<SignalSet>(call.arguments[2]) |= only(SIGTRAP);
+  if (call.arguments[2] != 0 && was_blocked)
+    *pointer_to<SignalSet>(call.arguments[2]) |= only(SIGTRAP);
   set_trap_blocked(call.thread, blocked);
   return 0;
 }
 
 // A handler that ends such a wait runs with the wait's mask, which the kernel does not report.
 long wait_with_mask(Call& call, std::uint64_t mask_at) {
-  if (SignalSet mask = 0; mask_at != 0 && copy_in(mask, mask_at)) call.thread.signals.waiting_mask = mask;
+  if (SignalSet mask = 0; mask_at != 0 && copy_in(mask, mask_at))
+    call.thread.signals.waiting_mask = mask;
   const long result = call.make();
   call.thread.signals.waiting_mask.reset();
   return result;

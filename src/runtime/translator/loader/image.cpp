@@ -16,7 +16,8 @@ namespace {
 
 class ImageFile {
  public:
-  explicit ImageFile(const std::string& path) : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
+  explicit ImageFile(const std::string& path)
+      : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
   ImageFile(const ImageFile&) = delete;
   ~ImageFile() { close(file_); }
 
@@ -37,15 +38,18 @@ class ImageFile {
     const std::uint64_t end = page_ceiling(bias + segment.p_vaddr + segment.p_memsz);
     const std::uint64_t offset = page_floor(segment.p_offset);
     const auto place = [&](std::uint64_t from, std::uint64_t to, int flags, int file) {
-      require(from == to || mmap(pointer_to<void>(from), to - from, protection, MAP_PRIVATE | MAP_FIXED | flags, file,
-                                 static_cast<off_t>(offset)) != MAP_FAILED);
+      require(from == to ||
+              mmap(pointer_to<void>(from), to - from, protection, MAP_PRIVATE | MAP_FIXED | flags,
+                   file, static_cast<off_t>(offset)) != MAP_FAILED);
     };
     place(begin, file_end, 0, file_);
     place(file_end, end, MAP_ANONYMOUS, -1);
-    if (segment.p_memsz > segment.p_filesz && file_end > data_end && (protection & PROT_WRITE) != 0) {
+    if (segment.p_memsz > segment.p_filesz && file_end > data_end &&
+        (protection & PROT_WRITE) != 0) {
       std::memset(pointer_to<void>(data_end), 0, file_end - data_end);
     }
-    code_map::map(begin, {.end = end, .protection = protection, .module = module, .offset = offset});
+    code_map::map(begin,
+                  {.end = end, .protection = protection, .module = module, .offset = offset});
     if ((protection & PROT_EXEC) != 0) hooks::find_in(file_, path_, offset, begin, true);
   }
 
@@ -99,7 +103,8 @@ Image load_image(const std::string& path, std::uint64_t hint) {
 
 void note_vdso(std::uint64_t start) {
   const auto& header = *pointer_to<Elf64_Ehdr>(start);
-  for (const Elf64_Phdr& segment : std::span(pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum)) {
+  for (const Elf64_Phdr& segment :
+       std::span(pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum)) {
     if (segment.p_type != PT_LOAD) continue;
     code_map::map(start, {.end = page_ceiling(start + segment.p_memsz),
                           .protection = PROT_READ | PROT_EXEC,

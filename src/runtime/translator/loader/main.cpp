@@ -47,7 +47,8 @@ Request take_request(char** environment) {
 
   auto* last = reinterpret_cast<Elf64_auxv_t*>(end + 1);
   while (last->a_type != AT_NULL) ++last;
-  std::memmove(static_cast<void*>(end - 1), static_cast<void*>(end), address_of(last + 1) - address_of(end));
+  std::memmove(static_cast<void*>(end - 1), static_cast<void*>(end),
+               address_of(last + 1) - address_of(end));
   request.auxiliary = reinterpret_cast<Elf64_auxv_t*>(end);
   return request;
 }
@@ -55,7 +56,8 @@ Request take_request(char** environment) {
 // Returns the address of the first instruction.
 std::uint64_t load(const Request& request, std::uint64_t stack) {
   const Image program = load_image(request.elf_file, program_address);
-  const Image interpreter = program.interpreter.empty() ? Image() : load_image(program.interpreter, 0);
+  const Image interpreter =
+      program.interpreter.empty() ? Image() : load_image(program.interpreter, 0);
   Elf64_auxv_t* entry = request.auxiliary;
   for (; entry->a_type != AT_NULL; ++entry) {
     std::uint64_t& value = entry->a_un.a_val;
@@ -110,4 +112,6 @@ bool has_xsave() {
 }  // namespace
 }  // namespace rafter::runtime
 
-int main(int /*count*/, char** arguments, char** environment) { rafter::runtime::start(arguments, environment); }
+int main(int /*count*/, char** arguments, char** environment) {
+  rafter::runtime::start(arguments, environment);
+}

@@ -28,7 +28,9 @@ bool is_called(const char* symbol, std::string_view wanted) {
   }
   name.resize(std::min(name.size(), name.find('.')));
   const std::unique_ptr<char, decltype(&std::free)> demangled(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr, &std::free);
+      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
+                             : nullptr,
+      &std::free);
   if (demangled) {
     name.clear();
     int depth = 0;
@@ -38,12 +40,15 @@ bool is_called(const char* symbol, std::string_view wanted) {
       depth -= letter == '>' || letter == ')' || letter == ']' ? 1 : 0;
     }
     if (name.ends_with(" const")) name.resize(name.rfind(' '));
-  } else if (const std::size_t module = name.find("_MOD_"); name.starts_with("__") && module != std::string::npos) {
+  } else if (const std::size_t module = name.find("_MOD_");
+             name.starts_with("__") && module != std::string::npos) {
     name = name.replace(module, 5, "::").substr(2);
   } else if (name.ends_with('_') && !wanted.ends_with('_')) {
     name.pop_back();
   }
-  return name.ends_with(wanted) && (name.size() == wanted.size() || std::strchr(": ", name[name.size() - wanted.size() - 1]) != nullptr);
+  return name.ends_with(wanted) &&
+         (name.size() == wanted.size() ||
+          std::strchr(": ", name[name.size() - wanted.size() - 1]) != nullptr);
 }
 
 void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address) {
@@ -59,7 +64,8 @@ void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address) {
 
 // Empty if the table does not lie within the file.
 template <class Item>
-std::span<const Item> table_in(std::span<const char> file, std::uint64_t offset, std::uint64_t bytes) {
+std::span<const Item> table_in(std::span<const char> file, std::uint64_t offset,
+                               std::uint64_t bytes) {
   if (offset > file.size() || bytes > file.size() - offset) return {};
   return {reinterpret_cast<const Item*>(file.data() + offset), bytes / sizeof(Item)};
 }
@@ -67,32 +73,43 @@ std::span<const Item> table_in(std::span<const char> file, std::uint64_t offset,
 void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start) {
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(file.data());
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return;
-  const auto segments = table_in<Elf64_Phdr>(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+  const auto segments =
+      table_in<Elf64_Phdr>(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
   const auto code = std::ranges::find_if(segments, [&](const Elf64_Phdr& segment) {
-    return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 && page_floor(segment.p_offset) == offset;
+    return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0 &&
+           page_floor(segment.p_offset) == offset;
   });
   if (code == segments.end()) return;
   const std::uint64_t bias = start - page_floor(code->p_vaddr);
-  const auto sections = table_in<Elf64_Shdr>(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  const auto sections =
+      table_in<Elf64_Shdr>(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   for (const Elf64_Shdr& section : sections) {
-    if ((section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM) || section.sh_link >= sections.size()) continue;
-    const auto names = table_in<char>(file, sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
+    if ((section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM) ||
+        section.sh_link >= sections.size())
+      continue;
+    const auto names = table_in<char>(file, sections[section.sh_link].sh_offset,
+                                      sections[section.sh_link].sh_size);
     if (names.empty() || names.back() != '\0') continue;
     for (const Elf64_Sym& symbol : table_in<Elf64_Sym>(file, section.sh_offset, section.sh_size)) {
-      if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.size()) examine(&names[symbol.st_name], symbol, bias + symbol.st_value);
+      if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.size())
+        examine(&names[symbol.st_name], symbol, bias + symbol.st_value);
     }
   }
 }
 
 }  // namespace
 
-void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_t start, bool is_program) {
+void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_t start,
+             bool is_program) {
   path.remove_prefix(path.rfind('/') + 1);
-  const bool may_have_any = is_program || arena::settings().function[0] != '\0' ||
-                            std::ranges::any_of(std::array{"libc.", "libc-", "liblikwid", "libpython"},
-                                                [&](const char* name) { return path.starts_with(name); });
-  struct stat status {};
-  if (!may_have_any || fstat(file, &status) != 0 || std::cmp_less(status.st_size, sizeof(Elf64_Ehdr))) return;
+  const bool may_have_any =
+      is_program || arena::settings().function[0] != '\0' ||
+      std::ranges::any_of(std::array{"libc.", "libc-", "liblikwid", "libpython"},
+                          [&](const char* name) { return path.starts_with(name); });
+  struct stat status{};
+  if (!may_have_any || fstat(file, &status) != 0 ||
+      std::cmp_less(status.st_size, sizeof(Elf64_Ehdr)))
+    return;
   void* bytes = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
   if (bytes == MAP_FAILED) return;
   scan({static_cast<const char*>(bytes), static_cast<std::size_t>(status.st_size)}, offset, start);
@@ -103,7 +120,9 @@ void add(std::uint64_t address, Hook hook) {
   if (all.try_emplace(address, hook).second) code_cache::drop(address, address + 1);
 }
 
-void remove(std::uint64_t begin, std::uint64_t end) { all.erase(all.lower_bound(begin), all.lower_bound(end)); }
+void remove(std::uint64_t begin, std::uint64_t end) {
+  all.erase(all.lower_bound(begin), all.lower_bound(end));
+}
 
 Hook at(std::uint64_t address) {
   const auto found = all.find(address);

@@ -18,7 +18,8 @@ enum class Hook : std::uint8_t {
 namespace hooks {
 
 // Looks for them, and for CPython, in a file whose code at `offset` has been mapped at `start`.
-void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_t start, bool is_program);
+void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_t start,
+             bool is_program);
 
 void add(std::uint64_t address, Hook hook);
 void remove(std::uint64_t begin, std::uint64_t end);

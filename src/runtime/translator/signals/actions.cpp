@@ -10,7 +10,8 @@ SignalActions process_actions;
 long set_action(Thread& thread, int signal, const KernelAction& action) {
   KernelAction real = action;
   if (action.handler > 1 || signal == SIGTRAP) {
-    const std::uint64_t kept = signal == SIGTRAP ? SA_RESTART : action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
+    const std::uint64_t kept =
+        signal == SIGTRAP ? SA_RESTART : action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
     real = {.handler = address_of(on_signal),
             .flags = kept | SA_SIGINFO | SA_ONSTACK | KernelAction::has_restorer,
             .restorer = address_of(rafter_return_from_signal),
@@ -35,10 +36,13 @@ void set_up_signals(Thread& first) {
   first.signals.trap_blocked = (earlier & trap) != 0;
 }
 
-void set_mask(SignalSet mask) { system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask); }
+void set_mask(SignalSet mask) {
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+}
 
 bool block_all_signals(SignalSet& earlier) {
-  const std::array<std::uint64_t, 6> arguments{SIG_SETMASK, address_of(&all_signals), address_of(&earlier), sizeof earlier};
+  const std::array<std::uint64_t, 6> arguments{SIG_SETMASK, address_of(&all_signals),
+                                               address_of(&earlier), sizeof earlier};
   return rafter_system_call(SYS_rt_sigprocmask, arguments.data()) == 0;
 }
 

@@ -10,7 +10,8 @@ namespace rafter::runtime {
 namespace {
 
 // The kernel ends a process that causes one of these while it is blocked.
-constexpr SignalSet faults = only(SIGSEGV) | only(SIGBUS) | only(SIGFPE) | only(SIGILL) | only(SIGTRAP);
+constexpr SignalSet faults =
+    only(SIGSEGV) | only(SIGBUS) | only(SIGFPE) | only(SIGILL) | only(SIGTRAP);
 
 bool lies_in(std::uint64_t address, void (*begin)(), void (*end)()) {
   return address >= address_of(begin) && address < address_of(end);
@@ -53,7 +54,8 @@ void defer(Thread& thread, const siginfo_t& info, ucontext_t& context) {
                          context.uc_mcontext.gregs[REG_RAX] == -EINTR;
   signals.info = info;
   signals.interrupted_mask = mask_of(context);
-  signals.base_mask = ends_wait ? signals.waiting_mask.value_or(mask_of(context)) : mask_of(context);
+  signals.base_mask =
+      ends_wait ? signals.waiting_mask.value_or(mask_of(context)) : mask_of(context);
   mask_of(context) |= ~faults;
   thread.deferred = 1;
 }
@@ -66,7 +68,8 @@ void advance(Thread& thread, ucontext_t& context) {
   if (regions::holding(address) != nullptr) {
     const RuntimeLock lock;
     const code_cache::Place place = code_cache::place_of(address);
-    if (place.exact && place.site->kind != Site::Kind::faults_only) return deliver(thread, place, false, context);
+    if (place.exact && place.site->kind != Site::Kind::faults_only)
+      return deliver(thread, place, false, context);
     registers[REG_EFL] |= TRAP_FLAG;
   } else if (lies_in(address, rafter_resume_tail, rafter_resume_end)) {
     registers[REG_EFL] |= TRAP_FLAG;
@@ -113,7 +116,8 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   Thread& thread = this_thread();
   ucontext_t& interrupted = *static_cast<ucontext_t*>(context);
   const bool is_step = signal == SIGTRAP && info->si_code == TRAP_TRACE;
-  if (signal == SIGTRAP && info->si_code == SI_TIMER && info->si_value.sival_ptr == &arena::sender()) {
+  if (signal == SIGTRAP && info->si_code == SI_TIMER &&
+      info->si_value.sival_ptr == &arena::sender()) {
     sample_time(thread, interrupted.uc_mcontext);
   } else if (is_step) {
     if (thread.deferred == 0) interrupted.uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;

@@ -32,7 +32,8 @@ bool is_on(const stack_t& stack, std::uint64_t pointer) {
 
 std::size_t size_of(const _libc_fpstate& state) {
   _fpx_sw_bytes extension{};
-  std::memcpy(&extension, pointer_to<void>(address_of(&state + 1) - sizeof extension), sizeof extension);
+  std::memcpy(&extension, pointer_to<void>(address_of(&state + 1) - sizeof extension),
+              sizeof extension);
   return extension.magic1 == FP_XSTATE_MAGIC1 ? extension.extended_size : sizeof state;
 }
 
@@ -56,7 +57,8 @@ std::uint64_t push_frame(const Thread& thread, const KernelAction& action, const
   if (thread.signals.trap_blocked) mask_of(saved) |= only(SIGTRAP);
   Frame frame{.return_address = action.restorer, .info = info};
   std::memcpy(frame.context.data(), &saved, context_bytes);
-  const bool written = copy_out(vectors, context.uc_mcontext.fpregs, vector_bytes) && copy_out(start, &frame, sizeof frame);
+  const bool written = copy_out(vectors, context.uc_mcontext.fpregs, vector_bytes) &&
+                       copy_out(start, &frame, sizeof frame);
   return written ? start : 0;
 }
 
@@ -72,7 +74,8 @@ long set_alternate_stack(Thread& thread, stack_t stack, std::uint64_t stack_poin
 
 }  // namespace
 
-void enter_handler(Thread& thread, const siginfo_t& info, SignalSet base_mask, ucontext_t& context) {
+void enter_handler(Thread& thread, const siginfo_t& info, SignalSet base_mask,
+                   ucontext_t& context) {
   const int signal = info.si_signo;
   const KernelAction action = (*thread.signals.actions)[signal];
   if (action.handler <= 1) {
@@ -82,16 +85,19 @@ void enter_handler(Thread& thread, const siginfo_t& info, SignalSet base_mask, u
   }
   const std::uint64_t frame = push_frame(thread, action, info, context);
   if (frame == 0) {
-    if (signal == SIGSEGV || (*thread.signals.actions)[SIGSEGV].handler <= 1 || (base_mask & only(SIGSEGV)) != 0) {
+    if (signal == SIGSEGV || (*thread.signals.actions)[SIGSEGV].handler <= 1 ||
+        (base_mask & only(SIGSEGV)) != 0) {
       die_of(SIGSEGV);
     }
     return enter_handler(thread, {.si_signo = SIGSEGV, .si_code = SI_KERNEL}, base_mask, context);
   }
-  if ((action.flags & SA_RESETHAND) != 0) set_action(thread, signal, {0, action.flags, action.restorer, action.mask});
+  if ((action.flags & SA_RESETHAND) != 0)
+    set_action(thread, signal, {0, action.flags, action.restorer, action.mask});
   if ((thread.signals.alternate_stack.ss_flags & auto_disarm) != 0) {
     thread.signals.alternate_stack = {.ss_flags = SS_DISABLE};
   }
-  const SignalSet mask = base_mask | action.mask | ((action.flags & SA_NODEFER) != 0 ? 0 : only(signal));
+  const SignalSet mask =
+      base_mask | action.mask | ((action.flags & SA_NODEFER) != 0 ? 0 : only(signal));
   thread.signals.trap_blocked = thread.signals.trap_blocked || (mask & only(SIGTRAP)) != 0;
   mask_of(context) = mask & ~only(SIGTRAP);
   greg_t* registers = context.uc_mcontext.gregs;
@@ -126,7 +132,9 @@ long return_from_handler(Thread& thread) {
 
 long change_alternate_stack(Thread& thread, std::uint64_t wanted, std::uint64_t earlier) {
   stack_t current = thread.signals.alternate_stack;
-  const int mode = current.ss_size == 0 ? SS_DISABLE : is_on(current, thread.registers[rsp]) ? SS_ONSTACK : 0;
+  const int mode = current.ss_size == 0                    ? SS_DISABLE
+                   : is_on(current, thread.registers[rsp]) ? SS_ONSTACK
+                                                           : 0;
   current.ss_flags = (current.ss_flags & auto_disarm) | mode;
   if (wanted != 0) {
     stack_t stack{};

@@ -27,7 +27,8 @@ wire::CounterId shortfall_counter(const Trace& trace, const Site& site) {
 }  // namespace
 
 greg_t& register_in(mcontext_t& context, Register name) {
-  constexpr std::array first_eight{REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI};
+  constexpr std::array first_eight{REG_RAX, REG_RCX, REG_RDX, REG_RBX,
+                                   REG_RSP, REG_RBP, REG_RSI, REG_RDI};
   return context.gregs[name < r8 ? first_eight[name] : REG_R8 + (name - r8)];
 }
 
@@ -62,7 +63,8 @@ void abandon_block(Thread& thread, const code_cache::Place& place, mcontext_t& c
     return name == site.borrowed.far ? thread.slot(GS_FAR) : register_in(context, name);
   };
   auto& counters = thread.bank->counters;
-  if (site.borrowed.pointer != no_register) thread.slot(GS_BUFFER) = value_of(site.borrowed.pointer);
+  if (site.borrowed.pointer != no_register)
+    thread.slot(GS_BUFFER) = value_of(site.borrowed.pointer);
   if (site.borrowed.counter != no_register) counters[site.block] = value_of(site.borrowed.counter);
   if (site.kind == Site::Kind::repeating) counters[site.units] -= value_of(rcx);
   if (!site.counted) ++counters[site.block];

@@ -8,9 +8,11 @@
 namespace rafter::runtime {
 namespace {
 
-void send(const Thread& thread, wire::MessageKind kind, const mcontext_t& context, std::uint64_t work) {
+void send(const Thread& thread, wire::MessageKind kind, const mcontext_t& context,
+          std::uint64_t work) {
   SampleSender& sender = arena::sender();
-  const bool has_stack = kind == wire::MessageKind::time_sample || kind == wire::MessageKind::work_sample;
+  const bool has_stack =
+      kind == wire::MessageKind::time_sample || kind == wire::MessageKind::work_sample;
   wire::Slot* slot = has_stack ? sender.begin_sample(kind, context) : sender.begin(kind);
   if (slot == nullptr) return;
   slot->header.registers.back() = context.gregs[REG_RIP];
@@ -31,13 +33,16 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
     const code_cache::Place place = code_cache::place_of(context.gregs[REG_RIP]);
     if (place.trace == nullptr) return;
     // A program that is killed in a long loop then loses no more than one tick's trips.
-    if (const Register count = place.site->borrowed.counter; place.exact && count != no_register &&
-                                                             count != place.site->borrowed.far) {
+    if (const Register count = place.site->borrowed.counter;
+        place.exact && count != no_register && count != place.site->borrowed.far) {
       thread.bank->counters[place.site->block] = register_in(context, count);
     }
     if (!arena::settings().traffic) {
       const std::uint64_t count = thread.bank->counters[place.site->block];
-      work = count - std::min(count, std::exchange(thread.sampled_counts[{thread.bank->region, place.site->block}], count));
+      work = count -
+             std::min(count,
+                      std::exchange(thread.sampled_counts[{thread.bank->region, place.site->block}],
+                                    count));
     }
     recover_registers(thread, place, context);
     code_map::describe_to_host();
@@ -47,7 +52,11 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
     return;
   }
   using Kind = wire::MessageKind;
-  send(thread, !arena::settings().traffic ? Kind::time_sample : thread.simulating ? Kind::simulating : Kind::running, context, work);
+  send(thread,
+       !arena::settings().traffic ? Kind::time_sample
+       : thread.simulating        ? Kind::simulating
+                                  : Kind::running,
+       context, work);
 }
 
 void sample_work(Thread& thread, std::uint64_t address, std::uint64_t work) {

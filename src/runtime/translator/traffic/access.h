@@ -28,7 +28,7 @@ struct Access {
   std::uint8_t lanes = 0;  // how many if masked; which, if a lane
   std::uint16_t size = 0;  // in bytes; of one element if masked
   wire::CounterId counters = 0;
-  std::int32_t stride = 0;  // of a stream
+  std::int32_t stride = 0;           // of a stream
   std::uint16_t trips_per_turn = 0;  // of all the streams, in the last
 
   // In the first Access of a run.

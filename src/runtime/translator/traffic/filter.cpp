@@ -38,7 +38,8 @@ void filter_scalar(const std::uint64_t* entries, std::size_t blocks, Selection* 
       const __m256 first = _mm256_set_m128(halves[2], halves[0]);
       const __m256 second = _mm256_set_m128(halves[3], halves[1]);
       const __m256i low = _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0x88));
-      const __m256i inside = _mm256_cmpgt_epi32(size, _mm256_and_si256(_mm256_sub_epi32(low, start), mask));
+      const __m256i inside =
+          _mm256_cmpgt_epi32(size, _mm256_and_si256(_mm256_sub_epi32(low, start), mask));
       const std::uint64_t headers = _mm256_movemask_ps(_mm256_shuffle_ps(first, second, 0xdd));
       const std::uint64_t sampled = _mm256_movemask_ps(_mm256_castsi256_ps(inside));
       selection.headers |= headers << index;

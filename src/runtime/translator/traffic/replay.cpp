@@ -34,7 +34,8 @@ class Replay {
     std::size_t last_header = 0;
     for (std::size_t block = 0; block < blocks; ++block) {
       const std::uint64_t headers = selections_[block].headers;
-      std::uint64_t chosen = (Chosen == Coverage::sampled ? selections_[block].sampled : ~0UL) & ~headers;
+      std::uint64_t chosen =
+          (Chosen == Coverage::sampled ? selections_[block].sampled : ~0UL) & ~headers;
       if (block == blocks - 1) chosen &= last_block;
       for (; chosen != 0; chosen &= chosen - 1) {
         const std::uint64_t earlier = headers & (chosen ^ (chosen - 1));
@@ -58,19 +59,23 @@ class Replay {
     const cachesim::Moved moved = caches_.access(line, access.writes);
     if (moved[0] == 0) return;
     if (Chosen != Coverage::sampled) state_.detector.note_miss(access.history, line);
-    const bool counts_all = Chosen == Coverage::exact || (Chosen == Coverage::piled_up && access.history.piles_up);
+    const bool counts_all =
+        Chosen == Coverage::exact || (Chosen == Coverage::piled_up && access.history.piles_up);
     const std::uint64_t weight = counts_all ? 1 : is_sampled ? set_groups : 0;
     std::uint64_t* counters = state_.counters + access.counters;
-    for (std::size_t level = 0; level < moved.size(); ++level) counters[level] += weight * moved[level];
+    for (std::size_t level = 0; level < moved.size(); ++level)
+      counters[level] += weight * moved[level];
   }
 
-  [[gnu::always_inline]] void touch_range(Access& access, std::uint64_t address, std::uint64_t size) {
+  [[gnu::always_inline]] void touch_range(Access& access, std::uint64_t address,
+                                          std::uint64_t size) {
     const auto next = [](std::uint64_t line) {
       const std::uint64_t beyond = (line - sampled_line) % lines_per_page;
       return Chosen != Coverage::sampled || beyond < 4 ? line : line + lines_per_page - beyond;
     };
     const std::uint64_t last = (address + size - 1) >> line_shift;
-    for (std::uint64_t line = next(address >> line_shift); line <= last; line = next(line + 1)) touch(access, line);
+    for (std::uint64_t line = next(address >> line_shift); line <= last; line = next(line + 1))
+      touch(access, line);
   }
 
   [[gnu::always_inline]] void play(std::size_t header, std::size_t at) {
@@ -81,7 +86,8 @@ class Replay {
     Access* run = &accesses[first];
     if (run->period == 0) return;
     const std::uint64_t place = at - header - 1;
-    const std::uint64_t trips = (std::max<std::uint64_t>(place, run->prologue) - run->prologue) * run->inverse_period >> 31;
+    const std::uint64_t trips =
+        (std::max<std::uint64_t>(place, run->prologue) - run->prologue) * run->inverse_period >> 31;
     Access& access = run[place - trips * run->period];
     if (access.kind == Kind::plain) return touch_range(access, entries_[at], access.size);
     if (access.kind == Kind::loop) return begin_streams(run, header);
@@ -128,14 +134,16 @@ class Replay {
     streams_ = {run, run->prologue - 1U};
     starts_ = &entries_[header + 1];
     trip_ = 0;
-    trips_ = static_cast<std::int64_t>((header_after(trigger) - trigger - 1) * run->inverse_period >> 31);
+    trips_ = static_cast<std::int64_t>(
+        (header_after(trigger) - trigger - 1) * run->inverse_period >> 31);
     next_turn_ = trips_ != 0 ? trigger + 1 : SIZE_MAX;
   }
 
   // Brings the streams up to the trip that entry `at` belongs to.
   [[gnu::always_inline]] void advance_streams(std::size_t at) {
     while (next_turn_ <= at) {
-      const std::int64_t count = std::min<std::int64_t>(streams_.back().trips_per_turn, trips_ - trip_);
+      const std::int64_t count =
+          std::min<std::int64_t>(streams_.back().trips_per_turn, trips_ - trip_);
       const std::uint64_t* start = starts_;
       for (Access& stream : streams_) {
         const std::int64_t stride = stream.stride;
@@ -168,19 +176,22 @@ class Replay {
 
 // The same code, for processors that count bits and shift in one instruction.
 template <Coverage Chosen>
-[[gnu::target("avx2,bmi,bmi2,lzcnt")]] std::uint64_t replay_modern(std::span<const std::uint64_t> entries, ReplayState& state) {
+[[gnu::target("avx2,bmi,bmi2,lzcnt")]] std::uint64_t replay_modern(
+    std::span<const std::uint64_t> entries, ReplayState& state) {
   return Replay<Chosen>(entries, state).run(choose_filter());
 }
 
 template <Coverage Chosen>
 std::uint64_t replay_as(std::span<const std::uint64_t> entries, ReplayState& state) {
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return replay_modern<Chosen>(entries, state);
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    return replay_modern<Chosen>(entries, state);
   return Replay<Chosen>(entries, state).run(choose_filter());
 }
 
 }  // namespace
 
-std::uint64_t replay(std::span<const std::uint64_t> entries, Coverage coverage, ReplayState& state) {
+std::uint64_t replay(std::span<const std::uint64_t> entries, Coverage coverage,
+                     ReplayState& state) {
   constexpr std::array players{replay_as<Coverage::sampled>, replay_as<Coverage::probing>,
                                replay_as<Coverage::piled_up>, replay_as<Coverage::exact>};
   return entries.empty() ? 0 : players[static_cast<std::size_t>(coverage)](entries, state);

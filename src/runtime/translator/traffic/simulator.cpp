@@ -18,7 +18,8 @@ std::uint64_t Simulator::start() {
     constexpr std::uint64_t period = 0x10000;
     const std::uint64_t memory = address_of(arena::private_pages(3 * period));
     buffer_ = pointer_to<std::uint64_t>((memory + 2 * period) / period * period - buffer_bytes);
-    sets_ = static_cast<cachesim::Set*>(arena::private_pages((shapes[0].sets + shapes[1].sets) * sizeof(cachesim::Set)));
+    sets_ = static_cast<cachesim::Set*>(
+        arena::private_pages((shapes[0].sets + shapes[1].sets) * sizeof(cachesim::Set)));
   }
   auto* shared = pointer_to<cachesim::Set>(address_of(&arena::head()) + arena::head().shared_cache);
   state_.caches = {{cachesim::Level(sets_, shapes[0].sets, shapes[0].ways),
