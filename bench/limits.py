@@ -7,8 +7,8 @@ def start_up(rounds: int) -> None:
     print(f"record true: {min(record(['true'])[0].seconds for _ in range(rounds)):.3f} s")
     command = ["/usr/bin/python3", "-c", "import numpy"]
     native = min(run(command).seconds for _ in range(rounds))
-    for flags, name in [([], "time"), (["--once"], "count"), ([], "traffic")]:
-        seconds = min(pass_seconds(record(command, flags)[1], name) for _ in range(rounds))
+    for flag, name in [("--sampler=timer", "time"), ("--once", "count"), ("--sampler=timer", "traffic")]:
+        seconds = min(pass_seconds(record(command, [flag])[1], name) for _ in range(rounds))
         print(f"import numpy: the {name} pass adds {seconds - native:.2f} s")
 
 

@@ -14,10 +14,10 @@ def ratios(workload: Workload, rounds: int) -> list[float]:
     seconds: dict[str, list[float]] = {name: [] for name in ["native", *PASSES]}
     for _ in range(rounds):
         seconds["native"].append(run(workload.command, workload.environment).seconds)
-        for flags, names in [([], ["time", "traffic"]), (["--once"], ["count"])]:
-            _, report = record(workload.command, flags, workload.environment)
-            for name in names:
-                seconds[name].append(pass_seconds(report, name))
+        _, default = record(workload.command, [], workload.environment)
+        _, once = record(workload.command, ["--once"], workload.environment)
+        for name, report in zip(PASSES, [default, once, default]):
+            seconds[name].append(pass_seconds(report, name))
     return [min(seconds[name]) / min(seconds["native"]) for name in PASSES]
 
 
@@ -34,8 +34,8 @@ def costs(workloads: list[Workload], rounds: int, with_cachegrind: bool) -> None
         table.append(ratios(workload, rounds))
         figures = "".join(f"{ratio:8.2f}" for ratio in table[-1])
         print(f"{workload}   {figures}{cachegrind(workload) if with_cachegrind else ''}", flush=True)
-    for label, summary in [("geometric mean", statistics.geometric_mean), ("worst", max)]:
-        print(f"{label:<16}" + "".join(f"{summary(column):8.2f}" for column in zip(*table)))
+    print("geometric mean  " + "".join(f"{statistics.geometric_mean(column):8.2f}" for column in zip(*table)))
+    print("worst           " + "".join(f"{max(column):8.2f}" for column in zip(*table)))
 
 
 def hot_functions(report: Report) -> dict[str, dict[str, float]]:
@@ -48,8 +48,8 @@ def accuracy(workloads: list[Workload]) -> None:
     print("Functions above 1% of the time, at levels that move over 1% of their L1 bytes")
     print("program, threads  figures  within 5%  worst")
     for workload in workloads:
-        sampled, exact = (hot_functions(record(workload.command, flags, workload.environment)[1])
-                          for flags in ([], ["--all-sets"]))
+        sampled = hot_functions(record(workload.command, [], workload.environment)[1])
+        exact = hot_functions(record(workload.command, ["--all-sets"], workload.environment)[1])
         errors = [(abs(sampled[name][level] / moved[level] - 1), level, name.split("(")[0])
                   for name, moved in exact.items() if name in sampled
                   for level in LEVELS if moved[level] > 0.01 * moved["L1"]]

@@ -6,11 +6,11 @@ import pathlib
 from .running import MELT, ROOT, built
 
 # Others' programs, which the user builds: a file's name, its arguments, and its thread counts.
-FOREIGN = [
+FOREIGN: list[tuple[str, list[str], list[int]]] = [
     ("lulesh", ["-s", "30", "-i", "60"], [1]),
     ("lulesh-omp", ["-s", "30", "-i", "60"], [2]),
-    *((name, [], [1, 2]) for name in ["cg.A", "mg.A", "ft.A", "ep.W", "bt.W"]),
 ]
+FOREIGN += [(name, [], [1, 2]) for name in ["cg.A", "mg.A", "ft.A", "ep.W", "bt.W"]]
 
 
 @dataclasses.dataclass

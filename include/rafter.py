@@ -10,7 +10,7 @@ import contextlib
 import ctypes
 from typing import Iterator
 
-_marker = ctypes.PyDLL(None).swab  # type: ignore[arg-type]
+_marker = ctypes.PyDLL(None).swab
 _marker.argtypes = [ctypes.c_char_p, ctypes.c_void_p, ctypes.c_ssize_t]
 _marker.restype = None
 

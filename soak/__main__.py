@@ -25,8 +25,8 @@ def holds(name: str, script: str) -> bool:
     native, seconds = results(script, None)
     line = f"{name:<24}native {seconds:5.1f} s" + ("" if native[0].endswith("status 0\n") else " FAILS NATIVELY")
     same = "FAILS" not in line
-    for label, flags, least in [("once", ["--once"], 1), ("default", [], 2)]:
-        passes, seconds = results(script, flags)
+    for label, least in [("once", 1), ("default", 2)]:
+        passes, seconds = results(script, ["--once"] if label == "once" else [])
         agrees = len(passes) >= least and set(passes) == set(native)
         line += f"  {label} {seconds:5.1f} s" + ("" if agrees else f" DIFFERS: {passes} for {native}")
         same = same and agrees

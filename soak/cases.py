@@ -29,7 +29,7 @@ CASES = {
        for name in CPYTHON_TESTS.split()},
     "numpy": "/usr/bin/python3 -m pytest -q -p no:cacheprovider --pyargs numpy.linalg numpy.fft -m 'not slow'"
              " | grep -oE '[0-9]+ (passed|failed)'",
-    "scipy": "/usr/bin/python3 -m pytest -q -p no:cacheprovider --pyargs scipy.integrate.tests.test_quadpack"
+    "scipy": "/usr/bin/python3 -m pytest -q -p no:cacheprovider --pyargs scipy.fft.tests.test_numpy"
              " scipy.linalg.tests.test_solvers | grep -oE '[0-9]+ (passed|failed)'",
     "java": f"java {PROGRAMS}/Work.java",
     "node": f"node -e '{NODE}'",

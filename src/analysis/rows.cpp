@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "analysis/rates.h"
@@ -85,7 +86,7 @@ class Splitter {
     // Inside a loop, only if that loop is a mere driver of others.
     const auto loop = enclosing_loop(index);
     return !loop || std::ranges::any_of(
-                        kernels_.begin() + *loop + 1, kernels_.end(), [&](const Kernel& other) {
+                        std::span(kernels_).subspan(*loop + 1), [&](const Kernel& other) {
                           return other.parent == kernels_[*loop].id && has_loop_row_[other.id - 1];
                         });
   }

@@ -27,7 +27,7 @@ Mapping map(std::size_t bytes) {
 Mapping map_data(std::size_t bytes) {
   constexpr std::size_t huge_page_bytes = 2 << 20;
   std::size_t space = bytes + 2 * huge_page_bytes;
-  const Mapping whole = map(space);
+  Mapping whole = map(space);
   madvise(whole.get(), space, MADV_HUGEPAGE);
   void* start = whole.get();
   return {whole, static_cast<std::byte*>(std::align(huge_page_bytes, bytes, start, space))};

@@ -57,6 +57,7 @@ std::string work_without_flops(const Judged& judged) {
 
 std::vector<Level> WorkTable::levels() const {
   std::vector<Level> known;
+  known.reserve(total_.work.bytes.size());
   for (const auto& [level, bytes] : total_.work.bytes) known.push_back(level);
   return known;
 }

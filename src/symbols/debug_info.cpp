@@ -190,7 +190,7 @@ class DebugInfo::Unit {
     std::string name = text_of(die, DW_AT_name);
     const auto owner = owners_.find(declaration_of(die).addr);
     const bool has_owner = owner != owners_.end() && depth < deepest_nesting;
-    const std::string outer = has_owner ? name_of(owner->second, depth + 1) : "";
+    std::string outer = has_owner ? name_of(owner->second, depth + 1) : "";
     if (const SplitSymbol split = split_symbol(name); split.piece == Piece::fragment) {
       if (has_owner) return outer;
       if (!split.function.empty()) name = demangle(split.function);

@@ -106,7 +106,7 @@ inline Path find_executable(std::string_view name, const char* search_path) {
   }
   std::string_view folders = search_path != nullptr ? search_path : "/bin:/usr/bin";
   for (bool last = false; !last;) {
-    const std::string_view folder(folders.data(), std::min(folders.find(':'), folders.size()));
+    const std::string_view folder(folders.begin(), std::min(folders.find(':'), folders.size()));
     last = folder.size() == folders.size();
     if (!last) folders.remove_prefix(folder.size() + 1);
     Path path{};

@@ -119,12 +119,9 @@ TEST_F(Record, WritesTheSameFilesInACommaLocale) {
             0);
   const std::string german = "LOCPATH=. LC_ALL=de_DE.UTF-8 ";
   ASSERT_EQ(shell(german + "locale decimal_point").out, ",\n");
-  for (const std::string ending : {"json", "csv", "svg", "txt"}) {
-    EXPECT_EQ(shell("rafter report -o a." + ending + "; " + german + "rafter report -o b." +
-                    ending + "; cmp a." + ending + " b." + ending)
-                  .status,
-              0);
-  }
+  const Outcome compared = shell("set -e; for e in json csv svg txt; do rafter report -o a.$e; " +
+                                 german + "rafter report -o b.$e; cmp a.$e b.$e; done");
+  EXPECT_EQ(compared.status, 0) << compared.out;
 }
 
 TEST_F(Record, KeepsNamesAsTextInEveryReport) {

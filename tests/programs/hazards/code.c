@@ -23,7 +23,7 @@ static void write_return(char* code, int value) {
   code[5] = (char)0xc3;
 }
 
-static int run(char* code) { return ((int (*)(void))(void*)code)(); }
+static int run(char* code) { return ((int (*)(void))(long)code)(); }
 
 HAZARD(remapped_code) {
   char* code = map(NULL, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
@@ -53,6 +53,18 @@ HAZARD(writable_code) {
   memcpy(code + 64, increment, sizeof increment);
   write_return(code + 70, 0);
   for (int value = 1; value < 10; ++value) REQUIRE(run(code + 64) == value);
+  work();
+}
+
+// Alignment checks are on while new code is translated and entered.
+HAZARD(alignment_checks) {
+  // pushf; or dword [rsp], AC; popf; jmp +1; nop; pushf; xor dword [rsp], AC; popf
+  static const unsigned char toggle[] = {0x9c, 0x81, 0x0c, 0x24, 0, 0, 4, 0, 0x9d, 0xeb, 1, 0x90,
+                                         0x9c, 0x81, 0x34, 0x24, 0, 0, 4, 0, 0x9d};
+  char* code = map(NULL, everything, MAP_PRIVATE | MAP_ANONYMOUS, -1) + 1;
+  memcpy(code, toggle, sizeof toggle);
+  write_return(code + sizeof toggle, 7);
+  REQUIRE(run(code) == 7);
   work();
 }
 

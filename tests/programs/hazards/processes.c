@@ -86,8 +86,8 @@ HAZARD(exec) {
   FILE* script = fopen("script", "we");
   fprintf(script, "#!/bin/sh -e\necho \"$0 $1\"\nexec '%s' one\n", words[0]);
   fclose(script);
-  REQUIRE(system("chmod +x script && ./script 'an argument'") ==
-          0);  // NOLINT(bugprone-command-processor)
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  REQUIRE(system("chmod +x script && ./script 'an argument'") == 0);
   work();
   execv(words[0], words);
 }

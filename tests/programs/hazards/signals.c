@@ -70,7 +70,7 @@ HAZARD(faults) {
   REQUIRE(last.si_signo == SIGILL);
   if (sigsetjmp(escape, 1) == 0) __asm__ volatile("int3");
   REQUIRE(last.si_signo == SIGTRAP);
-  if (sigsetjmp(escape, 1) == 0) ((void (*)(void))(void*)&last)();
+  if (sigsetjmp(escape, 1) == 0) ((void (*)(void))(long)&last)();
   REQUIRE(last.si_signo == SIGSEGV && last.si_addr == &last && last.si_code == SEGV_ACCERR);
   work();
 }

@@ -84,7 +84,7 @@ Region* holding(std::uint64_t translated) {
 
 std::uint64_t bridge(Region& region, std::uint64_t target) {
   const std::uint64_t start = region.cold.here();
-  if (start + 16 > region.base + region_bytes) return 0;
+  if (start + 32 > region.base + region_bytes) return 0;
   region.cold.jump_far(target);
   return start;
 }

@@ -34,6 +34,7 @@
 #define EXIT_CALL_MISS 1
 
 #define TRAP_FLAG 0x100
+#define DIRECTION_AND_ALIGNMENT_FLAGS 0x40400
 #define SAVED_VECTOR_STATE 0xe6  // SSE, AVX and AVX-512: all that the runtime's own code may use
 #define SYSTEM_CALL_NOT_MADE (-513)
 

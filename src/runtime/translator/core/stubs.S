@@ -35,7 +35,11 @@
   mov THREAD_STACK(%rbx), %rsp
   pushfq
   popq THREAD_FLAGS(%rbx)
-  cld
+  testl $DIRECTION_AND_ALIGNMENT_FLAGS, THREAD_FLAGS(%rbx)
+  jz 3f
+  pushq $0
+  popfq
+3:
 .endm
 
 .text

@@ -143,6 +143,7 @@ void Assembler::call(std::uint64_t target) {
 }
 
 void Assembler::jump_far(std::uint64_t target) {
+  pad(-(here() + 6) % 8);
   jump_through(absolute(here() + 6));
   value(target);
 }

@@ -296,7 +296,8 @@ void Recorder::write_lanes(const Item& item, Access access) {
   const bool wide = (item.step->instruction.info.opcode & 1) != 0;
   Memory memory = item.memory;
   memory.index = temporary;
-  for (; access.lanes < item.step->cost.lanes; ++access.lanes) {
+  for (int lane = 0; lane < item.step->cost.lanes; ++lane) {
+    access.lanes = lane;
     code.instruction({wide ? 0x8b : 0x63}, temporary,
                      slot(GS_VECTOR + access.lanes * (wide ? 8 : 4)));
     put_address(memory, access);

@@ -129,9 +129,11 @@ void emit_comparison(Output& out, std::span<const std::uint8_t> text) {
   code.save_flags();
   code.store(slot(GS_R11), r11);
   code.load_constant(r11, out.trace.start);
-  const std::size_t width = text.size() < 4 ? 1 : 4;
-  for (std::size_t offset = 0; offset < text.size(); offset += width) {
-    const std::size_t from = std::min(offset, text.size() - width);
+  // Aligned, because the program may have turned alignment checks on, as a JVM does at its start.
+  for (std::size_t from = 0, width = 0; from < text.size(); from += width) {
+    const std::uint64_t address = out.trace.start + from;
+    const std::size_t left = text.size() - from;
+    width = address % 4 == 0 && left >= 4 ? 4 : 1;
     code.instruction({width == 1 ? 0x80 : 0x81}, 7, at(r11, from), false);  // cmp
     code.copy(text.subspan(from, width));
     code.branch(Assembler::not_equal, changed);

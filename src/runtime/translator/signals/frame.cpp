@@ -102,8 +102,8 @@ void enter_handler(Thread& thread, const siginfo_t& info, SignalSet base_mask,
   mask_of(context) = mask & ~only(SIGTRAP);
   greg_t* registers = context.uc_mcontext.gregs;
   registers[REG_RDI] = signal;
-  registers[REG_RSI] = static_cast<greg_t>(frame + offsetof(Frame, info));
-  registers[REG_RDX] = static_cast<greg_t>(frame + offsetof(Frame, context));
+  registers[REG_RSI] = static_cast<greg_t>(frame) + greg_t{offsetof(Frame, info)};
+  registers[REG_RDX] = static_cast<greg_t>(frame) + greg_t{offsetof(Frame, context)};
   registers[REG_RAX] = 0;
   registers[REG_RSP] = static_cast<greg_t>(frame);
   registers[REG_RIP] = static_cast<greg_t>(action.handler);
