@@ -41,11 +41,12 @@ def costs(workloads: list[Workload], rounds: int, with_cachegrind: bool) -> None
 def hot_functions(report: Report) -> dict[str, dict[str, float]]:
     least = 0.01 * report["total"]["seconds"]
     return {kernel["name"]: kernel["bytes"] for kernel in report["kernels"]
-            if kernel["kind"] == "function" and kernel["seconds"] > least and kernel["instructions"]}
+            if kernel["kind"] == "function" and kernel["seconds"] > least
+            and (kernel["instructions"] or 0) > 0.001 * report["total"]["instructions"]}
 
 
 def accuracy(workloads: list[Workload]) -> None:
-    print("Functions above 1% of the time, at levels that move over 1% of their L1 bytes")
+    print("Functions above 1% of the time and 0.1% of the instructions, at levels that move over 1% of their L1 bytes")
     print("program, threads  figures  within 5%  worst")
     for workload in workloads:
         sampled = hot_functions(record(workload.command, [], workload.environment)[1])

@@ -7,7 +7,8 @@ import tempfile
 from .running import RAFTER, Report, run
 
 # likwid-bench leaves out the line that a store allocates.
-WRITE_ALLOCATES = {"load": 1.0, "stream": 4 / 3, "copy": 3 / 2, "update": 1.0}
+WRITE_ALLOCATES = {"load": 1.0, "stream": 4 / 3, "copy": 3 / 2, "update": 1.0, "daxpy": 1.0,
+                   "stream_mem": 1.0, "copy_mem": 1.0}
 
 
 def likwid(kernel: str, size: int, label: str) -> float:
@@ -30,7 +31,7 @@ def compare() -> None:
     for precision, kernel in [("FP64", "peakflops"), ("FP32", "peakflops_sp")]:
         theirs = likwid(f"{kernel}_{width}_fma", 16_000, "MFlops/s")
         print(f"{precision} FMA {best_roof(device, precision + r' FMA .*') / theirs:6.2f}")
-    sizes = {cache["level"]: int(cache["size_bytes"]) // 2 for cache in device["caches"]}
+    sizes = {cache["level"]: int(cache["size"]) // 2 for cache in device["caches"]}
     if "L3" in sizes:
         sizes["L3"] = min(sizes["L3"], 12 * sizes["L2"])
     for level, size in {**sizes, "DRAM": 2_000_000_000}.items():

@@ -23,8 +23,8 @@ void splice_python_frames(std::string_view frames, CallPaths& paths, CallPath& p
     frames.remove_prefix(sizeof frame.line);
     frame.name = take_text(frames);
     frame.file = take_text(frames);
-    if (!frame.file.starts_with("<frozen importlib"))
-      path.frames.push_back(paths.name_frame(frame));
+
+    path.frames.push_back(paths.name_frame(frame));
   }
   path.frames.push_back(symbols::unsampled);  // for the entry point that heads a complete path
   path.complete = true;

@@ -7,7 +7,7 @@
 namespace rafter::record {
 
 // Puts a sample's Python frames, as wire/python.h has them, in place of all its native frames but
-// the innermost. Those of the import machinery are left out.
+// the innermost.
 void splice_python_frames(std::string_view frames, CallPaths& paths, CallPath& path);
 
 }  // namespace rafter::record

@@ -45,6 +45,8 @@ constexpr int most_frames = 128;
 constexpr std::size_t longest_text = 300;
 
 std::array<std::uint64_t, python_symbols.size()> addresses;
+// The file names of the import machinery, whose many frames tell the user nothing.
+std::array<std::uint64_t, 2> import_files;
 
 // A copy of the start of an object. What could not be read is zero.
 template <std::size_t Size>
@@ -159,12 +161,18 @@ void append_python_frames(wire::Slot& slot, std::uint64_t thread_pointer) {
     const std::uint64_t code_at = fields.at(layout.code) & ~7UL;
     if (code_at == 0 || fields.at<std::uint8_t>(layout.owner) >= first_owner_in_c) continue;
     const Copy<144> code(code_at);
+    if (std::ranges::count(import_files, code.at(file_name)) != 0) continue;
     const auto offset =
         static_cast<std::int64_t>(fields.at(instruction_pointer) - code_at) - layout.instructions;
     const int line = line_at(code.at(line_table), code.at<int>(layout.first_line), offset / 2);
     std::memcpy(out, &line, sizeof line);
-    out = put_text(put_text(out + sizeof line, code.at(qualified_name), layout), code.at(file_name),
-                   layout);
+    char* file = put_text(out + sizeof line, code.at(qualified_name), layout);
+    char* end = put_text(file, code.at(file_name), layout);
+    if (std::string_view(file).starts_with("<frozen importlib")) {
+      import_files[import_files[0] == 0 ? 0 : 1] = code.at(file_name);
+    } else {
+      out = end;
+    }
   }
   slot.header.python_bytes = out - start;
   slot.header.size += slot.header.python_bytes;

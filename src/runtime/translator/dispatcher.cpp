@@ -114,7 +114,8 @@ std::uint64_t rafter_dispatch(Thread* thread) {
   const auto number = static_cast<std::uint32_t>(thread->slot(GS_EXIT));
   const std::uint64_t next = after_exit(*thread, number);
   // A full buffer can be met halfway through a block, whose counts must all go to one bank.
-  if (exits[number].kind != Exit::Kind::buffer_full) follow_creator(*thread);
+  const Exit::Kind kind = exits[number].kind;
+  if (kind != Exit::Kind::buffer_full && kind != Exit::Kind::hook) follow_creator(*thread);
   return next;
 }
 

@@ -49,6 +49,9 @@ entry rafter_enter_called
   mov %rbx, %rdi
   call rafter_dispatch
   mov %rax, %gs:GS_RESUME
+  mov %rbx, %rax
+  each_register restore
+  pushq THREAD_FLAGS(%rax)
   jmp 2f
 
 entry rafter_call_miss
@@ -77,7 +80,6 @@ entry rafter_resume
   mov $SAVED_VECTOR_STATE, %eax
   xor %edx, %edx
   xrstor64 (%rcx)
-2:
   mov %rbx, %rax
   each_register restore
   pushq THREAD_FLAGS(%rax)
@@ -87,6 +89,12 @@ entry rafter_resume_tail
   orl $TRAP_FLAG, (%rsp)
 1:
   popfq
+  mov 32(%rax), %rsp
+  mov (%rax), %rax
+  jmp *%gs:GS_RESUME
+2:  // popfq is slow, and no function expects anything of the status flags
+  cmpl $0, THREAD_DEFERRED(%rax)
+  jne rafter_resume_tail
   mov 32(%rax), %rsp
   mov (%rax), %rax
   jmp *%gs:GS_RESUME

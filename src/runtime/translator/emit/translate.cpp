@@ -70,8 +70,9 @@ bool emit_loop(Output& out, Recorder& recorder) {
     code.store(slot(GS_COUNTER), count);
     code.load(count, counter(block.counter));
   }
-  const std::size_t size = text_of(block).size();
-  code.align(size < 120 && -code.here() % 64 < 48 ? 64 : 16);
+  // A short loop runs fastest within one line of code.
+  const std::size_t size = text_of(block).size() + 4;
+  if (code.here() % 64 + size > 64) code.align(size <= 64 && !arena::settings().traffic ? 64 : 16);
   const std::uint64_t top = code.here();
   recorder.begin_trip(start);
   if (count != no_register) code.lea(count, at(count, 1));
