@@ -1,6 +1,7 @@
 #include "record/record.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -67,6 +68,8 @@ void check(const Arguments& given) {
 
 int run(Arguments& given) {
   check(given);
+  // Copies of stacks come and go all through a pass, and must not cost page faults each time.
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   record::Options& options = given.options;
   options.keep_source = !given.no_source;
   if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;

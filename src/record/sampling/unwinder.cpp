@@ -15,6 +15,7 @@ using symbols::Registers;
 constexpr std::size_t deepest = 512;
 constexpr std::size_t shortest_cut_stack = 16 << 10;
 constexpr std::size_t longest_stack = 8 << 20;
+constexpr std::size_t live_bytes = 4096;
 constexpr int most_guesses = 48;
 
 class Unwinder {
@@ -57,11 +58,15 @@ class Unwinder {
     return word;
   }
 
-  std::optional<std::uint64_t> live_word_at(std::uint64_t address) const {
+  std::optional<std::uint64_t> live_word_at(std::uint64_t address) {
     if (stack_.size() < shortest_cut_stack || address - base_ > longest_stack) return {};
     std::uint64_t word = 0;
-    const std::string bytes = read_thread_memory(thread_, address, sizeof word);
-    if (bytes.copy(reinterpret_cast<char*>(&word), sizeof word) != sizeof word) return {};
+    if (address - live_base_ >= live_.size()) {
+      live_base_ = address - address % live_bytes;
+      live_ = read_thread_memory(thread_, live_base_, live_bytes);
+    }
+    if (address - live_base_ + sizeof word > live_.size()) return {};
+    std::memcpy(&word, live_.data() + (address - live_base_), sizeof word);
     return word;
   }
 
@@ -113,6 +118,8 @@ class Unwinder {
   std::uint64_t base_;
   std::string_view stack_;
   int thread_;
+  std::uint64_t live_base_ = 0;
+  std::string live_;
   int guesses_ = 0;
 };
 

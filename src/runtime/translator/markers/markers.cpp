@@ -56,7 +56,13 @@ void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
       code_cache::forget_lookups();
     }
   }
+  // The hooked function returns in the new bank, and should find its pad there.
+  const bool is_entry = hook != Hook::function_return;
+  const int pad =
+      GS_RETURNS + (is_entry ? 8 * *pointer_to<std::uint8_t>(thread.registers[rsp]) : 0);
+  const std::uint64_t landing = thread.slot(pad);
   follow_creator(thread);
+  if (is_entry) thread.slot(pad) = landing;
   if (entered) ++thread.bank->counters[wire::entries_counter];
 }
 
