@@ -85,10 +85,10 @@ class Splitter {
     }
     // Inside a loop, only if that loop is a mere driver of others.
     const auto loop = enclosing_loop(index);
-    return !loop || std::ranges::any_of(
-                        std::span(kernels_).subspan(*loop + 1), [&](const Kernel& other) {
-                          return other.parent == kernels_[*loop].id && has_loop_row_[other.id - 1];
-                        });
+    return !loop ||
+           std::ranges::any_of(std::span(kernels_).subspan(*loop + 1), [&](const Kernel& other) {
+             return other.parent == kernels_[*loop].id && has_loop_row_[other.id - 1];
+           });
   }
 
   const std::vector<Kernel>& kernels_;

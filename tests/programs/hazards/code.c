@@ -59,8 +59,8 @@ HAZARD(writable_code) {
 // Alignment checks are on while new code is translated and entered.
 HAZARD(alignment_checks) {
   // pushf; or dword [rsp], AC; popf; jmp +1; nop; pushf; xor dword [rsp], AC; popf
-  static const unsigned char toggle[] = {0x9c, 0x81, 0x0c, 0x24, 0, 0, 4, 0, 0x9d, 0xeb, 1, 0x90,
-                                         0x9c, 0x81, 0x34, 0x24, 0, 0, 4, 0, 0x9d};
+  static const unsigned char toggle[] = {0x9c, 0x81, 0x0c, 0x24, 0,    0, 4, 0, 0x9d, 0xeb, 1,
+                                         0x90, 0x9c, 0x81, 0x34, 0x24, 0, 0, 4, 0,    0x9d};
   char* code = map(NULL, everything, MAP_PRIVATE | MAP_ANONYMOUS, -1) + 1;
   memcpy(code, toggle, sizeof toggle);
   write_return(code + sizeof toggle, 7);
