@@ -52,7 +52,9 @@ bool is_repeatable(const isa::Instruction& instruction) {
       ZYDIS_CATEGORY_AVX,    ZYDIS_CATEGORY_AVX2,    ZYDIS_CATEGORY_VFMA,
       ZYDIS_CATEGORY_BMI1,   ZYDIS_CATEGORY_BMI2,    ZYDIS_CATEGORY_SEMAPHORE};
   if (std::ranges::count(kinds, instruction.info.meta.category) == 0 ||
-      instruction.flow() != isa::Flow::next || instruction.mnemonic() == ZYDIS_MNEMONIC_LDMXCSR ||
+      instruction.flow() != isa::Flow::next ||
+      instruction.info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ||
+      instruction.mnemonic() == ZYDIS_MNEMONIC_LDMXCSR ||
       instruction.mnemonic() == ZYDIS_MNEMONIC_VLDMXCSR ||
       instruction.info.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A ||
       (isa::register_use(instruction).written & reserved) != 0) {

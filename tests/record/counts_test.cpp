@@ -36,6 +36,8 @@ class Assembly : public testing::TestWithParam<KnownWork> {};
 TEST_P(Assembly, IsCountedExactly) {
   const KnownWork& work = GetParam();
   if (!processor_has(work.needs)) GTEST_SKIP() << "this processor has no " << work.needs;
+  if (run({program("known-work"), work.name, "1"}).status == 2)
+    GTEST_SKIP() << "the kernel withholds the tiles";
   for (const auto& [threads, flags] :
        {std::pair(1, Words{"--once"}), {4, {"--once"}}, {1, {}}, {4, {}}}) {
     const json kernel =
@@ -66,13 +68,15 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(Counts, MatchLikwidBench) {
   for (const std::string name : {"stream", "copy", "load", "peakflops"}) {
-    const Recording recording({"likwid-bench", "-t", name, "-i", "2000", "-w", "N:96kB:1"},
+    const Recording recording({"likwid-bench", "-t", name, "-i", "2000", "-w", "N:960kB:1"},
                               {"--once"});
     const std::string& printed = recording.outcome().out;
     ASSERT_EQ(recording.outcome().status, 0) << recording.outcome().err;
     // Debian strips it, so the kernel is the function that did the most.
     const json kernel = std::ranges::max(recording.report()["kernels"], {}, [](const json& row) {
-      return row["instructions"].is_number() ? row["instructions"].get<double>() : 0;
+      return row["kind"] == "function" && row["instructions"].is_number()
+                 ? row["instructions"].get<double>()
+                 : 0;
     });
     const double flops = number_after(printed, "Number of Flops:");
     const double bytes = number_after(printed, "Data volume (Byte):");

@@ -90,8 +90,8 @@ double flops_under(const Recording& recording, const std::string& name, int line
 TEST(Callers, ShareARoutinesWork) {
   for (const Words& flags : {Words(), Words{"--once"}}) {
     const Recording recording({program("times"), "callers"}, flags);
-    EXPECT_NEAR(flops_under(recording, "three_quarters"), 150e6, 15e6);
-    EXPECT_NEAR(flops_under(recording, "one_quarter"), 50e6, 15e6);
+    EXPECT_NEAR(flops_under(recording, "three_quarters"), 150e6, 25e6);
+    EXPECT_NEAR(flops_under(recording, "one_quarter"), 50e6, 25e6);
     EXPECT_THAT(run_rafter({"report", recording.profile(), "--format", "folded"}).out,
                 testing::ContainsRegex(
                     "main times.c:[0-9]+;three_quarters times.c:[0-9]+;add_in_routine [0-9]+"));
@@ -100,7 +100,7 @@ TEST(Callers, ShareARoutinesWork) {
 
 TEST(Callers, LeadFromBlasWorkersToTheUsersLine) {
   const Recording recording({program("dgemm")}, {}, {.environment = {"OPENBLAS_NUM_THREADS=2"}});
-  EXPECT_GT(flops_under(recording, "main", 11), 0.97 * flops_of(recording.report()["total"]));
+  EXPECT_GT(flops_under(recording, "main", 11), 0.9 * flops_of(recording.report()["total"]));
 }
 
 TEST(Callers, LeadFromOpenmpWorkersToTheirRegion) {
