@@ -91,7 +91,7 @@ TimePass sample_by_timers(Session& session, Streams streams) {
   Process process(with_sampler(session.command, library.get(), memory.descriptor()), streams,
                   session.signals);
   TimeLedger ledger(session.paths);
-  MailboxSampler sampler({memory.data(), memory.size()}, session, session.paths, ledger);
+  MailboxSampler sampler({memory.data(), memory.size()}, session, ledger);
   TimePass pass = sample(session, process, sampler, ledger);
   pass.times->knows_regions = true;
   session.regions.note_faults(sampler.regions());

@@ -131,11 +131,8 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
   command.path = arena.head().settings.loader.data();
   Process process(command, streams, session.signals, {arena.descriptor()});
 
-  // A count pass that only checks another must leave the call paths alone.
-  CallPaths scratch_paths(session.catalog, std::nullopt);
-  CallPaths& paths = timed || settings.traffic ? session.paths : scratch_paths;
-  TimeLedger ledger(paths);
-  MailboxSampler sampler(arena.mailbox(), session, paths, ledger);
+  TimeLedger ledger(session.paths);
+  MailboxSampler sampler(arena.mailbox(), session, ledger);
   if (!timed) sampler.leave_time_out();
   Harvest harvest(
       arena, session.regions, sampler.regions(),

@@ -110,7 +110,7 @@ double sum_of(const Shares& shares) {
   return sum;
 }
 
-// What the samples say about who calls one kernel, or one function.
+// What the samples say about who calls one function.
 struct Evidence {
   Shares work;
   Shares time;
@@ -130,7 +130,7 @@ struct Evidence {
 std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& paths,
                                   Attribution& attribution) {
   Builder builder(catalog, paths);
-  std::map<CodeAddress, Evidence> by_address;
+  std::map<CodeAddress, Shares> by_address;
   std::map<const symbols::Function*, Evidence> by_function;
   const auto function_of = [&](CodeAddress address) {
     return &catalog[address.module].function_at(address.offset);
@@ -149,7 +149,7 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& pa
     if (time.thread_seconds > 0) function.time[leaf] += time.thread_seconds;
     if (node.work <= 0 || paths.alternates_quickly(function_of(node.address))) continue;
     function.work[leaf] += node.work;
-    by_address[node.address].work[leaf] += node.work;
+    by_address[node.address][leaf] += node.work;
   }
   const Work& total = attribution.total;
   if (!total.instructions) return std::move(builder.nodes);
@@ -162,7 +162,7 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& pa
     for (const CodeAddress address : addresses) {
       const auto sampled = by_address.find(address);
       if (sampled == by_address.end()) continue;
-      for (const auto& [id, work] : sampled->second.work) shares[id] += work;
+      for (const auto& [id, work] : sampled->second) shares[id] += work;
     }
     if (shares.empty()) shares = by_function[function_of(addresses.front())].shares();
     if (shares.empty() && kernel.self.samples >= 10 &&

@@ -1,11 +1,10 @@
 #include "record/counting/tally.h"
 
+#include "cachesim/set.h"
 #include "symbols/catalog.h"
 
 namespace rafter::record {
 namespace {
-
-constexpr double line_bytes = 64;
 
 InstructionClass class_of(const isa::Cost& cost) {
   // In the order of isa's enumerations.
@@ -101,7 +100,7 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
       if (note->kind == wire::Note::Kind::units) units = count(note->counter);
       for (std::size_t level = 0; note->kind == wire::Note::Kind::traffic && level < 3; ++level) {
         counts.moved_bytes[level] +=
-            line_bytes *
+            cachesim::line_bytes *
             static_cast<double>(static_cast<std::int64_t>(count(note->counter + level)));
       }
     }

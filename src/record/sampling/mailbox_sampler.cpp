@@ -22,13 +22,12 @@ std::size_t MailboxSampler::wanted_bytes() {
   return wire::Mailbox::bytes_for(std::max(384U, 25 * std::thread::hardware_concurrency()));
 }
 
-MailboxSampler::MailboxSampler(std::span<std::byte> memory, Session& session, CallPaths& paths,
-                               TimeLedger& ledger)
+MailboxSampler::MailboxSampler(std::span<std::byte> memory, Session& session, TimeLedger& ledger)
     : mailbox_(*reinterpret_cast<wire::Mailbox*>(memory.data())),
       slots_(mailbox_.slots(), (memory.size() - sizeof(wire::Mailbox)) / sizeof(wire::Slot)),
       session_(session),
       catalog_(session.catalog),
-      paths_(paths),
+      paths_(session.paths),
       ledger_(ledger) {
   mailbox_.slot_count = slots_.size();
   drainer_ = std::jthread([this](const std::stop_token& stop) {
@@ -136,9 +135,9 @@ void MailboxSampler::receive(const Message& message) {
     case Kind::time_sample:
       if (books_time_) {
         const PlacedPath path = place(message);
-        ledger_.add(progress_of(header), path);
-        if (header.work != 0 && path.selected &&
-            ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
+        const Sample sample = progress_of(header);
+        ledger_.add(sample, path);
+        if (header.work != 0 && path.selected && ledger_.covers(sample.time))
           paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
       }
       return;

@@ -19,8 +19,7 @@ class MailboxSampler : public Sampler {
   static std::size_t wanted_bytes();
 
   // `memory` is zeroed and shared with the program.
-  MailboxSampler(std::span<std::byte> memory, Session& session, CallPaths& paths,
-                 TimeLedger& ledger);
+  MailboxSampler(std::span<std::byte> memory, Session& session, TimeLedger& ledger);
 
   void collect(bool last) override;
   const AddressSpace* space_of(int process) override;

@@ -27,7 +27,8 @@ class Unwinder {
   // Extends `path`, from the frame that `registers` describe.
   void walk(Registers registers, bool follows_call, CallPath& path) {
     const symbols::ReadWord read = [this](std::uint64_t address) {
-      return word_at(address) ? word_at(address) : live_word_at(address);
+      const auto copied = word_at(address);
+      return copied ? copied : live_word_at(address);
     };
     while (path.frames.size() < deepest) {
       const auto address =

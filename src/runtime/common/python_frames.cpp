@@ -1,5 +1,7 @@
 #include "runtime/common/python_frames.h"
 
+#include <asm/prctl.h>
+
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -132,7 +134,7 @@ void note_python_symbol(std::string_view name, std::uint64_t address) {
   }
 }
 
-void append_python_frames(wire::Slot& slot, std::uint64_t thread_pointer) {
+void append_python_frames(wire::Slot& slot) {
   if (addresses[3] == 0) return;
   const int minor = static_cast<int>(word_at(addresses[1]) >> 16) - 0x300;
   const auto index = static_cast<std::size_t>(minor - oldest_minor);
@@ -141,6 +143,8 @@ void append_python_frames(wire::Slot& slot, std::uint64_t thread_pointer) {
   if (!is_known) return;
   const Layout& layout = layouts[index];
 
+  std::uint64_t thread_pointer = 0;
+  system_call(SYS_arch_prctl, ARCH_GET_FS, &thread_pointer);
   std::uint64_t frame = 0;
   std::uint64_t state = first_thread(minor);
   for (int count = 0; state != 0 && frame == 0 && count < 1024; ++count) {

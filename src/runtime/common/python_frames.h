@@ -17,7 +17,7 @@ inline constexpr std::array python_symbols{"_PyRuntime", "Py_Version", "_Py_Merg
 // Any other name is ignored.
 void note_python_symbol(std::string_view name, std::uint64_t address);
 
-// `thread_pointer` is the program's %fs.
-void append_python_frames(wire::Slot& slot, std::uint64_t thread_pointer);
+// Those of the calling thread, whose %fs must be the program's.
+void append_python_frames(wire::Slot& slot);
 
 }  // namespace rafter::runtime

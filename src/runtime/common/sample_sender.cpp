@@ -1,6 +1,5 @@
 #include "runtime/common/sample_sender.h"
 
-#include <asm/prctl.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 
@@ -92,9 +91,7 @@ wire::Slot* SampleSender::begin_sample(wire::MessageKind kind, const mcontext_t&
   }
   slot->header.size =
       read_memory(context.gregs[REG_RSP], slot->data.data(), wire::most_stack_bytes);
-  std::uint64_t thread_pointer = 0;
-  system_call(SYS_arch_prctl, ARCH_GET_FS, &thread_pointer);
-  append_python_frames(*slot, thread_pointer);
+  append_python_frames(*slot);
   return slot;
 }
 

@@ -77,8 +77,7 @@ std::uint64_t after_miss(Thread& thread, Lookup table) {
 std::uint64_t after_full_buffer(Thread& thread, const Exit& exit) {
   thread.working_for = exit.target;
   thread.simulating = true;
-  thread.slot(GS_BUFFER) =
-      thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
+  drain(thread);
   if (const std::uint64_t work = thread.simulator.work_due())
     sample_work(thread, exit.target, work);
   thread.simulating = false;

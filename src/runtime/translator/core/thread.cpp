@@ -22,10 +22,6 @@ constexpr std::size_t threads_before_reuse = 64;
 
 std::vector<Thread*> threads;
 
-std::uint64_t& slot_of(wire::Bank* bank, int offset) {
-  return *pointer_to<std::uint64_t>(address_of(bank) + offset);
-}
-
 void clear_return_pads(wire::Bank* bank) {
   std::fill_n(&slot_of(bank, GS_RETURNS), 256, lookup::stray_return());
 }
@@ -46,12 +42,6 @@ void give_first_bank(Thread& thread) {
   if (arena::settings().traffic) thread.slot(GS_BUFFER) = thread.simulator.start();
 }
 
-void drain(Thread& thread) {
-  if (!arena::settings().traffic) return;
-  thread.slot(GS_BUFFER) =
-      thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
-}
-
 Thread* make_thread() {
   auto* thread = new Thread;
   auto* memory =
@@ -61,13 +51,6 @@ Thread* make_thread() {
   thread->stack_top = address_of(thread->vectors);
   thread->number = threads.size();
   return threads.emplace_back(thread);
-}
-
-void send_clocks(const Thread& thread, wire::MessageKind kind) {
-  if (wire::Slot* slot = arena::sender().begin(kind)) {
-    slot->header.overhead_ns = thread.overhead_ns;
-    SampleSender::finish(*slot);
-  }
 }
 
 }  // namespace
@@ -116,6 +99,12 @@ void adopt(Thread& thread) {
       thread.borrows_process ? -1 : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
 }
 
+void drain(Thread& thread) {
+  if (!arena::settings().traffic) return;
+  thread.slot(GS_BUFFER) =
+      thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
+}
+
 void switch_bank(Thread& thread, wire::Whereabouts wanted) {
   if (wanted >= thread.banks.size() || thread.banks[wanted] == nullptr) {
     const RuntimeLock lock;
@@ -133,7 +122,10 @@ void retire(Thread& thread) {
   if (thread.timer < 0) return;
   system_call(SYS_timer_delete, thread.timer);
   thread.timer = -1;
-  send_clocks(thread, wire::MessageKind::thread_end);
+  if (wire::Slot* slot = arena::sender().begin(wire::MessageKind::thread_end)) {
+    slot->header.overhead_ns = thread.overhead_ns;
+    SampleSender::finish(*slot);
+  }
 }
 
 }  // namespace rafter::runtime

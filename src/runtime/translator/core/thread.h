@@ -60,6 +60,11 @@ struct ExecWords {
   std::vector<char*> pointers;
 };
 
+// A word of a bank, by its offset from %gs.
+inline std::uint64_t& slot_of(wire::Bank* bank, int offset) {
+  return *pointer_to<std::uint64_t>(address_of(bank) + offset);
+}
+
 struct ThreadState {
   std::array<std::uint64_t, 16> registers{};  // the program's, while the runtime runs
   std::uint64_t flags = 0x202;
@@ -95,10 +100,7 @@ struct Thread : ThreadState {
   SignalSet start_mask = 0;
   ExecWords exec;
 
-  // A word of the bank, by its offset from %gs.
-  std::uint64_t& slot(int offset) const {
-    return *pointer_to<std::uint64_t>(address_of(bank) + offset);
-  }
+  std::uint64_t& slot(int offset) const { return slot_of(bank, offset); }
 };
 
 inline constexpr std::size_t vector_state_bytes = 4096;
@@ -120,7 +122,9 @@ void forget_return_pads();
 void adopt(Thread& thread);
 // On the thread itself, in the runtime.
 void switch_bank(Thread& thread, wire::Whereabouts wanted);
-// Simulates what is left in the buffer, and sends the last clock readings.
+// Simulates what is in the access buffer, and empties it.
+void drain(Thread& thread);
+// Drains, and sends the last clock readings.
 void retire(Thread& thread);
 
 }  // namespace rafter::runtime
