@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Rafter VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(RAFTER_TESTS "Build the tests and benchmarks" OFF)
+option(RAFTER_FUZZ "Build the fuzzers, with Clang and its sanitizers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,8 +17,17 @@ find_package(fmt REQUIRED)
 # Everything that a user runs: the program, what it injects, and the examples.
 add_custom_target(product)
 
+if(RAFTER_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow
+    -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 rafter_add_folders(src)
+add_subdirectory(data)
 add_subdirectory(examples)
+
+add_subdirectory(fuzz)
 
 if(RAFTER_TESTS)
   enable_testing()

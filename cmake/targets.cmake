@@ -31,6 +31,8 @@ endfunction()
 function(rafter_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
+  # Beside the program, so that it finds the same data tables.
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_BIN_DIR})
   target_link_libraries(${name}_test PRIVATE rafter_test_support GTest::gmock_main ${ARGN})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
     PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)

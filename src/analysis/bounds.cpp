@@ -24,14 +24,19 @@ double bytes_at(const Work& work, Level level) {
 }  // namespace
 
 bool is_timed(const Work& work) {
-  return work.seconds.value_or(0) > 0 && work.samples.value_or(fewest_samples) >= fewest_samples;
+  return duration(work).value_or(0) > 0 && work.samples.value_or(fewest_samples) >= fewest_samples;
 }
 
 double Judge::peak_compute_seconds(const Work& work, double threads) const {
   double seconds = 0;
   if (!work.flops) return seconds;
   for (const auto& [precision, flops] : *work.flops) {
-    seconds += seconds_under(roofs_.peak(precision, threads), flops);
+    // A file may have the roof of the vector units and not that of the matrix units.
+    const InstructionClass tiles{Operation::tile, precision, 0};
+    const bool unroofed =
+        !has_all_precisions(work) && work.mix.contains(tiles) && !roofs_.of_class(tiles, threads);
+    seconds += seconds_under(roofs_.peak(precision, threads),
+                             flops - (unroofed ? work.mix.at(tiles).amount : 0));
   }
   return seconds;
 }
@@ -60,6 +65,30 @@ double Judge::mix_compute_seconds(const Work& work, double threads) const {
   return std::max({multipliers, adders, divider});
 }
 
+// Counters tell only the matrix units' work from the rest.
+double Judge::unit_compute_seconds(const Work& work, double threads) const {
+  double vector = 0;
+  double matrix = 0;
+  for (const auto& [precision, flops] : work.flops.value_or(std::map<Precision, double>())) {
+    const InstructionClass tiles{Operation::tile, precision, 0};
+    const double in_tiles = work.mix.contains(tiles) ? work.mix.at(tiles).amount : 0;
+    vector += seconds_under(roofs_.vector_peak(precision, threads), flops - in_tiles);
+    matrix += seconds_under(roofs_.of_class(tiles, threads), in_tiles);
+  }
+  return std::max(vector, matrix);
+}
+
+// To say that no roof is near takes the FLOPs, the bytes from memory, and a roof for each.
+bool Judge::can_rule_out(const Work& work, double threads) const {
+  if (has_all_precisions(work) && work.flops) return true;
+  const auto precision = main_precision(work);
+  const auto is_held = [&](Level level) {
+    return work.bytes.contains(level) && roofs_.bandwidth(level, threads);
+  };
+  return work.flops && (!precision || roofs_.peak(*precision, threads)) &&
+         (is_held(Level::dram) || is_held(Level::hbm));
+}
+
 double Judge::mix_l1_seconds(const Work& work, double threads) const {
   double loads = 0;
   double stores = 0;
@@ -82,17 +111,18 @@ bool Judge::waits_for_loads(const Work& work) const {
                                                        : 0;
     line_seconds += std::max(0.0, bytes_at(work, latency.level) - beyond) / 64 * latency.seconds;
   }
-  const double lines_in_flight = line_seconds / (*work.seconds * concurrency(work));
+  const double lines_in_flight = line_seconds / (*duration(work) * concurrency(work));
   return lines_in_flight >= 0.3 && lines_in_flight <= 2;
 }
 
 Verdict Judge::operator()(const Work& work) const {
   if (!is_timed(work) || (!work.flops && work.bytes.empty())) return {};
-  const double seconds = *work.seconds;
+  const double seconds = *duration(work);
   const double threads = std::min<double>(concurrency(work), std::max(device_.allowed_cpus, 1));
 
   double at_peak = peak_compute_seconds(work, threads);
-  double at_mix = std::max(at_peak, mix_compute_seconds(work, threads));
+  double at_mix = std::max(at_peak, has_all_precisions(work) ? mix_compute_seconds(work, threads)
+                                                             : unit_compute_seconds(work, threads));
   Verdict verdict{.bound = "compute"};
   for (const auto& [level, bytes] : work.bytes) {
     double least = seconds_under(roofs_.bandwidth(level, threads), bytes);
@@ -113,7 +143,7 @@ Verdict Judge::operator()(const Work& work) const {
   } else if (seconds > 2 * at_mix && waits_for_loads(work)) {
     verdict.bound = "latency";
   } else if (seconds > farthest_bound * at_mix) {
-    verdict.bound = "none";
+    verdict.bound = can_rule_out(work, threads) ? std::optional<std::string>("none") : std::nullopt;
   }
   return verdict;
 }

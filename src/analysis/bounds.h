@@ -25,6 +25,8 @@ class Judge {
  private:
   double peak_compute_seconds(const Work& work, double threads) const;
   double mix_compute_seconds(const Work& work, double threads) const;
+  double unit_compute_seconds(const Work& work, double threads) const;
+  bool can_rule_out(const Work& work, double threads) const;
   double mix_l1_seconds(const Work& work, double threads) const;
   bool waits_for_loads(const Work& work) const;
 

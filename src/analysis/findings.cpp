@@ -4,6 +4,7 @@
 
 #include "analysis/rates.h"
 #include "analysis/rows.h"
+#include "base/text.h"
 
 namespace rafter::analysis {
 namespace {
@@ -16,15 +17,21 @@ bool spoils(const Work& part, const Work& sum) {
          part.instructions.value_or(0) > spoiling_share * sum.instructions.value_or(0);
 }
 
-std::optional<Warning> above_roof_warning(const Findings& findings) {
+std::optional<Warning> above_roof_warning(const Findings& findings, bool is_imported) {
   std::vector<std::string> names;
   for (const Judged& row : findings.rows) {
-    const bool matters = 100 * row.work.seconds.value_or(0) >= findings.total.work.seconds;
+    const bool matters = 100 * row.work.seconds.value_or(0) >= findings.whole.seconds;
     if (row.verdict.above_roof && matters) {
       names.push_back(row.kernel->name.substr(0, row.kernel->name.find('(')));
     }
   }
   if (names.empty()) return std::nullopt;
+  if (is_imported) {
+    return Warning{"above-roof",
+                   fmt::format("Above a roof: {}. Check that the roofs are those of the machine, "
+                               "the precision and the threads that ran it.",
+                               listed(names))};
+  }
   return Warning{"above-roof",
                  fmt::format("Above a roof: {}. Either the roofs are too low (run 'rafter machine' "
                              "on a quiet machine), or the real caches keep more than the "
@@ -74,7 +81,14 @@ Findings examine(const Profile& profile) {
   for (const Work& sum : inclusive_work(profile.callers)) {
     findings.callers.push_back(judged(sum, all_joinable, nullptr));
   }
-  if (const auto warning = above_roof_warning(findings)) findings.warnings.push_back(*warning);
+  Work of_rows;
+  for (const Judged& row : findings.rows) of_rows += row.work;
+  findings.whole = profile.total;
+  if (!findings.whole.seconds) findings.whole.seconds = of_rows.seconds;
+  if (!findings.whole.flops) findings.whole.flops = of_rows.flops;
+  findings.whole.bytes.merge(of_rows.bytes);
+  if (const auto warning = above_roof_warning(findings, !profile.imports.empty()))
+    findings.warnings.push_back(*warning);
   return findings;
 }
 

@@ -27,6 +27,8 @@ struct Findings {
   std::vector<Judged> kernels;  // in the profile's order, each with the kernels under it
   std::vector<Judged> rows;     // of the default table
   std::vector<Judged> callers;  // in the profile's order, each with its callees
+  // What the rows' shares are of: the total, with their sum for any figure that it lacks.
+  Work whole;
   std::vector<Warning> warnings;
 };
 

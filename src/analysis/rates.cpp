@@ -21,9 +21,11 @@ std::optional<Precision> main_precision(const Work& work) {
   return most->second > 0 ? std::optional(most->first) : std::nullopt;
 }
 
+std::optional<double> duration(const Work& work) { return work.only_rates ? 1 : work.seconds; }
+
 std::optional<double> per_second(std::optional<double> amount, const Work& work) {
-  if (!amount || work.seconds.value_or(0) <= 0) return std::nullopt;
-  return *amount / *work.seconds;
+  if (!amount || duration(work).value_or(0) <= 0) return std::nullopt;
+  return *amount / *duration(work);
 }
 
 std::optional<double> intensity(const Work& work, Level level) {
@@ -34,6 +36,7 @@ std::optional<double> intensity(const Work& work, Level level) {
 }
 
 std::optional<double> vectorised_share(const Work& work) {
+  if (!has_all_precisions(work)) return std::nullopt;
   double all = 0;
   double vectorised = 0;
   for (const auto& [kind, done] : work.mix) {

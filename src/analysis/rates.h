@@ -14,6 +14,8 @@ std::optional<double> total_flops(const Work& work);
 // The precision with the most operations, if there are any.
 std::optional<Precision> main_precision(const Work& work);
 
+// The seconds that its amounts took, which are one if the source gave only rates.
+std::optional<double> duration(const Work& work);
 std::optional<double> per_second(std::optional<double> amount, const Work& work);
 
 // FLOPs per byte. Infinite if no byte moved; unknown if there are no FLOPs.

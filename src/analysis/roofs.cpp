@@ -1,17 +1,28 @@
 #include "analysis/roofs.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace rafter::analysis {
+namespace {
+
+bool stands_for(Precision vague, Precision exact) {
+  return vague == Precision::any && (exact == Precision::fp64 || exact == Precision::fp32);
+}
+
+}  // namespace
 
 Roofs::Roofs(const Device& device) {
   for (const Roof& roof : device.roofs) {
-    if (roof.value <= 0) continue;
     const bool of_level = roof.kind == RoofKind::bandwidth && !roof.operation;
-    if (of_level && !roof.level) continue;
-    Curve& curve = of_level ? levels_[*roof.level]
-                            : classes_[{roof.operation.value_or(Operation::fma),
-                                        roof.precision.value_or(Precision::any), roof.bits}];
+    if (roof.value <= 0 || roof.specified || (of_level && !roof.level)) continue;
+    if (!of_level && !roof.operation && !roof.precision) continue;
+    Curve& curve =
+        of_level ? levels_[*roof.level]
+        : roof.operation
+            ? classes_[{*roof.operation, roof.precision.value_or(Precision::any), roof.bits}]
+            : named_[{*roof.precision, roof.name}];
+    if (roof.value < curve.by_threads[roof.threads]) continue;
     curve.name = roof.name;
     curve.by_threads[roof.threads] = roof.value;
   }
@@ -26,13 +37,38 @@ Roofs::Ceiling Roofs::Curve::at(double threads) const {
                           (threads - below->first) / (above->first - below->first))};
 }
 
-std::optional<Roofs::Ceiling> Roofs::peak(Precision precision, double threads) const {
-  std::optional<Ceiling> best;
-  for (const auto& [kind, curve] : classes_) {
-    if (kind.precision != precision || kind.operation >= Operation::load) continue;
-    if (Ceiling ceiling = curve.at(threads); !best || ceiling.value > best->value) best = ceiling;
+std::vector<Roofs::Ceiling> Roofs::named(Precision precision, double threads) const {
+  std::vector<Ceiling> ceilings;
+  const bool has_own =
+      std::ranges::any_of(named_, [&](const auto& roof) { return roof.first.first == precision; });
+  for (const auto& [key, curve] : named_) {
+    const bool fits = has_own
+                          ? key.first == precision
+                          : stands_for(precision, key.first) || stands_for(key.first, precision);
+    if (fits) ceilings.push_back(curve.at(threads));
   }
-  return best;
+  return ceilings;
+}
+
+std::optional<Roofs::Ceiling> Roofs::highest(Precision precision, double threads,
+                                             bool with_tiles) const {
+  std::vector<Ceiling> ceilings = named(precision, threads);
+  for (const auto& [kind, curve] : classes_) {
+    if (kind.operation >= Operation::load || (kind.operation == Operation::tile && !with_tiles))
+      continue;
+    if (kind.precision == precision || stands_for(precision, kind.precision))
+      ceilings.push_back(curve.at(threads));
+  }
+  if (ceilings.empty()) return std::nullopt;
+  return *std::ranges::max_element(ceilings, {}, &Ceiling::value);
+}
+
+std::optional<Roofs::Ceiling> Roofs::peak(Precision precision, double threads) const {
+  return highest(precision, threads, true);
+}
+
+std::optional<Roofs::Ceiling> Roofs::vector_peak(Precision precision, double threads) const {
+  return highest(precision, threads, false);
 }
 
 std::optional<Roofs::Ceiling> Roofs::scalar_peak(Precision precision, double threads) const {

@@ -19,12 +19,17 @@ class Roofs {
     double value = 0;
   };
 
+  // FLOPs of `any` precision are held against the higher of the FP64 and FP32 roofs.
   // Each is interpolated between the measured numbers of threads, and level beyond them.
   std::optional<Ceiling> peak(Precision precision, double threads) const;
+  // Without the matrix units' roofs.
+  std::optional<Ceiling> vector_peak(Precision precision, double threads) const;
   std::optional<Ceiling> scalar_peak(Precision precision, double threads) const;
   std::optional<Ceiling> bandwidth(Level level, double threads) const;
   // An access of an odd width takes the next wider one's roof.
   std::optional<Ceiling> of_class(InstructionClass kind, double threads) const;
+  // The imported compute roofs that may hold work of `precision`.
+  std::vector<Ceiling> named(Precision precision, double threads) const;
 
  private:
   struct Curve {
@@ -33,8 +38,11 @@ class Roofs {
     Ceiling at(double threads) const;
   };
 
+  std::optional<Ceiling> highest(Precision precision, double threads, bool with_tiles) const;
+
   std::map<InstructionClass, Curve> classes_;
   std::map<Level, Curve> levels_;
+  std::map<std::pair<Precision, std::string>, Curve> named_;  // of no known class
 };
 
 }  // namespace rafter::analysis

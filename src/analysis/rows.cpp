@@ -119,6 +119,10 @@ std::vector<Row> default_rows(const Profile& profile) {
       rows[index].joinable = rows[index].joinable && row.joinable;
     }
   }
+  // A tool that measures only marked regions has nothing else to show.
+  for (const Kernel& kernel : rows.empty() ? profile.kernels : std::span<const Kernel>()) {
+    rows.push_back({&kernel, kernel.self, kernel.joinable});
+  }
   std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
     return std::pair(row.work.seconds.value_or(0), row.work.instructions.value_or(0));
   });

@@ -2,9 +2,18 @@
 
 namespace rafter {
 
-std::filesystem::path injected_file(std::string_view name) {
-  const auto program = std::filesystem::read_symlink("/proc/self/exe");
-  return program.parent_path().parent_path() / "lib" / "rafter" / name;
+namespace {
+
+std::filesystem::path prefix() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
+
+}  // namespace
+
+std::filesystem::path injected_file(std::string_view name) {
+  return prefix() / "lib/rafter" / name;
+}
+
+std::filesystem::path data_file(std::string_view name) { return prefix() / "share/rafter" / name; }
 
 }  // namespace rafter

@@ -1,8 +1,12 @@
 #include <fmt/format.h>
 
+#include <memory>
+
 #include "base/output_file.h"
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
+#include "import/read.h"
+#include "import/recipes.h"
 #include "record/abilities.h"
 
 namespace rafter::cli {
@@ -28,10 +32,17 @@ int run() {
 }  // namespace
 
 Verb doctor_verb() {
+  const auto tool = std::make_shared<std::optional<std::string>>();
   return {.name = "doctor",
           .summary = "Show what this machine allows, and how to get the rest",
-          .example = "rafter doctor",
-          .run = run};
+          .example = "rafter doctor --recipe ncu",
+          .options = {{"--recipe", "Print the commands that make this tool collect a roofline",
+                       tool.get(), import::format_names()}},
+          .run = [tool] {
+            if (!*tool) return run();
+            write_standard_output(import::recipe_of(**tool));
+            return 0;
+          }};
 }
 
 }  // namespace rafter::cli

@@ -47,9 +47,17 @@ void check(const Arguments& given) {
     throw Error(ExitStatus::bad_input, "--region needs a name of 1 to 240 bytes",
                 "give that of a marker or a function");
   }
+  if (options.counters &&
+      (options.region || options.skip || options.duration || options.caches || options.all_sets)) {
+    throw Error(ExitStatus::bad_input,
+                "--counters takes none of --region, --skip, --duration, --cache and --all-sets",
+                "leave them out; marked regions still get their rows");
+  }
 #ifndef __x86_64__
-  throw Error(ExitStatus::own_failure, "the translator runs only on x86-64",
-              "recording on this processor needs --counters, which this version does not have");
+  if (!options.counters) {
+    throw Error(ExitStatus::own_failure, "the translator runs only on x86-64",
+                "recording on this processor needs --counters");
+  }
 #endif
 }
 
@@ -67,6 +75,7 @@ void check(const Arguments& given) {
 }
 
 int run(Arguments& given) {
+  given.options.counters = given.options.counters || given.options.counter_table;
   check(given);
   // Copies of stacks come and go all through a pass, and must not cost page faults each time.
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
@@ -106,6 +115,10 @@ Verb record_verb() {
           {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
            {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times",
             &options.once},
+           {"--counters", "Run it once, natively, and read the hardware counters",
+            &options.counters},
+           {"--counter-table", "Likewise, with this table of events in place of Rafter's own",
+            &options.counter_table},
            {"--region", "Keep only this marked region, or this function and its callees",
             &options.region},
            {"--skip", "With --once, leave out the first so many seconds", &options.skip},

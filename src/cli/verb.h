@@ -13,7 +13,9 @@ struct Option {
   std::string names;  // "-o,--output", or a bare word for a positional argument
   std::string help;
   // A bool makes a flag. The verb's `run` keeps the target alive.
-  std::variant<bool*, std::optional<std::string>*, std::optional<double>*> target;
+  std::variant<bool*, std::optional<std::string>*, std::optional<double>*,
+               std::vector<std::string>*>
+      target;
   std::vector<std::string> choices;
 };
 

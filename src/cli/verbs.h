@@ -8,6 +8,7 @@ namespace rafter::cli {
 Verb record_verb();
 Verb report_verb();
 Verb machine_verb();
+Verb import_verb();
 Verb doctor_verb();
 
 }  // namespace rafter::cli

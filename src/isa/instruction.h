@@ -9,6 +9,13 @@
 
 namespace rafter::isa {
 
+// On any other host, programs are AArch64's, of which only the flow of control is decoded.
+#ifdef __x86_64__
+inline constexpr bool host_is_x86 = true;
+#else
+inline constexpr bool host_is_x86 = false;
+#endif
+
 // Where control goes after an instruction.
 enum class Flow { next, branch, jump, indirect_jump, call, indirect_call, ret, system_call, stop };
 

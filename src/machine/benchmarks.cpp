@@ -20,6 +20,7 @@ constexpr std::size_t page_bytes = 4096;
 std::vector<Pattern> patterns(const Features& features, Level level) {
   std::vector<Pattern> all;
   for (int bits = std::min(features.vector_bits, 256); bits <= features.vector_bits; bits *= 2) {
+    if (!features.has_width(bits)) continue;
     for (const char* arrays : {"r", "w", "u", "rw", "ru", "rrw"}) all.push_back({arrays, bits});
     if (level == Level::l1) continue;
     for (const char* arrays : {"rr", "rrrr", "uu", "uuuu"}) all.push_back({arrays, bits});
@@ -100,6 +101,7 @@ std::vector<Contest> compute_contests(const Features& features) {
 std::vector<Contest> bandwidth_contests(const Features& features, const WorkingSets& sets) {
   std::vector<Contest> contests;
   for (int bits = 8; bits <= features.vector_bits; bits *= 2) {
+    if (!features.has_width(bits)) continue;
     for (const Operation operation : {Operation::load, Operation::store}) {
       const Pattern pattern{operation == Operation::load ? "r" : "w", bits};
       contests.push_back({{.name = roof_name({operation, Precision::any, bits}),

@@ -21,9 +21,11 @@ struct Roof {
   // Set where the roof holds for one class of instructions: every measured compute roof, and the
   // L1 roofs of loads or stores of one width. A level's own roof has none.
   std::optional<Operation> operation;
-  int bits = 0;  // as in InstructionClass
-  int threads = 1;
-  double value = 0;  // FLOP/s or byte/s, of all the threads together
+  int bits = 0;                       // as in InstructionClass
+  int threads = 1;                    // 0 if the source does not say
+  double value = 0;                   // FLOP/s or byte/s, of all the threads together
+  std::optional<std::string> origin;  // the file that it was imported from
+  bool specified = false;             // from a data sheet, and set aside for a measured one
   bool operator==(const Roof&) const = default;
 };
 
@@ -44,10 +46,12 @@ struct Cache {
 struct Device {
   std::string name;
   DeviceKind kind = DeviceKind::cpu;
-  int allowed_cpus = 1;
+  int allowed_cpus = 1;       // 0 if unknown
   std::vector<Cache> caches;  // nearest first; in a recording, the geometry that was simulated
   std::vector<Roof> roofs;
   std::vector<Latency> latencies;
+  std::optional<int> units;  // a GPU's multiprocessors or compute units
+  std::optional<double> clock_hz;
   bool operator==(const Device&) const = default;
 };
 

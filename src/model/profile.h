@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@
 namespace rafter {
 
 struct Pass {
-  std::string name;  // "time", "traffic" or "count"
+  std::string name;  // "time", "traffic", "count" or "counters"
   double seconds = 0;
   bool operator==(const Pass&) const = default;
 };
@@ -46,6 +47,30 @@ struct AssemblyLine {
   bool operator==(const AssemblyLine&) const = default;
 };
 
+// Where a figure that Rafter did not count itself came from.
+struct Origin {
+  std::string figure;  // "seconds", "flops.fp64", "bytes.DRAM"
+  std::string file;    // empty for counters that Rafter read
+  std::string formula;
+  bool socket_wide = false;  // other programs' work is in it too
+  bool operator==(const Origin&) const = default;
+};
+
+struct Evidence {
+  std::vector<Origin> origins;
+  std::map<std::string, double> counters;  // in base units; of a rate or a ratio, the mean
+  bool operator==(const Evidence&) const = default;
+};
+
+// The launches of a GPU kernel that had one shape.
+struct Launches {
+  std::string grid;   // in blocks: "1024x1x1", or "1024" where the source gives only the product
+  std::string block;  // in threads, likewise
+  double count = 0;
+  std::optional<double> seconds;
+  bool operator==(const Launches&) const = default;
+};
+
 // Functions, with the loops and inlined functions under them, divide the program's code among
 // themselves. Regions form a second tree that covers the same work again.
 struct Kernel {
@@ -66,6 +91,10 @@ struct Kernel {
   bool joinable = true;
   std::vector<SourceLine> source;      // hot lines only
   std::vector<AssemblyLine> assembly;  // hot loops only
+  // What tells it from other runs of the same kernel: "size" is "1024".
+  std::map<std::string, std::string> parameters;
+  std::vector<Launches> launches;
+  Evidence evidence;  // for `self`
   bool operator==(const Kernel&) const = default;
 };
 
@@ -94,6 +123,8 @@ struct Profile {
   std::vector<Kernel> kernels;
   std::vector<CallNode> callers;
   std::vector<Warning> warnings;
+  Evidence evidence;                 // for `total`
+  std::vector<std::string> imports;  // "FILE (TOOL)" of each file that it was made from
   bool operator==(const Profile&) const = default;
 };
 

@@ -3,11 +3,13 @@
 namespace rafter {
 
 Work& operator+=(Work& sum, const Work& part) {
-  for (const auto figure : {&Work::seconds, &Work::thread_seconds, &Work::system_seconds,
-                            &Work::waiting_seconds, &Work::blocked_seconds, &Work::page_faults,
-                            &Work::samples, &Work::instructions, &Work::indirect_bytes}) {
+  for (const auto figure :
+       {&Work::seconds, &Work::thread_seconds, &Work::system_seconds, &Work::waiting_seconds,
+        &Work::blocked_seconds, &Work::page_faults, &Work::samples, &Work::instructions,
+        &Work::indirect_bytes, &Work::cycles, &Work::lane_instructions, &Work::joules}) {
     if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + *(part.*figure);
   }
+  sum.only_rates = sum.only_rates || part.only_rates;
   if (part.flops) {
     if (!sum.flops) sum.flops.emplace();
     for (const auto& [precision, flops] : *part.flops) (*sum.flops)[precision] += flops;

@@ -55,12 +55,23 @@ struct Work {
   std::optional<double> samples;  // how many samples the times rest on
   std::optional<double> instructions;
   std::optional<double> indirect_bytes;  // at L2, by loads whose addresses were themselves loaded
-  std::optional<std::map<Precision, double>> flops;  // when known, an absent precision is zero
-  std::map<Level, double> bytes;                     // an absent level is unknown
-  std::map<InstructionClass, ClassWork> mix;         // empty when unknown
+  std::optional<double> cycles;          // a CPU's are summed over threads; a GPU's are elapsed
+  std::optional<double> lane_instructions;  // on a GPU, each instruction times its active lanes
+  std::optional<double> joules;
+  // The source gave rates and no time: `flops` and `bytes` are those of one second.
+  bool only_rates = false;
+  // An absent precision is zero if `has_all_precisions`, and otherwise unknown.
+  std::optional<std::map<Precision, double>> flops;
+  std::map<Level, double> bytes;              // an absent level is unknown
+  std::map<InstructionClass, ClassWork> mix;  // empty when unknown
   Methods method;
   bool operator==(const Work&) const = default;
 };
+
+// Counters, and other tools, may have watched only some.
+inline bool has_all_precisions(const Work& work) {
+  return work.method.flops != Method::imported && work.method.flops != Method::counter;
+}
 
 // Adds every figure that `part` knows to `sum`, which takes its methods where it has none.
 Work& operator+=(Work& sum, const Work& part);

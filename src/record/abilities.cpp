@@ -1,11 +1,12 @@
 #include "record/abilities.h"
 
 #include <fmt/format.h>
-#include <sys/syscall.h>
 
 #include <fstream>
 
 #include "base/install.h"
+#include "isa/instruction.h"
+#include "record/counters/event_plan.h"
 #include "record/sampling/perf_rings.h"
 #include "record/time_pass.h"
 #include "record/translated_pass.h"
@@ -29,11 +30,14 @@ Ability perf_events() {
 }
 
 Ability hardware_counters() {
-  perf_event_attr event{
-      .type = PERF_TYPE_HARDWARE, .size = sizeof event, .config = PERF_COUNT_HW_INSTRUCTIONS};
-  event.exclude_kernel = event.exclude_hv = 1;
-  const Descriptor counter(static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0)));
-  return {"hardware counters", static_cast<bool>(counter), "Rafter does not need them"};
+  try {
+    const EventPlan plan = plan_events(std::nullopt);
+    return {"hardware counters", true,
+            fmt::format("{} events of {} for --counters{}", plan.core.size(), plan.chip,
+                        plan.warnings.empty() ? "" : ". " + plan.warnings.front().text)};
+  } catch (const Error& error) {
+    return {"hardware counters", false, fmt::format("{}; {}", error.what(), error.hint())};
+  }
 }
 
 Ability timer_sampler(Session& session, Streams streams) {
@@ -61,6 +65,11 @@ Ability translator(Session& session, Streams streams) {
 }  // namespace
 
 std::vector<Ability> probe_abilities() {
+  if (!isa::host_is_x86) {
+    return {{"translator", false, "it runs only on x86-64: record with --counters"},
+            perf_events(),
+            hardware_counters()};
+  }
   Session session{find_command({"/bin/sh", "-c", ":"})};
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
   const Streams streams{nowhere.get(), nowhere.get()};

@@ -32,6 +32,8 @@ struct TimeFacts {
   std::map<symbols::CodeAddress, AddressTime> by_address;
   int threads = 0;
   std::map<int, AddressTime> by_region;
+  // Thread seconds, spinning included, of the code that ran in each region.
+  std::map<std::pair<int, symbols::CodeAddress>, double> in_region;
   bool knows_regions = false;  // the sampler was inside the program
 };
 

@@ -7,6 +7,7 @@
 #include "base/terminal.h"
 #include "record/agreement.h"
 #include "record/attribution/callers.h"
+#include "record/counters/counter_rows.h"
 #include "record/counting/geometry.h"
 #include "record/launch/streams.h"
 #include "record/time_pass.h"
@@ -17,13 +18,15 @@ namespace {
 
 class Recorder {
  public:
-  Recorder(const Options& options, Input& input, Command command, Profile machine)
+  Recorder(const Options& options, Input& input, Command command, Profile machine,
+           std::optional<EventPlan> events)
       : options_(options),
         input_(input),
         session_{std::move(command), Regions(options.region), options.skip.value_or(0),
                  options.duration},
         recording_{std::move(machine)} {
     recording_.profile.run.command = options.command;
+    if (events) counters_.emplace(std::move(*events), session_.catalog);
     settings_ = {.all_sets = options.all_sets,
                  .no_linking = options.no_linking,
                  .far_cache = options.far_cache};
@@ -32,6 +35,10 @@ class Recorder {
   }
 
   Recording run() {
+    if (counters_) {
+      time_natively();
+      return finish();
+    }
     const std::optional<Warning> obstacle = why_untranslatable(session_.command);
     if (obstacle) session_.warnings.push_back(*obstacle);
     if (options_.once && !obstacle) {
@@ -96,8 +103,9 @@ class Recorder {
 
   void time_natively() {
     const Descriptor input = input_.begin_pass();
-    TimePass pass = run_time_pass(session_, {input.get()}, options_.sampler);
-    note_pass("time", pass.ending);
+    TimePass pass =
+        run_time_pass(session_, {input.get()}, options_.sampler, counters_ ? &*counters_ : nullptr);
+    note_pass(counters_ ? "counters" : "time", pass.ending);
     times_ = std::move(pass.times);
     recording_.profile.run.footprint_bytes =
         1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss);
@@ -170,6 +178,11 @@ class Recorder {
   }
 
   Recording finish() {
+    // Code that a counter saw needs a row, though no tick saw it.
+    if (counters_ && times_) {
+      for (const auto& [address, counts] : counters_->facts().by_address)
+        times_->by_address[address];
+    }
     Attribution attribution = attribute(session_.catalog, times_, counts_, {options_.keep_source});
     if (counts_) check_agreement(attribution);
     session_.paths.adopt_early_workers();
@@ -197,7 +210,12 @@ class Recorder {
     for (const auto* warnings : {&session_.warnings, &attribution.warnings}) {
       profile.warnings.insert(profile.warnings.end(), warnings->begin(), warnings->end());
     }
-    session_.regions.add_rows(session_.catalog, times_, counts_, by_region_, profile);
+    const auto region_rows =
+        session_.regions.add_rows(session_.catalog, times_, counts_, by_region_, profile);
+    if (counters_ && times_) {
+      add_counters(counters_->facts(), attribution.addresses, *times_, region_rows,
+                   session_.catalog, profile);
+    }
     return std::move(recording_);
   }
 
@@ -210,18 +228,21 @@ class Recorder {
   std::optional<CountFacts> counts_;
   std::map<int, RegionCounts> by_region_;
   std::optional<TranslatedPass> traffic_;
+  std::optional<CounterSampler> counters_;
 };
 
 }  // namespace
 
 Recording record(const Options& options, const std::function<Profile()>& machine) {
-  Input input(!options.once);
+  Input input(!options.once && !options.counters);
   Command command = find_command(options.command);
   std::vector<Cache> trial;
   if (options.caches) override_caches(trial, *options.caches);
+  std::optional<EventPlan> events;
+  if (options.counters) events = plan_events(options.counter_table);
   Profile roofs = machine();
   if (options.caches) override_caches(roofs.devices.front().caches, *options.caches);
-  return Recorder(options, input, std::move(command), std::move(roofs)).run();
+  return Recorder(options, input, std::move(command), std::move(roofs), std::move(events)).run();
 }
 
 }  // namespace rafter::record

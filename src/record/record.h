@@ -15,6 +15,8 @@ enum class SamplerChoice { automatic, perf, timer };
 struct Options {
   std::vector<std::string> command;
   bool once = false;
+  bool counters = false;
+  std::optional<std::string> counter_table;  // in place of data/chips.toml
   bool keep_source = true;
   SamplerChoice sampler = SamplerChoice::automatic;
   std::optional<std::string> caches;  // the text of --cache

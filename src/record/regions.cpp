@@ -41,9 +41,11 @@ void Regions::note_faults(const wire::RegionTable& table) {
   }
 }
 
-void Regions::add_rows(symbols::Catalog& catalog, const std::optional<TimeFacts>& times,
-                       const std::optional<CountFacts>& counts,
-                       const std::map<int, RegionCounts>& by_region, Profile& profile) const {
+std::vector<std::optional<int>> Regions::add_rows(symbols::Catalog& catalog,
+                                                  const std::optional<TimeFacts>& times,
+                                                  const std::optional<CountFacts>& counts,
+                                                  const std::map<int, RegionCounts>& by_region,
+                                                  Profile& profile) const {
   const bool are_timed = times && times->knows_regions;
   const bool are_joinable = std::ranges::none_of(
       profile.warnings, [](const Warning& warning) { return warning.id == "passes-disagree"; });
@@ -83,6 +85,7 @@ void Regions::add_rows(symbols::Catalog& catalog, const std::optional<TimeFacts>
                                 "Some regions are part of their parents: there is room for 1023, "
                                 "nested 64 deep. Use fewer names."});
   }
+  return rows;
 }
 
 }  // namespace rafter::record

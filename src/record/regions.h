@@ -30,9 +30,12 @@ class Regions {
   void note_faults(const wire::RegionTable& table);
 
   // Appends a row for each region that did anything. Its times are unknown unless `times` has them.
-  void add_rows(symbols::Catalog& catalog, const std::optional<TimeFacts>& times,
-                const std::optional<CountFacts>& counts,
-                const std::map<int, RegionCounts>& by_region, Profile& profile) const;
+  // Returns the row's id for each region.
+  std::vector<std::optional<int>> add_rows(symbols::Catalog& catalog,
+                                           const std::optional<TimeFacts>& times,
+                                           const std::optional<CountFacts>& counts,
+                                           const std::map<int, RegionCounts>& by_region,
+                                           Profile& profile) const;
 
  private:
   struct Region {

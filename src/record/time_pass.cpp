@@ -8,6 +8,8 @@
 
 #include "base/install.h"
 #include "base/units.h"
+#include "isa/instruction.h"
+#include "record/counters/counter_sampler.h"
 #include "record/launch/shared_memory.h"
 #include "record/sampling/mailbox_sampler.h"
 #include "record/sampling/perf_sampler.h"
@@ -42,7 +44,7 @@ bool imports_markers(const std::string& path) {
 // Regions and Python's frames can only be read from inside the process, at the moment of a sample.
 // Any word of the command may be the program, behind `env`, `taskset` or `mpirun`.
 bool needs_inside_view(const Command& command) {
-  return command.kind == wire::ExecutableKind::glibc &&
+  return isa::host_is_x86 && command.kind == wire::ExecutableKind::glibc &&
          std::ranges::any_of(command.arguments | std::views::take(32), [](const std::string& word) {
            const std::string path = wire::find_executable(word, std::getenv("PATH")).data();
            return wire::kind_of_executable(path.c_str()) == wire::ExecutableKind::glibc &&
@@ -64,12 +66,16 @@ Command with_sampler(Command command, int library, int mailbox) {
   return command;
 }
 
-TimePass sample(Session& session, Process& process, Sampler& sampler, TimeLedger& ledger) {
+TimePass sample(Session& session, Process& process, Sampler& sampler, TimeLedger& ledger,
+                CounterSampler* counters) {
   const int id = process.id();
+  if (counters != nullptr) counters->start();
   TimePass pass{process.run([&] {
     sampler.collect(false);
+    if (counters != nullptr) counters->collect();
     note_where_blocked(id, sampler, session.catalog, session.paths, ledger);
   })};
+  if (counters != nullptr) counters->stop();
   sampler.collect(true);
   pass.entered = sampler.space_of(id) != nullptr;
   pass.times = ledger.finish(pass.ending);
@@ -77,8 +83,9 @@ TimePass sample(Session& session, Process& process, Sampler& sampler, TimeLedger
   return pass;
 }
 
-TimePass sample_by_timers(Session& session, Streams streams) {
+TimePass sample_by_timers(Session& session, Streams streams, CounterSampler* counters) {
   if (session.command.kind != wire::ExecutableKind::glibc) {
+    if (counters != nullptr) return run_time_pass(session, streams, SamplerChoice::perf, counters);
     return {Process(session.command, streams, session.signals).run([] {})};
   }
   const std::string path = injected_file("librafter-sampler.so");
@@ -90,9 +97,10 @@ TimePass sample_by_timers(Session& session, Streams streams) {
   const SharedMemory memory(MailboxSampler::wanted_bytes(), wire::Mailbox::bytes_for(1));
   Process process(with_sampler(session.command, library.get(), memory.descriptor()), streams,
                   session.signals);
+  if (counters != nullptr) counters->attach(process.id());
   TimeLedger ledger(session.paths);
   MailboxSampler sampler({memory.data(), memory.size()}, session, ledger);
-  TimePass pass = sample(session, process, sampler, ledger);
+  TimePass pass = sample(session, process, sampler, ledger, counters);
   pass.times->knows_regions = true;
   session.regions.note_faults(sampler.regions());
   return pass;
@@ -121,23 +129,25 @@ void warn_of_gaps(Session& session, const TimeFacts& times, std::uint64_t droppe
   }
 }
 
-TimePass run_time_pass(Session& session, Streams streams, SamplerChoice choice) {
+TimePass run_time_pass(Session& session, Streams streams, SamplerChoice choice,
+                       CounterSampler* counters) {
   const bool prefers_timer =
       choice == SamplerChoice::automatic && needs_inside_view(session.command);
   if (choice != SamplerChoice::timer && !prefers_timer) {
     Process process(session.command, streams, session.signals);
+    if (counters != nullptr) counters->attach(process.id());
     if (auto rings = PerfRings::open(process.id())) {
       TimeLedger ledger(session.paths);
       PerfSampler sampler(std::move(rings), session.catalog, session.paths, ledger);
-      return sample(session, process, sampler, ledger);
+      return sample(session, process, sampler, ledger, counters);
     }
-    if (choice == SamplerChoice::perf) {
+    if (choice == SamplerChoice::perf || counters != nullptr) {
       throw Error(ExitStatus::own_failure,
                   fmt::format("cannot use perf events: {}", std::strerror(errno)),
                   "leave out --sampler, or see 'rafter doctor'");
     }
   }
-  return sample_by_timers(session, streams);
+  return sample_by_timers(session, streams, counters);
 }
 
 }  // namespace rafter::record

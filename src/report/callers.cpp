@@ -33,7 +33,7 @@ std::string caller_tree(const Profile& profile, const TextOptions& options) {
       callees[node.parent.value_or(0)].push_back(node.id);
     }
   }
-  const WorkTable table(findings.total, options.colour);
+  const WorkTable table(findings.whole, options.colour);
   std::string text = table.heading("call path", tree_width);
   std::vector<std::pair<int, std::size_t>> pending{{0, 0}};
   while (!pending.empty()) {

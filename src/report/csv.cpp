@@ -65,10 +65,13 @@ void add_work(Line& line, const analysis::Judged& judged) {
   for (const char* name : names_of(Precision{})) {
     const Precision precision = *from_name<Precision>(name);
     std::optional<double> flops;
-    if (work.flops) flops = work.flops->contains(precision) ? work.flops->at(precision) : 0;
+    if (work.flops && has_all_precisions(work)) flops = 0;
+    if (work.flops && work.flops->contains(precision) && !work.only_rates)
+      flops = work.flops->at(precision);
     line.add(fmt::format("flops_{}", name), flops);
   }
-  line.add_levels("bytes", work.bytes);
+  const std::map<Level, double> bytes = work.only_rates ? std::map<Level, double>() : work.bytes;
+  line.add_levels("bytes", bytes);
   line.add("flops_per_second", judged.flop_rate());
   line.add("bound", judged.verdict.bound);
   line.add("headroom", judged.verdict.headroom);
@@ -76,6 +79,10 @@ void add_work(Line& line, const analysis::Judged& judged) {
   line.add("method_seconds", work.method.seconds);
   line.add("method_flops", work.method.flops);
   line.add_levels("method", work.method.bytes);
+  line.add("bytes_HBM",
+           bytes.contains(Level::hbm) ? std::optional(bytes.at(Level::hbm)) : std::nullopt);
+  line.add("cycles", work.cycles);
+  line.add("joules", work.joules);
 }
 
 template <class Node>
@@ -95,6 +102,12 @@ Line line_of(const Node& node, const analysis::Judged& judged) {
   }
   line.add("self_seconds", node.self.seconds);
   add_work(line, judged);
+  if constexpr (std::is_same_v<Node, Kernel>) {
+    std::vector<std::string> parameters;
+    for (const auto& [name, value] : node.parameters)
+      parameters.push_back(fmt::format("{}={}", name, value));
+    line.add("parameters", fmt::format("{}", fmt::join(parameters, " ")));
+  }
   return line;
 }
 

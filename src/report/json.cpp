@@ -36,8 +36,18 @@ Json list(const std::vector<Item>& items, const auto& convert) {
 
 void add_counts(Json& object, const Work& work) {
   object["instructions"] = value(work.instructions);
-  object["flops"] = work.flops ? Json::object() : Json();
-  if (work.flops) {
+  object["cycles"] = value(work.cycles);
+  object["joules"] = value(work.joules);
+  object["active_lanes"] = work.lane_instructions && work.instructions > 0
+                               ? Json(*work.lane_instructions / *work.instructions)
+                               : Json();
+  Json& intensity = object["intensity"] = Json::object();
+  for (const auto& [level, moved] : work.bytes) {
+    if (moved > 0) intensity[name_of(level)] = value(analysis::intensity(work, level));
+  }
+  object["flops"] = nullptr;
+  if (work.flops && !work.only_rates) {
+    object["flops"] = Json::object();
     for (const auto& [precision, flops] : *work.flops) {
       object["flops"][name_of(precision)] = value(flops);
     }
@@ -46,7 +56,21 @@ void add_counts(Json& object, const Work& work) {
   for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram}) {
     bytes[name_of(level)] = nullptr;
   }
-  for (const auto& [level, moved] : work.bytes) bytes[name_of(level)] = value(moved);
+  for (const auto& [level, moved] : work.bytes)
+    bytes[name_of(level)] = work.only_rates ? Json() : value(moved);
+}
+
+Json with_evidence(Json object, const Evidence& evidence) {
+  Json& origins = object["origins"] = Json::object();
+  for (const Origin& origin : evidence.origins) {
+    origins[origin.figure] = {{"file", origin.file.empty() ? Json() : Json(origin.file)},
+                              {"formula", origin.formula},
+                              {"socket_wide", origin.socket_wide}};
+  }
+  // Looking up each new name would take quadratic time.
+  auto& counters = (object["counters"] = Json::object()).get_ref<Json::object_t&>();
+  for (const auto& [name, count] : evidence.counters) counters.emplace_back(name, value(count));
+  return object;
 }
 
 Json with_work(Json object, const Judged& judged) {
@@ -91,7 +115,9 @@ Json roof_object(const Roof& roof) {
   if (roof.precision) object["precision"] = value(roof.precision);
   if (roof.level) object["level"] = value(roof.level);
   if (roof.operation) object.update({{"operation", value(roof.operation)}, {"bits", roof.bits}});
-  object.update({{"threads", roof.threads}, {"value", roof.value}});
+  object.update(
+      {{"threads", roof.threads > 0 ? Json(roof.threads) : Json()}, {"value", roof.value}});
+  if (roof.origin) object["file"] = *roof.origin;
   return object;
 }
 
@@ -99,12 +125,18 @@ Json device_object(const Device& device) {
   // The L1 roofs of one width have their own list, so that "roofs" holds one roof per level.
   Json roofs = Json::array();
   Json access_roofs = Json::array();
+  Json spec_roofs = Json::array();
   for (const Roof& roof : device.roofs) {
-    (roof.level && roof.operation ? access_roofs : roofs).push_back(roof_object(roof));
+    (roof.specified                 ? spec_roofs
+     : roof.level && roof.operation ? access_roofs
+                                    : roofs)
+        .push_back(roof_object(roof));
   }
   return {{"name", device.name},
           {"kind", value(device.kind)},
-          {"allowed_cpus", device.allowed_cpus},
+          {"allowed_cpus", device.allowed_cpus > 0 ? Json(device.allowed_cpus) : Json()},
+          {"units", value(device.units)},
+          {"clock", value(device.clock_hz)},
           {"caches", list(device.caches,
                           [](const Cache& cache) -> Json {
                             return {{"level", value(cache.level)},
@@ -114,6 +146,7 @@ Json device_object(const Device& device) {
                           })},
           {"roofs", roofs},
           {"access_roofs", access_roofs},
+          {"spec_roofs", spec_roofs},
           {"latencies", list(device.latencies, [](const Latency& latency) -> Json {
              return {{"level", value(latency.level)}, {"seconds", latency.seconds}};
            })}};
@@ -134,6 +167,14 @@ Json kernel_object(const Judged& judged) {
                            {"trips", value(kernel.trips)},
                            {"self_seconds", value(kernel.self.seconds)}},
                           judged);
+  object = with_evidence(std::move(object), kernel.evidence);
+  object["parameters"] = kernel.parameters;
+  object["launches"] = list(kernel.launches, [](const Launches& launches) -> Json {
+    return {{"grid", launches.grid},
+            {"block", launches.block},
+            {"count", value(launches.count)},
+            {"seconds", value(launches.seconds)}};
+  });
   object["objects"] = object["advice"] = Json::array();
   object["source"] = list(kernel.source, [](const SourceLine& line) -> Json {
     return {{"file", line.file},
@@ -157,7 +198,8 @@ std::string json(const Profile& profile, bool with_callers) {
   Json root{{"schema", schema},
             {"run", run_object(profile.run)},
             {"devices", list(profile.devices, device_object)},
-            {"total", with_work(Json::object(), findings.total)},
+            {"imports", profile.imports},
+            {"total", with_evidence(with_work(Json::object(), findings.total), profile.evidence)},
             {"kernels", list(findings.kernels, kernel_object)},
             {"table", list(findings.rows, [](const Judged& row) {
                return with_work({{"kernel", row.kernel->id}}, row);

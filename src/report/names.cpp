@@ -61,9 +61,15 @@ std::string short_name(std::string_view name) {
   return text.empty() ? std::string(name) : text;
 }
 
-std::string label(const Kernel& kernel, std::size_t width) {
+namespace {
+
+std::string place_label(const Kernel& kernel, std::size_t width) {
   if (kernel.kind == KernelKind::region) return fitted(kernel.name, width);
-  std::string name = short_name(kernel.name);
+  std::string_view whole = kernel.name;
+  // Advisor's "loop in FUNCTION at FILE:LINE".
+  if (whole.starts_with("loop in ") && kernel.line)
+    whole = whole.substr(8, whole.rfind(" at ") - 8);
+  std::string name = short_name(whole);
   std::string line = kernel.line ? fmt::format(":{}", *kernel.line) : "";
   // Without lines, a loop is known by its offset in the module.
   const std::size_t offset = std::min(name.rfind("+0x"), name.size());
@@ -76,12 +82,28 @@ std::string label(const Kernel& kernel, std::size_t width) {
   while (text_width(name) + line.size() > width && name.find("::") < name.rfind("::")) {
     name.erase(0, name.find("::") + 2);
   }
+  if (line.size() + 2 > width) return fitted(name + line, width);
   return fitted(name, width - line.size()) + line;
 }
 
-std::string command_line(const Run& run, std::size_t width) {
-  std::vector<std::string> words = run.command;
-  if (!words.empty()) words[0].erase(0, words[0].rfind('/') + 1);
+}  // namespace
+
+std::string label(const Kernel& kernel, std::size_t width) {
+  std::vector<std::string> values;
+  for (const auto& [name, value] : kernel.parameters) {
+    if (name != "id" && name != "part") values.push_back(name == "run" ? "#" + value : value);
+  }
+  if (values.empty()) return place_label(kernel, width);
+  const std::string suffix = fitted(fmt::format(" {}", fmt::join(values, " ")), width / 2);
+  return place_label(kernel, width - text_width(suffix)) + suffix;
+}
+
+std::string title_of(const Profile& profile, std::size_t width) {
+  std::vector<std::string> words = profile.run.command;
+  if (words.empty()) words = {profile.imports.empty() ? "Roofline" : profile.imports.front()};
+  // An imported command is one word, spaces and all.
+  const bool is_line = !profile.imports.empty() && !profile.run.command.empty();
+  words[0].erase(0, words[0].rfind('/', is_line ? words[0].find(' ') : std::string::npos) + 1);
   return fitted(fmt::format("{}", fmt::join(words, " ")), width);
 }
 

@@ -14,7 +14,8 @@ std::string short_name(std::string_view name);
 // The short name and the line, in at most `width` characters: "CalcHourglass…:1010".
 std::string label(const Kernel& kernel, std::size_t width);
 
-std::string command_line(const Run& run, std::size_t width);
+// The command, or else the first file that the profile was imported from.
+std::string title_of(const Profile& profile, std::size_t width);
 
 // In characters, not bytes.
 std::size_t text_width(std::string_view text);

@@ -18,17 +18,19 @@ std::string roofs_of_kind(const Device& device, RoofKind kind, const char* unit,
   std::vector<const Roof*> first_of_each;
   std::map<std::string, std::map<int, double>> values;
   for (const Roof& roof : device.roofs) {
-    if (roof.kind != kind) continue;
+    if (roof.kind != kind || roof.specified) continue;
     thread_counts.insert(roof.threads);
     if (!values.contains(roof.name)) first_of_each.push_back(&roof);
     values[roof.name][roof.threads] = roof.value;
   }
+  if (values.empty()) return "";
   std::ranges::stable_sort(first_of_each, {}, [](const Roof* roof) {
     return std::pair(roof->precision, roof->operation);
   });
   std::string heading = fmt::format("{:<26}", unit);
   for (const int threads : thread_counts) {
-    heading += fmt::format("{:>12}", fmt::format("{} thread{}", threads, threads == 1 ? "" : "s"));
+    heading += fmt::format(
+        "{:>12}", threads == 0 ? "" : fmt::format("{} thread{}", threads, threads == 1 ? "" : "s"));
   }
   std::string text = "\n" + bold(heading, colour) + "\n";
   for (const Roof* roof : first_of_each) {
@@ -46,10 +48,13 @@ std::string roofs_of_kind(const Device& device, RoofKind kind, const char* unit,
 }  // namespace
 
 std::string roof_table(const Device& device, bool colour) {
-  std::string text = fmt::format("{}, {} CPU{} allowed\n", bold(printable(device.name), colour),
-                                 device.allowed_cpus, device.allowed_cpus == 1 ? "" : "s");
+  std::string text = bold(printable(device.name), colour);
+  if (const int cpus = device.allowed_cpus; cpus > 0)
+    text += fmt::format(", {} CPU{} allowed", cpus, cpus == 1 ? "" : "s");
+  text += "\n";
   text += roofs_of_kind(device, RoofKind::compute, "GFLOP/s (int8: GOP/s)", colour);
   text += roofs_of_kind(device, RoofKind::bandwidth, "GB/s", colour);
+  if (device.latencies.empty()) return text;
   text += "\n" + bold(fmt::format("{:<26}{:>12}{:>12}", "Level", "latency", "size"), colour) + "\n";
   for (const Latency& latency : device.latencies) {
     const auto cache = std::ranges::find(device.caches, latency.level, &Cache::level);

@@ -21,7 +21,11 @@ constexpr std::size_t rows_on_a_screen = 12;
 std::string run_line(const Profile& profile, bool colour) {
   const Run& run = profile.run;
   const Work& total = profile.total;
-  std::string text = bold(command_line(run, 48), colour) + "   ";
+  std::string text = bold(title_of(profile, 48), colour) + "   ";
+  if (!profile.imports.empty()) {
+    if (total.seconds) text += fmt::format(" {} on", format_seconds(*total.seconds));
+    return text + (profile.devices.empty() ? "" : " " + fitted(profile.devices[0].name, 60)) + "\n";
+  }
   if (!run.passes.empty()) text += " " + format_seconds(run.passes.front().seconds);
   if (run.threads) text += fmt::format(", {} thread{}", *run.threads, *run.threads == 1 ? "" : "s");
   const double working = total.thread_seconds.value_or(0);
@@ -55,7 +59,8 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
     }
     text += ".  ";
   }
-  if (profile.devices.empty()) return text + "\n";
+  if (profile.devices.empty() || profile.devices[0].roofs.empty())
+    return text.empty() ? text : text + "\n";
   const analysis::Roofs roofs(profile.devices[0]);
   const double threads = std::min<double>(std::round(analysis::concurrency(total.work)),
                                           profile.devices[0].allowed_cpus);
@@ -74,17 +79,19 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
       levels.push_back(fmt::format("{} {}", name_of(level), rounded(roof->value / 1e9)));
     }
   }
-  return text + fmt::format(" {} GB/s\n", fmt::join(levels, ", "));
+  return text + (levels.empty() ? "\n" : fmt::format(" {} GB/s\n", fmt::join(levels, ", ")));
 }
 
 std::string kernel_table(const Findings& findings, const TextOptions& options) {
-  const WorkTable table(findings.total, options.colour);
-  const double whole = findings.total.work.seconds.value_or(0);
+  const WorkTable table(findings.whole, options.colour);
+  const double whole = findings.whole.seconds.value_or(0);
   std::string text = "\n" + table.heading("kernel");
   std::size_t shown = 0;
   for (const Judged& row : findings.rows) {
     const double seconds = row.work.seconds.value_or(0);
-    if (!options.all_rows && (shown == rows_on_a_screen || seconds < 0.005 * whole)) break;
+    if (!options.all_rows &&
+        (shown == rows_on_a_screen || (seconds < 0.005 * whole && row.work.samples)))
+      break;
     text += table.row(label(*row.kernel, WorkTable::name_width), row);
     ++shown;
   }
@@ -98,8 +105,9 @@ std::string kernel_table(const Findings& findings, const TextOptions& options) {
 
 std::string region_table(const Profile& profile, const Findings& findings,
                          const TextOptions& options) {
-  const WorkTable table(findings.total, options.colour);
+  const WorkTable table(findings.whole, options.colour);
   std::string text;
+  if (!findings.rows.empty() && findings.rows[0].kernel->kind == KernelKind::region) return text;
   for (const Judged& region : findings.kernels) {
     if (region.kernel->kind != KernelKind::region) continue;
     std::string indent;
@@ -112,24 +120,10 @@ std::string region_table(const Profile& profile, const Findings& findings,
   return text.empty() ? text : "\n" + table.heading("region") + text;
 }
 
-std::string method_line(const Work& total) {
-  const Methods& method = total.method;
-  std::vector<std::string> parts;
-  if (method.seconds) parts.push_back(fmt::format("Times {}", name_of(*method.seconds)));
-  parts.push_back(method.flops ? fmt::format("FLOPs and L1 {}", name_of(*method.flops))
-                               : "FLOPs and bytes unknown");
-  if (method.bytes.contains(Level::l2)) {
-    parts.push_back(fmt::format("L2 and beyond {}", name_of(method.bytes.at(Level::l2))));
-  } else if (method.flops) {
-    parts.emplace_back("L2 and beyond unknown");
-  }
-  return fmt::format("{}.", fmt::join(parts, "; "));
-}
-
 }  // namespace
 
 std::string summary(const Profile& profile, const TextOptions& options) {
-  if (profile.run.command.empty() && profile.kernels.empty()) {
+  if (profile.run.passes.empty() && profile.kernels.empty()) {
     std::string text;
     for (const Device& device : profile.devices) text += roof_table(device, options.colour);
     return text + warning_lines(profile.warnings);
@@ -143,7 +137,8 @@ std::string summary(const Profile& profile, const TextOptions& options) {
   }
   if (!findings.rows.empty()) text += kernel_table(findings, options);
   text += region_table(profile, findings, options);
-  text += "\n" + warning_lines(findings.warnings) + method_line(profile.total);
+  text += "\n" + warning_lines(findings.warnings) +
+          fmt::format("{}.", fmt::join(method_notes(profile), "; "));
   return text + (options.next.empty() ? "" : "  Next: " + options.next) + "\n";
 }
 

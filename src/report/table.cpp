@@ -7,6 +7,7 @@
 
 #include "analysis/rates.h"
 #include "base/terminal.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "model/names.h"
 #include "report/names.h"
@@ -47,9 +48,12 @@ std::string work_without_flops(const Judged& judged) {
   } else if (const auto rate = judged.rate(work.instructions)) {
     text = rounded(*rate / 1e9) + " Ginstr/s";
   }
-  const Level level = from_name<Level>(judged.verdict.bound.value_or("")).value_or(Level::l1);
-  if (!text.empty() && work.bytes.contains(level)) {
-    text += fmt::format(", {} {} GB/s", name_of(level),
+  const Level level = from_name<Level>(judged.verdict.bound.value_or(""))
+                          .value_or(work.bytes.empty() || work.method.flops == Method::counted
+                                        ? Level::l1
+                                        : work.bytes.rbegin()->first);
+  if (work.bytes.contains(level) && judged.rate(0)) {
+    text += fmt::format("{}{} {} GB/s", text.empty() ? "" : ", ", name_of(level),
                         rounded(*judged.rate(work.bytes.at(level)) / 1e9));
   }
   return text;
@@ -57,19 +61,19 @@ std::string work_without_flops(const Judged& judged) {
 
 std::vector<Level> WorkTable::levels() const {
   std::vector<Level> known;
-  known.reserve(total_.work.bytes.size());
-  for (const auto& [level, bytes] : total_.work.bytes) known.push_back(level);
+  known.reserve(whole_.bytes.size());
+  for (const auto& [level, bytes] : whole_.bytes) known.push_back(level);
   return known;
 }
 
 std::string WorkTable::share(const Work& work) const {
-  const double whole = total_.work.seconds.value_or(0);
+  const double whole = whole_.seconds.value_or(0);
   return whole > 0 && work.seconds ? format_percent(*work.seconds / whole) : "-";
 }
 
 std::string WorkTable::heading(const std::string& subject, std::size_t width) const {
   std::string text = fmt::format(" time  {}", padded(subject, width));
-  if (total_.work.flops || !total_.work.bytes.empty()) {
+  if (whole_.flops || !whole_.bytes.empty()) {
     std::vector<std::string> names;
     for (const Level level : levels()) names.emplace_back(name_of(level));
     text += fmt::format(" GFLOP/s  {:<26} {:<8} headroom (as built, peak)",
@@ -99,16 +103,41 @@ std::string WorkTable::row(const std::string& name, const Judged& judged, std::s
   return text + "\n";
 }
 
+std::vector<std::string> method_notes(const Profile& profile) {
+  if (!profile.imports.empty()) return {"All figures imported"};
+  const Methods& method = profile.total.method;
+  std::vector<std::string> notes;
+  if (method.seconds) notes.push_back(fmt::format("Times {}", name_of(*method.seconds)));
+  if (!profile.evidence.origins.empty()) {
+    notes.emplace_back("FLOPs and bytes from counters");
+    return notes;
+  }
+  notes.push_back(method.flops ? fmt::format("FLOPs and L1 {}", name_of(*method.flops))
+                               : "FLOPs and bytes unknown");
+  if (method.bytes.contains(Level::l2)) {
+    notes.push_back(fmt::format("L2 and beyond {}", name_of(method.bytes.at(Level::l2))));
+  } else if (method.flops) {
+    notes.emplace_back("L2 and beyond unknown");
+  }
+  return notes;
+}
+
 std::string warning_lines(const std::vector<Warning>& warnings) {
   constexpr std::size_t line_width = 100;
   std::string text;
   for (const Warning& warning : warnings) {
     std::string line = fmt::format("Warning ({}):", printable(warning.id));
-    std::istringstream words(printable(warning.text));
+    // Any further line is a command, which must not be broken.
+    const std::size_t end = std::min(warning.text.find('\n'), warning.text.size());
+    std::istringstream words(printable(warning.text.substr(0, end)));
     for (std::string word; words >> word; line += " " + word) {
       if (line.size() + word.size() >= line_width) text += std::exchange(line, " ") + "\n";
     }
     text += line + "\n";
+    for (const std::string_view command :
+         words_of(std::string_view(warning.text).substr(end), "\n")) {
+      text += fmt::format("    {}\n", printable(command));
+    }
   }
   return text;
 }

@@ -12,7 +12,7 @@ class WorkTable {
  public:
   static constexpr std::size_t name_width = 34;
 
-  WorkTable(const analysis::Judged& total, bool colour) : total_(total), colour_(colour) {}
+  WorkTable(const Work& whole, bool colour) : whole_(whole), colour_(colour) {}
 
   std::string heading(const std::string& subject, std::size_t width = name_width) const;
   std::string row(const std::string& name, const analysis::Judged& judged,
@@ -22,7 +22,7 @@ class WorkTable {
  private:
   std::vector<Level> levels() const;
 
-  const analysis::Judged& total_;
+  const Work& whole_;
   bool colour_;
 };
 
@@ -33,6 +33,9 @@ bool does_arithmetic(const Work& work);
 
 // "2.1 Ginstr/s, L1 30 GB/s": what stands in for FLOP/s where there are none.
 std::string work_without_flops(const analysis::Judged& judged);
+
+// How the figures were got: "Times sampled", "FLOPs and L1 counted".
+std::vector<std::string> method_notes(const Profile& profile);
 
 std::string warning_lines(const std::vector<Warning>& warnings);
 

@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "store/schema.h"
+#include "store/store.h"
 
 namespace rafter::store {
 namespace {
@@ -55,6 +56,13 @@ void read_up_to(const Descriptor& file, const std::string& path, std::uint64_t s
 }
 
 }  // namespace
+
+bool is_profile(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::string header(header_size, '\0');
+  return pread(file.get(), header.data(), header.size(), 0) > 0 && header.starts_with(magic) &&
+         big_endian(header.substr(application_id_at, 4)) == application_id;
+}
 
 Image read_image(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));

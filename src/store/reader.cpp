@@ -49,10 +49,31 @@ class Reader {
     read_parts(tables::source_line, profile.kernels, 1, &Kernel::source);
     read_parts(tables::assembly_line, profile.kernels, 1, &Kernel::assembly);
     read_tree(tables::call_node, profile.callers);
+    read_imported(profile);
     return profile;
   }
 
  private:
+  void read_imported(Profile& profile) const {
+    const auto kernel = [&](std::int64_t id) -> Kernel& {
+      return referred(profile.kernels, id < 1 ? -1 : id - 1);
+    };
+    const auto evidence = [&](std::int64_t id) -> Evidence& {
+      return id == 0 ? profile.evidence : kernel(id).evidence;
+    };
+    read_list(tables::imports, profile.imports);
+    read_parts(tables::launches, profile.kernels, 1, &Kernel::launches);
+    each<std::pair<std::string, std::string>>(tables::parameter, [&](std::int64_t id, auto entry) {
+      kernel(id).parameters.insert(std::move(entry));
+    });
+    each<Origin>(tables::origin, [&](std::int64_t id, Origin origin) {
+      evidence(id).origins.push_back(std::move(origin));
+    });
+    each<std::pair<std::string, double>>(tables::counter, [&](std::int64_t id, auto entry) {
+      evidence(id).counters.insert(std::move(entry));
+    });
+  }
+
   Statement select(const auto& table) const {
     return {database_, fmt::format("SELECT {}, {} FROM {} ORDER BY rowid", table.keys,
                                    table.columns, table.name)};

@@ -14,7 +14,8 @@ CREATE TABLE work (
   id INTEGER PRIMARY KEY,
   seconds REAL, thread_seconds REAL, system_seconds REAL, waiting_seconds REAL,
   blocked_seconds REAL, page_faults REAL, samples REAL, instructions REAL, indirect_bytes REAL,
-  flops_known INTEGER NOT NULL, -- if so, a precision with no row in work_flops is zero
+  flops_known INTEGER NOT NULL, -- if so, a precision with no row in work_flops is zero,
+                                -- unless the method is 'imported' or 'counter'
   seconds_method TEXT, flops_method TEXT);
 CREATE TABLE work_flops (
   work INTEGER NOT NULL REFERENCES work, precision TEXT NOT NULL, flops REAL NOT NULL);
@@ -63,6 +64,26 @@ CREATE TABLE call_node (
   id INTEGER PRIMARY KEY, parent INTEGER REFERENCES call_node,
   work INTEGER NOT NULL REFERENCES work, -- without its callees
   name TEXT NOT NULL, module TEXT, file TEXT, line INTEGER);
+)sql",
+                           R"sql(
+ALTER TABLE work ADD cycles REAL;
+ALTER TABLE work ADD lane_instructions REAL;
+ALTER TABLE work ADD joules REAL;
+ALTER TABLE work ADD only_rates INTEGER NOT NULL DEFAULT 0; -- FLOPs and bytes are of one second
+ALTER TABLE device ADD units INTEGER;
+ALTER TABLE device ADD clock_hz REAL;
+ALTER TABLE roof ADD origin TEXT;
+ALTER TABLE roof ADD specified INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE import (position INTEGER PRIMARY KEY, text TEXT NOT NULL);
+CREATE TABLE origin ( -- kernel 0 is the total, here and in counter
+  kernel INTEGER NOT NULL, figure TEXT NOT NULL, file TEXT NOT NULL, formula TEXT NOT NULL,
+  socket_wide INTEGER NOT NULL);
+CREATE TABLE counter (kernel INTEGER NOT NULL, name TEXT NOT NULL, value REAL NOT NULL);
+CREATE TABLE parameter (
+  kernel INTEGER NOT NULL REFERENCES kernel, name TEXT NOT NULL, value TEXT NOT NULL);
+CREATE TABLE launches (
+  kernel INTEGER NOT NULL REFERENCES kernel, grid TEXT NOT NULL, block TEXT NOT NULL,
+  count REAL NOT NULL, seconds REAL);
 )sql"};
 
 }  // namespace

@@ -40,15 +40,18 @@ inline constexpr Table pass{"pass", "position", "name, seconds",
 inline constexpr Table warning{"warning", "position", "id, text",
                                [](auto& w) { return std::tie(w.id, w.text); }};
 
-inline constexpr Table device{"device", "id", "name, kind, allowed_cpus",
-                              [](auto& d) { return std::tie(d.name, d.kind, d.allowed_cpus); }};
+inline constexpr Table device{
+    "device", "id", "name, kind, allowed_cpus, units, clock_hz",
+    [](auto& d) { return std::tie(d.name, d.kind, d.allowed_cpus, d.units, d.clock_hz); }};
 inline constexpr Table cache{"cache", "device", "level, size_bytes, ways, line_bytes", [](auto& c) {
                                return std::tie(c.level, c.size_bytes, c.ways, c.line_bytes);
                              }};
 inline constexpr Table roof{
-    "roof", "device", "name, kind, precision, level, operation, bits, threads, value", [](auto& r) {
-      return std::tie(r.name, r.kind, r.precision, r.level, r.operation, r.bits, r.threads,
-                      r.value);
+    "roof", "device",
+    "name, kind, precision, level, operation, bits, threads, value, origin, specified",
+    [](auto& r) {
+      return std::tie(r.name, r.kind, r.precision, r.level, r.operation, r.bits, r.threads, r.value,
+                      r.origin, r.specified);
     }};
 inline constexpr Table latency{"latency", "device", "level, seconds",
                                [](auto& l) { return std::tie(l.level, l.seconds); }};
@@ -56,11 +59,13 @@ inline constexpr Table latency{"latency", "device", "level, seconds",
 inline constexpr Table work{
     "work", "id, flops_known",
     "seconds, thread_seconds, system_seconds, waiting_seconds, blocked_seconds, page_faults, "
-    "samples, instructions, indirect_bytes, seconds_method, flops_method",
+    "samples, instructions, indirect_bytes, seconds_method, flops_method, cycles, "
+    "lane_instructions, joules, only_rates",
     [](auto& w) {
       return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
                       w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes,
-                      w.method.seconds, w.method.flops);
+                      w.method.seconds, w.method.flops, w.cycles, w.lane_instructions, w.joules,
+                      w.only_rates);
     }};
 inline constexpr auto key_and_value = [](auto& entry) {
   return std::tie(entry.first, entry.second);
@@ -87,6 +92,15 @@ inline constexpr Table source_line{
 inline constexpr Table assembly_line{
     "assembly_line", "kernel", "file_offset, text, executions, seconds",
     [](auto& a) { return std::tie(a.offset, a.text, a.executions, a.seconds); }};
+inline constexpr Table imports{"import", "position", "text", argument.fields};
+inline constexpr Table origin{
+    "origin", "kernel", "figure, file, formula, socket_wide",
+    [](auto& o) { return std::tie(o.figure, o.file, o.formula, o.socket_wide); }};
+inline constexpr Table counter{"counter", "kernel", "name, value", key_and_value};
+inline constexpr Table parameter{"parameter", "kernel", "name, value", key_and_value};
+inline constexpr Table launches{"launches", "kernel", "grid, block, count, seconds", [](auto& l) {
+                                  return std::tie(l.grid, l.block, l.count, l.seconds);
+                                }};
 inline constexpr Table call_node{
     "call_node", "work", "id, parent, name, module, file, line",
     [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line); }};

@@ -13,6 +13,9 @@ inline constexpr const char* default_path = "profile.rafter";
 // Make `output` with Earlier::keep_as_old. A figure that is not finite is stored as unknown.
 void write_profile(const Profile& profile, const OutputFile& output);
 
+// By its header alone.
+bool is_profile(const std::string& path);
+
 // Never changes the file. Throws Error unless it is a whole profile of this or an earlier version,
 // whose ids and figures keep the promises of model/.
 Profile read_profile(const std::string& path);

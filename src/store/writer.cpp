@@ -17,6 +17,8 @@ class Writer {
     add_in_order(tables::argument, profile.run.command);
     add_in_order(tables::pass, profile.run.passes);
     add_in_order(tables::warning, profile.warnings);
+    add_in_order(tables::imports, profile.imports);
+    add_evidence(profile.evidence, 0);
     add_in_order(tables::device, profile.devices);
     for (int id = 0; const Device& device : profile.devices) {
       add_all(tables::cache, device.caches, id);
@@ -27,11 +29,19 @@ class Writer {
       add(tables::kernel, kernel, add_work(kernel.self));
       add_all(tables::source_line, kernel.source, kernel.id);
       add_all(tables::assembly_line, kernel.assembly, kernel.id);
+      add_all(tables::parameter, kernel.parameters, kernel.id);
+      add_all(tables::launches, kernel.launches, kernel.id);
+      add_evidence(kernel.evidence, kernel.id);
     }
     for (const CallNode& node : profile.callers) add(tables::call_node, node, add_work(node.self));
   }
 
  private:
+  void add_evidence(const Evidence& evidence, int kernel) {
+    add_all(tables::origin, evidence.origins, kernel);
+    add_all(tables::counter, evidence.counters, kernel);
+  }
+
   int add_work(const Work& work) {
     const int id = works_++;
     add(tables::work, work, id, work.flops.has_value());

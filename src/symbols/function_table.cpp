@@ -190,7 +190,7 @@ const Function& FunctionTable::at(std::uint64_t offset) {
 std::string_view FunctionTable::import_used_at(std::uint64_t offset) const {
   isa::Instruction instruction;
   const auto address = file_.address_of(offset);
-  if (!address || offset >= file_.bytes().size() ||
+  if (!isa::host_is_x86 || !address || offset >= file_.bytes().size() ||
       !isa::decode(file_.bytes().subspan(offset), instruction)) {
     return {};
   }

@@ -44,11 +44,13 @@ std::optional<UnwindRules> read_rules(Dwarf_CFI* information, std::uint64_t addr
   std::size_t count = 0;
   if (dwarf_frame_cfa(frame, &operations, &count) != 0) return std::nullopt;
   rules.frame_address = steps_of(operations, count);
-  for (int number = 0; number <= program_counter; ++number) {
+  for (int number = 0; number <= return_address; ++number) {
     Dwarf_Op storage[3];
     if (dwarf_frame_register(frame, number, storage, &operations, &count) != 0) continue;
     if (count != 0) rules.changed.push_back({number, value_at(steps_of(operations, count))});
-    if (count == 0 && number == program_counter) rules.outermost = true;
+    // AArch64's link register is kept until a function saves it; libdw tells that from "lost".
+    if (count == 0 && number == return_address)
+      rules.outermost = isa::host_is_x86 || operations != nullptr;
   }
   return rules;
 }
@@ -152,7 +154,8 @@ bool Module::is_spin_wait(std::uint64_t offset) {
   if (added && file_ && path_ != "[vdso]") {
     entry->second =
         is_yield(function_at(offset).symbol) ||
-        lies_on_spin_cycle(bytes(), offset, [this](std::uint64_t at) { return calls_yield(at); });
+        (isa::host_is_x86 &&
+         lies_on_spin_cycle(bytes(), offset, [this](std::uint64_t at) { return calls_yield(at); }));
   }
   return entry->second;
 }

@@ -75,7 +75,9 @@ std::optional<Registers> UnwindRules::caller(const Registers& registers,
   for (const Rule& rule : changed) {
     result[rule.number] = evaluate(rule.expression, registers, frame, read);
   }
-  if (!result[program_counter]) return std::nullopt;
+  if (!result[return_address]) return std::nullopt;
+  // Pointer authentication signs a return address in its top bits.
+  result[program_counter] = *result[return_address] & 0xffff'ffff'ffff;
   return result;
 }
 

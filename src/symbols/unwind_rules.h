@@ -9,11 +9,20 @@
 
 namespace rafter::symbols {
 
-// By DWARF number. On x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8-r15, then the program counter.
-using Registers = std::array<std::optional<std::uint64_t>, 17>;
+// By DWARF number.
+#ifdef __x86_64__
+// rax rdx rcx rbx rsi rdi rbp rsp r8-r15, then the program counter.
 inline constexpr int frame_pointer = 6;
 inline constexpr int stack_pointer = 7;
+inline constexpr int return_address = 16;
 inline constexpr int program_counter = 16;
+#else
+inline constexpr int frame_pointer = 29;
+inline constexpr int return_address = 30;
+inline constexpr int stack_pointer = 31;
+inline constexpr int program_counter = 32;
+#endif
+using Registers = std::array<std::optional<std::uint64_t>, program_counter + 1>;
 
 // The 8 bytes at an address of the program, if they are known.
 using ReadWord = std::function<std::optional<std::uint64_t>(std::uint64_t address)>;

@@ -58,7 +58,12 @@ inline ExecutableKind kind_of_elf(int file) {
       (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
     return ExecutableKind::invalid;
   }
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
+#ifdef __x86_64__
+  constexpr int machine = EM_X86_64;
+#else
+  constexpr int machine = EM_AARCH64;
+#endif
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != machine) {
     return ExecutableKind::foreign;
   }
   if (((status.st_mode & S_ISUID) != 0 && status.st_uid != getuid()) ||

@@ -9,6 +9,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "base/text.h"
+
 namespace rafter::test {
 namespace {
 
@@ -60,6 +62,8 @@ Outcome run(const std::vector<std::string>& command, const RunOptions& options) 
 
 Outcome run_rafter(std::vector<std::string> arguments, const RunOptions& options) {
   arguments.insert(arguments.begin(), RAFTER_BUILD_DIR "/bin/rafter");
+  const std::vector<std::string_view> emulator = words_of(RAFTER_EMULATOR);
+  arguments.insert(arguments.begin(), emulator.begin(), emulator.end());
   return run(arguments, options);
 }
 

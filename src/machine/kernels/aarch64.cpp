@@ -3,6 +3,7 @@
 #include <array>
 
 #include "machine/kernels/generators.h"
+#include "machine/kernels/sve.h"
 
 namespace rafter::machine {
 namespace {
@@ -28,12 +29,22 @@ Vec shaped(const VecV& whole, Precision precision, int bits) {
 }
 
 // Fills x9 and every scratch vector.
-void load_operands(Assembler& a, Precision precision) {
+void load_operands(Assembler& a, Precision precision, int bits) {
   a.mov(x9, operand_bits(precision));
-  for (int number = 0; number < scratch_registers; ++number) a.dup(scratch(number).d2(), x9);
+  if (bits > 128) a.embedUInt32(sve::all_lanes_on);
+  for (int number = 0; number < scratch_registers; ++number) {
+    bits > 128 ? a.embedUInt32(sve::duplicate(scratch(number).id(), x9.id()))
+               : a.dup(scratch(number).d2(), x9);
+  }
 }
 
 void arithmetic(Assembler& a, const InstructionClass& kind, int number) {
+  if (kind.bits > 128) {
+    for (const std::uint32_t word :
+         sve::arithmetic(kind, scratch(number).id(), scratch(scratch_registers - 1).id()))
+      a.embedUInt32(word);
+    return;
+  }
   const Vec result = shaped(scratch(number), kind.precision, kind.bits);
   const Vec source = shaped(scratch(scratch_registers - 1), kind.precision, kind.bits);
   switch (kind.operation) {
@@ -61,7 +72,10 @@ void arithmetic(Assembler& a, const InstructionClass& kind, int number) {
 void access(Assembler& a, int bits, char use, const Mem& place, int number) {
   const bool reads = use == 'r';
   const Gp word = reads ? w10 : w9;
-  if (bits == 128) {
+  if (bits > 128) {
+    a.embedUInt32(
+        sve::access(reads, scratch(number).id(), place.baseId(), 8 * place.offsetLo32() / bits));
+  } else if (bits == 128) {
     a.emit(reads ? Inst::kIdLdr_v : Inst::kIdStr_v, scratch(number).q(), place);
   } else if (bits >= 32) {
     a.emit(reads ? Inst::kIdLdr : Inst::kIdStr, bits == 64 ? Gp(word.x()) : word, place);
@@ -78,7 +92,7 @@ Code aarch64_compute(const Recipe& recipe) {
   CodeBuilder builder(asmjit::Arch::kAArch64);
   Assembler a(builder.holder());
   InstructionClass kind = recipe.instructions;
-  load_operands(a, kind.precision);
+  load_operands(a, kind.precision, kind.bits);
   const Label start = a.newLabel();
   a.bind(start);
   for (int index = 0; index < instructions_per_iteration; ++index) {
@@ -95,7 +109,7 @@ Code aarch64_stream(const Pattern& pattern) {
   CodeBuilder builder(asmjit::Arch::kAArch64);
   Assembler a(builder.holder());
   const std::array<Gp, 4> cursors = {x4, x5, x6, x7};
-  load_operands(a, Precision::fp64);
+  load_operands(a, Precision::fp64, pattern.bits);
   a.add(x2, x2, x0);
 
   const Label repeat = a.newLabel();
@@ -111,10 +125,13 @@ Code aarch64_stream(const Pattern& pattern) {
       const Mem place = ptr(cursors.at(array), step * pattern.step_bytes());
       const char use = pattern.arrays[array];
       if (use == 'u') access(a, pattern.bits, 'r', place, step);
-      // Stores that pass the caches exist only for pairs of registers.
       if (use != 's') {
         access(a, pattern.bits, use, place, step);
+      } else if (pattern.bits > 128) {
+        a.add(x11, cursors.at(array), place.offsetLo32());
+        a.embedUInt32(sve::streaming_store(scratch(step).id(), x11.id()));
       } else if (step % 2 == 0) {
+        // NEON's stores that pass the caches exist only for pairs of registers.
         a.stnp(scratch(step).q(), scratch(step + 1).q(), place);
       }
     }

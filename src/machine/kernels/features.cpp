@@ -7,6 +7,7 @@
 #include <unistd.h>
 #else
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #endif
 
 namespace rafter::machine {
@@ -32,7 +33,11 @@ Features host_features() {
 #else
 
 Features host_features() {
+  // SVE at 128 bits does no more than NEON, and no processor has it wider than 512.
+  const int sve_bits =
+      (getauxval(AT_HWCAP) & HWCAP_SVE) != 0 ? 8 * (prctl(PR_SVE_GET_VL) & PR_SVE_VL_LEN_MASK) : 0;
   return {.architecture = Architecture::aarch64,
+          .vector_bits = sve_bits == 256 || sve_bits == 512 ? sve_bits : 128,
           .fma = true,
           .fp16 = (getauxval(AT_HWCAP) & HWCAP_ASIMDHP) != 0,
           .bf16_dot = (getauxval(AT_HWCAP2) & HWCAP2_BF16) != 0,

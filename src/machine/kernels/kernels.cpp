@@ -39,6 +39,7 @@ std::vector<Recipe> recipes(const Features& features) {
   if (features.architecture == Architecture::x86_64) add_basic(x87, 0);
   for (const int bits : {0, 128, 256, 512}) {
     if (bits > features.vector_bits) break;
+    if (!features.has_width(bits)) continue;
     for (const Precision precision : {fp64, fp32, fp16}) {
       if (precision == fp16 && !features.fp16) continue;
       add_basic(precision, bits);

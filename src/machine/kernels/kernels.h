@@ -18,13 +18,17 @@ enum class Architecture { x86_64, aarch64 };
 // What a processor has beyond SSE2 or NEON.
 struct Features {
   Architecture architecture = Architecture::x86_64;
-  int vector_bits = 128;
+  int vector_bits = 128;  // on AArch64, more means SVE, which has this one width
   bool fma = false;
   bool fp16 = false;
   bool bf16_dot = false;
   bool int8_dot = false;
   bool bf16_tile = false;
   bool int8_tile = false;
+
+  bool has_width(int bits) const {
+    return architecture == Architecture::x86_64 || bits <= 128 || bits == vector_bits;
+  }
 };
 
 // Also asks the operating system to let this process use tiles; exec takes that back.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/aarch64.h"
 #include "isa/cost.h"
 
 namespace rafter::record {
@@ -15,7 +16,11 @@ FunctionBody::FunctionBody(symbols::Module& module, const symbols::Function& fun
     const auto code = module.bytes().subspan(std::min<std::size_t>(offset, module.bytes().size()));
     symbols::Operation& operation = operations.emplace_back(symbols::Operation{offset, 1});
     Statement& statement = statements.emplace_back(Statement{module.frames_at(offset)});
-    if (isa::Instruction instruction; isa::decode(code, instruction)) {
+    if (!isa::host_is_x86) {
+      const isa::Aarch64Step step = isa::decode_aarch64(code, offset);
+      operation = {offset, 4, step.flow, step.target};
+      statement.works = step.works;
+    } else if (isa::Instruction instruction; isa::decode(code, instruction)) {
       const isa::Cost cost = isa::cost_of(instruction);
       operation = {offset, instruction.info.length, instruction.flow(), instruction.target(offset)};
       statement.use = isa::register_use(instruction);

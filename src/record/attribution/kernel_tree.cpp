@@ -159,7 +159,7 @@ void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body
     if (frame.line > 0 && (kernel.kind == KernelKind::loop || each.time != nullptr)) {
       lines[{frame.file, frame.line}] += seconds_of(each);
     }
-    if (!keep_source_ || kernel.kind != KernelKind::loop) continue;
+    if (!keep_source_ || !isa::host_is_x86 || kernel.kind != KernelKind::loop) continue;
     if (kernel.assembly.size() == longest_listing) continue;
     kernel.assembly.push_back(
         {each.offset, disassemble(module.bytes(), each.offset), std::nullopt, seconds_of(each)});

@@ -17,10 +17,18 @@ namespace {
 
 using Kind = PerfEvent::Kind;
 
+#ifdef __x86_64__
 // rax to rip, then r8 to r15, in the kernel's order; and their DWARF numbers.
 constexpr std::uint64_t register_mask = 0xff01ff;
 constexpr std::array register_numbers{0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15};
+#else
+// x19 to x30, sp and pc.
+constexpr std::uint64_t register_mask = 0x1fff80000;
+constexpr std::array register_numbers{19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32};
+#endif
+// A sample's size tells its kind. A tick is longer than either.
 constexpr std::size_t fault_sample_bytes = 32;
+constexpr std::size_t counter_sample_bytes = 40;
 
 // Reads one record, which may wrap around the end of its ring.
 class Record {
@@ -63,9 +71,12 @@ void read_sample(Record record, const perf_event_header& header, PerfEvent& even
   const auto address = record.next<std::uint64_t>();
   read_identity(record, event);
   event.in_kernel = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-  event.kind = header.size == fault_sample_bytes ? Kind::faults : Kind::tick;
-  if (event.kind == Kind::faults) {
+  event.kind = header.size == fault_sample_bytes     ? Kind::faults
+               : header.size == counter_sample_bytes ? Kind::counter
+                                                     : Kind::tick;
+  if (event.kind != Kind::tick) {
     event.registers[symbols::program_counter] = address;
+    if (event.kind == Kind::counter) event.begin = record.next<std::uint64_t>();
     return;
   }
   if (record.next<std::uint64_t>() == PERF_SAMPLE_REGS_ABI_NONE) return;
@@ -79,6 +90,11 @@ void read_sample(Record record, const perf_event_header& header, PerfEvent& even
 bool read_event(Record record, const perf_event_header& header, PerfEvent& event) {
   if (header.type == PERF_RECORD_SAMPLE) {
     read_sample(record, header, event);
+    return true;
+  }
+  if (header.type == PERF_RECORD_LOST) {
+    event.size = record.ahead(8).next<std::uint64_t>();
+    event.time_ns = record.ahead(24).next<std::uint64_t>();
     return true;
   }
   constexpr std::size_t identity_bytes = 16;
@@ -107,21 +123,22 @@ bool read_event(Record record, const perf_event_header& header, PerfEvent& event
       event.kind =
           (header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0 ? Kind::switch_out : Kind::switch_in;
       return true;
-    case PERF_RECORD_LOST:
-      event.size = record.ahead(8).next<std::uint64_t>();
-      return true;
     default:
       return false;
   }
 }
 
-perf_event_attr software_event(std::uint64_t which, std::uint64_t period, bool with_kernel) {
+}  // namespace
+
+perf_event_attr sampled_event(std::uint32_t type, std::uint64_t config, std::uint64_t period,
+                              bool with_kernel) {
   perf_event_attr event{};
   event.size = sizeof event;
-  event.type = PERF_TYPE_SOFTWARE;
-  event.config = which;
+  event.type = type;
+  event.config = config;
   event.sample_period = period;
   event.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  event.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
   event.disabled = event.enable_on_exec = event.inherit = event.sample_id_all = 1;
   event.exclude_kernel = with_kernel ? 0 : 1;
   event.exclude_hv = event.use_clockid = 1;
@@ -129,12 +146,10 @@ perf_event_attr software_event(std::uint64_t which, std::uint64_t period, bool w
   return event;
 }
 
-Descriptor open_event(perf_event_attr& event, pid_t process, int cpu) {
+Descriptor open_event(perf_event_attr event, pid_t process, int cpu) {
   return Descriptor(static_cast<int>(
       syscall(SYS_perf_event_open, &event, process, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
-
-}  // namespace
 
 PerfRings::PerfRings(bool sees_kernel, std::size_t ring_bytes)
     : sees_kernel_(sees_kernel), ring_bytes_(ring_bytes) {}
@@ -148,9 +163,17 @@ std::unique_ptr<PerfRings> PerfRings::open(pid_t process) {
   int error = 0;
   for (const bool sees_kernel : {true, false}) {
     // An ordinary user may lock 512 KiB a CPU, and more as far as `ulimit -l` goes.
-    for (const std::size_t kibibytes : {2048, 1024, 512}) {
+    for (const std::size_t kibibytes : {2048, 1024, 512, 256}) {
+      perf_event_attr ticks =
+          sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, tick_ns, sees_kernel);
+      ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+      ticks.sample_regs_user = register_mask;
+      ticks.sample_stack_user = std::min(wire::most_stack_bytes, (kibibytes << 10) / 16);
+      ticks.context_switch = 1;
+      const Counter faults{sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS,
+                                         faults_per_event, sees_kernel)};
       std::unique_ptr<PerfRings> rings(new PerfRings(sees_kernel, kibibytes << 10));
-      if (rings->attach(process)) return rings;
+      if (rings->attach(process, ticks, {faults})) return rings;
       error = errno;
     }
   }
@@ -158,28 +181,59 @@ std::unique_ptr<PerfRings> PerfRings::open(pid_t process) {
   return nullptr;
 }
 
-bool PerfRings::attach(pid_t process) {
-  perf_event_attr faults =
-      software_event(PERF_COUNT_SW_PAGE_FAULTS, faults_per_event, sees_kernel_);
-  perf_event_attr ticks = software_event(PERF_COUNT_SW_CPU_CLOCK, tick_ns, sees_kernel_);
-  ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  ticks.sample_regs_user = register_mask;
-  ticks.sample_stack_user = std::min(wire::most_stack_bytes, ring_bytes_ / 16);
-  ticks.mmap = ticks.comm = ticks.comm_exec = ticks.task = ticks.context_switch = 1;
-  ticks.watermark = 1;
-  ticks.wakeup_watermark = ring_bytes_ / 3;
+std::unique_ptr<PerfRings> PerfRings::open(pid_t process, const std::vector<Counter>& counters) {
+  std::vector<Counter> followers = counters;
+  for (Counter& follower : followers) follower.event.sample_type |= PERF_SAMPLE_ID;
+  std::unique_ptr<PerfRings> rings(new PerfRings(false, 128 << 10));
+  if (rings->attach(process, sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 0, false),
+                    followers))
+    return rings;
+  const int error = errno;
+  rings.reset();
+  errno = error;
+  return nullptr;
+}
+
+std::vector<PerfRings::Tally> PerfRings::tallies() const {
+  const auto count_of = [](const Descriptor& event) {
+    std::array<std::uint64_t, 2> words{};
+    if (read(event.get(), words.data(), sizeof words) != sizeof words) return Tally::Count();
+    return Tally::Count{static_cast<double>(words[0]), 1e-9 * static_cast<double>(words[1])};
+  };
+  std::vector<Tally> tallies;
+  for (const Ring& ring : rings_) {
+    Tally& tally = tallies.emplace_back(Tally{count_of(ring.leader).seconds});
+    for (const auto& [index, event] : ring.followers) tally.counts[index] = count_of(event);
+  }
+  return tallies;
+}
+
+bool PerfRings::attach(pid_t process, perf_event_attr leader,
+                       const std::vector<Counter>& followers) {
+  leader.mmap = leader.comm = leader.comm_exec = leader.task = leader.watermark = 1;
+  leader.wakeup_watermark = ring_bytes_ / 3;
   std::vector<pollfd> watched;
   for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
-    Ring ring{cpu, open_event(ticks, process, cpu), open_event(faults, process, cpu)};
-    if (!ring.ticks && errno == ENODEV) continue;
-    if (!ring.ticks || !ring.faults) return false;
+    Descriptor event = open_event(leader, process, cpu);
+    if (!event && errno == ENODEV) continue;
+    if (!event) return false;
     void* memory = mmap(nullptr, ring_bytes_ + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
-                        ring.ticks.get(), 0);
+                        event.get(), 0);
     if (memory == MAP_FAILED) return false;
-    ring.page = static_cast<perf_event_mmap_page*>(memory);
-    ioctl(ring.faults.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.ticks.get());
-    watched.push_back({ring.ticks.get(), POLLIN});
-    rings_.push_back(std::move(ring));
+    watched.push_back({event.get(), POLLIN});
+    Ring& ring = rings_.emplace_back(
+        Ring{cpu, std::move(event), {}, static_cast<perf_event_mmap_page*>(memory)});
+    for (int index = 0; index < std::ssize(followers); ++index) {
+      const auto& [attributes, cpus] = followers[index];
+      if (!cpus.empty() && std::ranges::count(cpus, cpu) == 0) continue;
+      const Descriptor& follower = ring.followers[index] = open_event(attributes, process, cpu);
+      std::uint64_t id = 0;
+      if (!follower || ioctl(follower.get(), PERF_EVENT_IOC_ID, &id) != 0 ||
+          ioctl(follower.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.leader.get()) != 0) {
+        return false;
+      }
+      followers_[id] = index;
+    }
   }
   drainer_ = std::jthread([this, watched](const std::stop_token& stop) mutable {
     while (!stop.stop_requested()) {
@@ -201,7 +255,10 @@ void PerfRings::drain() {
       Record record(*ring.page, position);
       const auto header = record.next<perf_event_header>();
       PerfEvent event{.cpu = ring.cpu};
-      if (read_event(record, header, event)) pending_.push_back(std::move(event));
+      if (read_event(record, header, event)) {
+        if (event.kind == Kind::counter) event.counter = followers_[event.begin];
+        pending_.push_back(std::move(event));
+      }
       position += header.size;
     }
     std::atomic_ref(ring.page->data_tail).store(head);

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -17,7 +18,7 @@
 namespace rafter::record {
 
 struct PerfEvent {
-  enum class Kind { tick, faults, mapping, fork, exec, exit, switch_in, switch_out, lost };
+  enum class Kind { tick, faults, counter, mapping, fork, exec, exit, switch_in, switch_out, lost };
   Kind kind = Kind::lost;
   int process = 0;
   int thread = 0;
@@ -29,8 +30,14 @@ struct PerfEvent {
   std::uint64_t begin = 0;       // of a mapping
   std::uint64_t size = 0;        // of a mapping; how many were lost
   std::uint64_t offset = 0;
-  int parent = 0;  // the process that forked
+  int parent = 0;   // the process that forked
+  int counter = 0;  // the index of the one that overflowed
 };
+
+// Sampled for the program, and for all that it starts, from its next `exec` on.
+perf_event_attr sampled_event(std::uint32_t type, std::uint64_t config, std::uint64_t period,
+                              bool with_kernel);
+Descriptor open_event(perf_event_attr event, pid_t process, int cpu);
 
 class PerfRings {
  public:
@@ -39,6 +46,13 @@ class PerfRings {
 
   // Counting starts at the process's next `exec`. Null, with `errno` set, if it is not allowed.
   static std::unique_ptr<PerfRings> open(pid_t process);
+
+  struct Counter {
+    perf_event_attr event;  // from sampled_event()
+    std::vector<int> cpus;  // that have it; empty for all
+  };
+  // Likewise, with the overflows of `counters` in place of ticks and faults.
+  static std::unique_ptr<PerfRings> open(pid_t process, const std::vector<Counter>& counters);
   PerfRings(const PerfRings&) = delete;
   ~PerfRings();
 
@@ -48,21 +62,33 @@ class PerfRings {
   // In order of time. Unless `last`, holds back those that another CPU's may yet precede.
   std::vector<PerfEvent> take(bool last);
 
+  // The program's seconds on a CPU, and what each counter there counted in how many of them.
+  struct Tally {
+    struct Count {
+      double value = 0;
+      double seconds = 0;
+    };
+    double seconds = 0;
+    std::map<int, Count> counts;
+  };
+  std::vector<Tally> tallies() const;
+
  private:
   struct Ring {
     int cpu = 0;
-    Descriptor ticks;
-    Descriptor faults;
+    Descriptor leader;
+    std::map<int, Descriptor> followers;  // which write into the leader's ring
     perf_event_mmap_page* page = nullptr;
   };
 
   PerfRings(bool sees_kernel, std::size_t ring_bytes);
-  bool attach(pid_t process);
+  bool attach(pid_t process, perf_event_attr leader, const std::vector<Counter>& followers);
   void drain();
 
   bool sees_kernel_;
   std::size_t ring_bytes_;
   std::vector<Ring> rings_;
+  std::map<std::uint64_t, int> followers_;  // by the kernel's id
   std::mutex mutex_;
   std::vector<PerfEvent> pending_;
   std::jthread drainer_;  // keeps the rings empty while the host is busy with symbols

@@ -20,12 +20,10 @@ void PerfSampler::collect(bool last) {
   for (const PerfEvent& event : rings_->take(last)) handle(event);
 }
 
-const AddressSpace* PerfSampler::space_of(int process) {
-  const auto image = images_.find(process);
-  return image == images_.end() ? nullptr : &image->second.space;
-}
+const AddressSpace* PerfSampler::space_of(int process) { return images_.find(process); }
 
 void PerfSampler::handle(const PerfEvent& event) {
+  images_.follow(event);
   switch (event.kind) {
     case Kind::tick:
       return on_tick(event);
@@ -33,27 +31,17 @@ void PerfSampler::handle(const PerfEvent& event) {
       return on_exit(event);
     case Kind::faults: {
       Thread& thread = threads_[event.thread];
-      const auto at =
-          images_[event.process].space.locate(*event.registers[symbols::program_counter]);
+      const auto at = images_[event.process].locate(*event.registers[symbols::program_counter]);
       if (thread.faulted_at && at != thread.faulted_at) book_faults(event, thread, 0);
       thread.faults += PerfRings::faults_per_event;
       thread.faulted_at = at;
       return;
     }
     case Kind::mapping:
-      return images_[event.process].space.map(
-          event.begin, event.begin + event.size,
-          symbols::Catalog::address(catalog_.module_at(event.bytes),
-                                    event.bytes.starts_with('[') ? 0 : event.offset));
     case Kind::fork:
-      if (event.process == event.parent) {
-        ++images_[event.process].threads;
-      } else {
-        images_[event.process] = {images_[event.parent].space};
-      }
+    case Kind::counter:
       return;
     case Kind::exec:
-      images_[event.process] = {};
       if (auto& since = threads_[event.thread].cpus[event.cpu].running_since; !since) {
         since = event.time_ns;
       }
@@ -100,8 +88,7 @@ void PerfSampler::on_tick(const PerfEvent& event) {
 
   CallPath path;
   if (event.registers[symbols::program_counter]) {
-    path =
-        unwind(catalog_, images_[event.process].space, event.registers, event.bytes, event.thread);
+    path = unwind(catalog_, images_[event.process], event.registers, event.bytes, event.thread);
   }
   if (path.complete) {
     const symbols::CodeAddress leaf = path.frames.front();
@@ -134,7 +121,6 @@ void PerfSampler::on_exit(const PerfEvent& event) {
   }
   ledger_.end_thread(sample);
   threads_.erase(event.thread);
-  if (--images_[event.process].threads <= 0) images_.erase(event.process);
 }
 
 }  // namespace rafter::record

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "record/sampling/perf_rings.h"
+#include "record/sampling/process_images.h"
 #include "record/sampling/sampler.h"
 
 namespace rafter::record {
@@ -30,10 +31,6 @@ class PerfSampler : public Sampler {
     double faults = 0;  // not yet booked
     std::optional<symbols::CodeAddress> faulted_at;
   };
-  struct Image {
-    AddressSpace space;
-    int threads = 1;
-  };
 
   void handle(const PerfEvent& event);
   void on_tick(const PerfEvent& event);
@@ -44,7 +41,7 @@ class PerfSampler : public Sampler {
   symbols::Catalog& catalog_;
   CallPaths& paths_;
   TimeLedger& ledger_;
-  std::unordered_map<int, Image> images_;
+  ProcessImages images_{catalog_};
   std::unordered_map<int, Thread> threads_;
   std::unordered_map<const symbols::Function*, CallPath> last_paths_;
   std::uint64_t dropped_ = 0;

@@ -36,6 +36,8 @@ void TimeLedger::book(const PlacedPath& path, const AddressTime& time) {
   if (!path.selected) return;
   facts_.by_region[path.region] += time;
   facts_.by_address[path.leaf] += time;
+  if (path.region != 0)
+    facts_.in_region[{path.region, path.leaf}] += time.thread_seconds + time.waiting_seconds;
   paths_.nodes()[path.id].time += time;
 }
 

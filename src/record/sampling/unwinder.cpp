@@ -43,7 +43,7 @@ class Unwinder {
       const auto caller = rules != nullptr ? rules->caller(registers, read) : std::nullopt;
       if (!caller || !(*caller)[symbols::stack_pointer] ||
           !space_.locate(*(*caller)[symbols::program_counter])) {
-        if (rules == nullptr) search(registers, path);
+        if (rules == nullptr && isa::host_is_x86) search(registers, path);
         return;
       }
       follows_call = !rules->signal_frame;

@@ -12,7 +12,7 @@ namespace rafter::report {
 
 struct PlottedKernel {
   std::string label;
-  double share = 0;  // of the time
+  std::optional<double> share;  // of the time
   double flop_rate = 0;
   std::map<Level, double> intensities;  // finite
   bool above_roof = false;

@@ -48,7 +48,9 @@ Polygon marker(Level level, Point centre, double radius, bool hollow = false) {
   return shape;
 }
 
-double marker_radius(double share) { return std::max(3.0, 13 * std::sqrt(std::min(share, 1.0))); }
+double marker_radius(std::optional<double> share) {
+  return std::max(3.0, 13 * std::sqrt(std::min(share.value_or(0.2), 1.0)));
+}
 
 // Whole decades.
 struct Axis {
@@ -96,7 +98,14 @@ class Layout {
  private:
   void add(const auto& shape) { scene_.shapes.emplace_back(shape); }
 
-  double top_rate() const { return contents_.peaks.empty() ? 1e10 : contents_.peaks.front().value; }
+  // Without a compute roof, the others end well above the kernels.
+  double top_rate() const {
+    if (!contents_.peaks.empty()) return contents_.peaks.front().value;
+    double rate = 1e10;
+    for (const PlottedKernel& kernel : contents_.plotted)
+      rate = std::max(rate, 5 * kernel.flop_rate);
+    return rate;
+  }
 
   Point at(double intensity, double rate) const {
     return {std::lerp(plot.left, plot.right, std::clamp(x_.part(intensity), 0.0, 1.0)),
@@ -226,8 +235,10 @@ class Layout {
   void label_kernels() {
     for (const PlottedKernel& kernel : contents_.plotted) {
       const double radius = marker_radius(kernel.share);
-      const std::string name = fmt::format("{} ({}{})", kernel.label, format_percent(kernel.share),
-                                           kernel.above_roof ? ", above its roof" : "");
+      const std::string name =
+          kernel.share ? fmt::format("{} ({}{})", kernel.label, format_percent(*kernel.share),
+                                     kernel.above_roof ? ", above its roof" : "")
+                       : kernel.label + (kernel.above_roof ? " (above its roof)" : "");
       const auto placed = placement_.place({{}, name, 10, ink}, points_of(kernel), radius);
       if (!placed) continue;
       const Point from = placed->anchor;
@@ -246,10 +257,8 @@ class Layout {
     };
     if (!contents_.plotted.empty()) {
       line("Bytes counted at", 0, ink, true);
-      for (const auto& [level, bandwidth] : contents_.bandwidths) {
-        const auto has_level = [at = level](auto& kernel) {
-          return kernel.intensities.contains(at);
-        };
+      for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {
+        const auto has_level = [&](auto& kernel) { return kernel.intensities.contains(level); };
         if (std::ranges::none_of(contents_.plotted, has_level)) continue;
         line(name_of(level), 18, ink);
         add(marker(level, {side_left + 6, y - 3}, 5));
@@ -259,7 +268,7 @@ class Layout {
       y += 12;
     }
     if (!contents_.unplotted.empty()) {
-      line("No FLOP/s to plot", 0, ink, true);
+      line("Not on the chart", 0, ink, true);
       for (const UnplottedKernel& kernel : contents_.unplotted) {
         line(kernel.label, 0, ink);
         line(kernel.figures, 10, grey);

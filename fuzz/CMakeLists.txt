@@ -1,0 +1,17 @@
+# Without RAFTER_FUZZ the source is still compiled, so that it is linted and stays current.
+if(NOT RAFTER_FUZZ)
+  add_library(fuzz_import OBJECT EXCLUDE_FROM_ALL import_fuzzer.cpp)
+  target_compile_definitions(fuzz_import PRIVATE FORMAT="any")
+  target_link_libraries(fuzz_import PRIVATE rafter_import rafter_report)
+  return()
+endif()
+
+add_custom_target(fuzzers)
+foreach(format advisor any ert likwid ncu nersc nvprof perf rocpd rocprof sde table vtune)
+  add_executable(fuzz_${format} import_fuzzer.cpp)
+  set_target_properties(fuzz_${format} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_BIN_DIR})
+  target_compile_definitions(fuzz_${format} PRIVATE FORMAT="${format}")
+  target_link_options(fuzz_${format} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${format} PRIVATE rafter_import rafter_report)
+  add_dependencies(fuzzers fuzz_${format})
+endforeach()

@@ -1,0 +1,2 @@
+find_package(tomlplusplus REQUIRED)
+rafter_library(counters rafter_model tomlplusplus::tomlplusplus)

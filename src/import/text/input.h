@@ -1,0 +1,80 @@
+// One file, line by line, and the numbers in it. Every error names the place.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.h"
+#include "import/text/numbers.h"
+
+namespace rafter::import {
+
+inline constexpr std::size_t longest_line = 4 << 20;
+
+// Thrown when a number shows that an earlier one, such as "1,234", was read the wrong way.
+struct ReadAgain {};
+
+class Input {
+ public:
+  // `file` must allow seeking. `decimal` is the user's word on which mark starts a fraction.
+  Input(std::string name, Descriptor file, std::optional<Mark> decimal = {});
+
+  const std::string& name() const { return name_; }
+  int descriptor() const { return file_.get(); }
+  bool starts_with(std::string_view bytes) const;
+
+  void rewind();
+  // Moves to the next line; false at the end of the file.
+  bool next();
+  // The next call of `next` stays on this line.
+  void again() { again_ = true; }
+  std::string_view line() const { return line_; }  // valid until `next`
+  std::uint64_t line_number() const { return line_number_; }
+  std::uint64_t offset() const { return offset_; }
+  bool line_is_ended() const { return is_ended_; }
+
+  // NaN for "n/a" and the like, and nothing for text that is not a number. `column` is for
+  // messages.
+  std::optional<double> try_number(std::string_view text, std::string_view column);
+  // A time or an amount: any other text, and a negative number, is an error.
+  double number(std::string_view text, std::string_view column);
+  // Likewise, in base units. A unit after the number takes the place of `unit`.
+  double quantity(std::string_view text, std::string_view column, std::string_view unit = {});
+  // Semicolons part the cells where commas part the numbers, so a point is not above doubt.
+  void doubt_points() { doubts_points_ = true; }
+  // At the end: refuses a number whose meaning nothing in the file has settled.
+  void check_numbers() const;
+
+  [[noreturn]] void fail(const std::string& cause, const std::string& hint) const;
+  [[noreturn]] void fail_here(const std::string& cause, const std::string& hint) const;
+  [[noreturn]] void fail_truncated(const std::string& evidence) const;
+
+ private:
+  bool fill();
+  std::optional<Mark> decimal() const;
+  std::string place(std::string_view column) const;
+
+  std::string name_;
+  Descriptor file_;
+  std::string buffer_;
+  std::size_t start_ = 0;  // of what is unread in the buffer
+  std::uint64_t filled_ = 0;
+  std::uint64_t offset_ = 0;
+  std::string_view line_;
+  std::uint64_t line_number_ = 0;
+  bool is_ended_ = true;
+  bool again_ = false;
+
+  std::optional<Mark> given_decimal_;
+  bool seen_point_ = false;
+  bool seen_comma_ = false;
+  bool seen_c_style_ = false;
+  bool doubts_points_ = false;
+  std::optional<Mark> assumed_;  // for the ambiguous numbers so far
+  std::string first_ambiguous_;
+  bool has_ambiguous_comma_ = false;
+};
+
+}  // namespace rafter::import
