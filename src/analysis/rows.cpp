@@ -124,7 +124,8 @@ std::vector<Row> default_rows(const Profile& profile) {
     rows.push_back({&kernel, kernel.self, kernel.joinable});
   }
   std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
-    return std::pair(row.work.seconds.value_or(0), row.work.instructions.value_or(0));
+    return std::tuple(row.work.seconds.value_or(0), row.work.instructions.value_or(0),
+                      -row.kernel->id);
   });
   return rows;
 }

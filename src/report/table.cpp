@@ -55,6 +55,8 @@ std::string work_without_flops(const Judged& judged) {
   if (work.bytes.contains(level) && judged.rate(0)) {
     text += fmt::format("{}{} {} GB/s", text.empty() ? "" : ", ", name_of(level),
                         rounded(*judged.rate(work.bytes.at(level)) / 1e9));
+  } else if (work.bytes.contains(level) && !work.seconds) {
+    text = fmt::format("{} {}", name_of(level), format_bytes(work.bytes.at(level)));
   }
   return text;
 }

@@ -29,7 +29,9 @@ Entry entry_of(const Table& table, std::string_view name) {
   entry.name = name;
   const auto set = [&](const std::string& figure, Keys keys, double scale) {
     const Column column = header.find(keys);
-    if (column != no_column) entry.set(figure, scale * table.quantity(column), header.name(column));
+    const bool has_unit = !split_quantity(table[column]).unit.empty();
+    if (column != no_column)
+      entry.set(figure, (has_unit ? 1 : scale) * table.quantity(column), header.name(column));
   };
   set("seconds", {"self_elapsed_time", "elapsed_time"}, 1);
   set("thread_seconds", {"self_time"}, 1);
@@ -88,16 +90,30 @@ Reading read_survey(Input& input, const Header& header) {
   return reading;
 }
 
-bool is_roof(const Cells& cells) {
-  const std::string kind = key_of(cells[2]);
-  return (kind == "memory" || kind == "compute") &&
-         read_numeral(cells[1]).kind == Numeral::Kind::number;
-}
+struct RoofRow {
+  std::string_view name;
+  std::string_view value;
+  std::string kind;
+};
 
-bool split_roof(std::string_view line, Cells& cells) {
-  return std::ranges::any_of(std::string_view(",;\t"), [&](char separator) {
-    return cells.split(line, separator) && is_roof(cells);
-  });
+// The header's names differ between releases, so a row's cells are told by what they hold.
+std::optional<RoofRow> roof_in(std::string_view line, Cells& cells) {
+  for (const char separator : {';', '\t', ','}) {
+    if (!cells.split(line, separator) || cells.size() > 6) continue;
+    RoofRow row;
+    for (Column column = 0; column < cells.size(); ++column) {
+      const std::string key = key_of(cells[column]);
+      if (key == "memory" || key == "compute") {
+        row.kind = key;
+      } else if (read_numeral(cells[column]).kind == Numeral::Kind::number) {
+        row.value = cells[column];
+      } else if (has(key, "bandwidth") || has(key, "peak")) {
+        row.name = cells[column];
+      }
+    }
+    if (!row.kind.empty() && !row.value.empty() && !row.name.empty()) return row;
+  }
+  return std::nullopt;
 }
 
 // The file does not say how many threads its roofs are for, but a compute roof grows with them.
@@ -129,10 +145,10 @@ Readings read(Input& input) {
       const double value = input.number(cells[1], "value");
       const bool alone = has(key, "single_threaded");
       const std::string name(
-          trimmed(cells[0].substr(0, alone ? cells[0].rfind('(') : cells[0].size())));
-      if (!(value > 0)) continue;
-      device.roofs.push_back(key_of(cells[2]) == "memory" ? bandwidth_roof(name, value)
-                                                          : compute_roof(name, value));
+          trimmed(row->name.substr(0, alone ? row->name.rfind('(') : row->name.size())));
+      if (!(value > 0) || has(key, "single_node") || device.roofs.size() == most_roofs) continue;
+      device.roofs.push_back(row->kind == "memory" ? bandwidth_roof(name, value)
+                                                   : compute_roof(name, value));
       device.roofs.back().threads = alone ? 1 : 0;
     } else if (!device.roofs.empty() && !input.line_is_ended() && !trimmed(input.line()).empty()) {
       input.fail_truncated("its last roof is not whole");
@@ -147,7 +163,7 @@ Sign sign_in(std::string_view line, std::string_view key) {
   if (has(key, name_key) || key.starts_with("survey_data_version")) return Sign::strong;
   if (!has(key, "bandwidth") && !has(key, "peak")) return Sign::none;
   Cells cells;
-  return strong_if(split_roof(line, cells));
+  return strong_if(roof_in(line, cells).has_value());
 }
 
 }  // namespace

@@ -99,6 +99,11 @@ Reading read_raw(Input& input, const Header& header) {
   std::string program;
   while (table.next()) {
     if (table[at.kernel].empty()) {
+      if (std::ranges::any_of(metrics,
+                              [&](const auto& metric) { return !table[metric.first].empty(); })) {
+        input.fail_here("the row has no kernel's name",
+                        "remove it: only one row of units may follow the header");
+      }
       if (!metrics.empty()) continue;
       for (Column column = 0; column < header.size(); ++column) {
         if (!has(header.name(column), "__")) continue;
@@ -257,7 +262,8 @@ Readings read(Input& input) {
     }
   }
   if (readings.empty() && !complaint.empty()) {
-    input.fail("Nsight Compute profiled no kernel", "it said " + in_quotes(complaint));
+    input.fail("Nsight Compute profiled no kernel: " + in_quotes(complaint),
+               "mend that, and run it again");
   }
   return readings;
 }

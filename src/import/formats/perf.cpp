@@ -317,9 +317,9 @@ Sign sign_in(std::string_view line, std::string_view key) {
   if (line.size() > 1000 || line.find_first_of(",;\t|") == line.npos) return Sign::none;
   Cells cells;
   const std::optional<Row> row = csv_row(line, cells);
-  const bool is_event =
-      row && (is_value(row->percent) || has(row->event, "/") || has(row->event, "-") ||
-              counters::Formulas::named("cpu").counter(split_event(row->event).name));
+  const bool is_event = row && cells.size() <= 16 &&
+                        (is_value(row->percent) || has(row->event, "/") || has(row->event, "-") ||
+                         counters::Formulas::named("cpu").counter(split_event(row->event).name));
   return is_event ? Sign::weak : Sign::none;
 }
 

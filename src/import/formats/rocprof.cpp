@@ -36,8 +36,8 @@ Reading read_counters(Input& input, const Header& header) {
   const Column kernel = at({"kernel_name", "kernelname"});
   const Column agent = at({"gpu_id", "agent_id"});
   const Column id = at({"dispatch_id", "index"});
-  const Column start = at({"start_timestamp", "beginns"});
-  const Column end = at({"end_timestamp", "endns"});
+  const Column start = at({"start_timestamp", "beginns", "begin_ns"});
+  const Column end = at({"end_timestamp", "endns", "end_ns"});
   const Column name = at({"counter_name"});
   const Column value = at({"counter_value"});
   const std::vector grid{at({"grid_size", "grd", "grid_size_x"}), at({"grid_size_y"}),

@@ -53,7 +53,9 @@ class Events {
 
   void add(const auto& cell) {
     const std::string name(cell(function_));
-    if (function_ != no_column && name.empty()) return;
+    // Whoever sums a sheet adds a row, and whoever labels it adds another.
+    if (key_of(cell(0)) == "total" || cell(0).empty() || (function_ != no_column && name.empty()))
+      return;
     const std::string module(function_ == no_column ? "" : cell(module_));
     const auto [found, added] = entries_.try_emplace({name, module}, reading_.entries.size());
     if (added) {
@@ -210,7 +212,8 @@ Reading read_csv_summary(Input& input, const Header& header) {
     } else if (value < name && name < row.size()) {
       std::swap(row[name], row[value]);
     }
-    if (row.size() >= 2 && all_digits(row[0])) summary.add({row.begin() + 1, row.end()});
+    if (row.size() >= 2 && read_numeral(row[0]).kind == Numeral::Kind::number)
+      summary.add({row.begin() + 1, row.end()});
   }
   return summary.finish();
 }

@@ -75,7 +75,8 @@ bool Input::next() {
 std::optional<Mark> Input::decimal() const {
   if (given_decimal_) return given_decimal_;
   if (seen_point_ != seen_comma_) return seen_point_ ? Mark::point : Mark::comma;
-  return !seen_point_ && seen_c_style_ ? std::optional(Mark::point) : std::nullopt;
+  return !seen_point_ && seen_c_style_ && !doubts_points_ ? std::optional(Mark::point)
+                                                          : std::nullopt;
 }
 
 std::optional<double> Input::try_number(std::string_view text, std::string_view column) {
@@ -120,6 +121,12 @@ double Input::number(std::string_view text, std::string_view column) {
 
 double Input::quantity(std::string_view text, std::string_view column, std::string_view unit) {
   const Quantity parts = split_quantity(text);
+  // A spreadsheet takes "1.250s" for text, and leaves its point whatever it does to the numbers.
+  if (!parts.unit.empty() && !has(parts.number, ",") && given_decimal_ != Mark::comma) {
+    const Numeral numeral = read_numeral(parts.number);
+    if (numeral.kind == Numeral::Kind::number && numeral.value <= largest_number)
+      return numeral.value * scale_of(parts.unit);
+  }
   return number(parts.number, column) * scale_of(parts.unit.empty() ? unit : parts.unit);
 }
 

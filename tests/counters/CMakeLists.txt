@@ -1,0 +1,2 @@
+find_library(pfm_library pfm REQUIRED)
+rafter_test(counters rafter_record ${pfm_library})

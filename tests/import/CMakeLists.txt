@@ -1,0 +1,1 @@
+rafter_test(import rafter_import rafter_report rafter_store rapidcheck)

@@ -1,0 +1,1 @@
+rafter_test(machine rafter_machine rafter_symbols)
