@@ -19,7 +19,7 @@ add_custom_target(product)
 
 if(RAFTER_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow
-    -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -Wno-deprecated-declarations)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

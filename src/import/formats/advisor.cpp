@@ -140,9 +140,8 @@ Readings read(Input& input) {
     if (const auto header =
             has(key, name_key) ? Header::of(input.line(), {name_key}) : std::nullopt) {
       readings.push_back(read_survey(input, *header));
-    } else if (split_roof(input.line(), cells) && !has(key, "single_node") &&
-               device.roofs.size() < most_roofs) {
-      const double value = input.number(cells[1], "value");
+    } else if (const auto row = roof_in(input.line(), cells)) {
+      const double value = input.number(row->value, row->name);
       const bool alone = has(key, "single_threaded");
       const std::string name(
           trimmed(row->name.substr(0, alone ? row->name.rfind('(') : row->name.size())));
