@@ -115,10 +115,19 @@ bool Judge::waits_for_loads(const Work& work) const {
   return lines_in_flight >= 0.3 && lines_in_flight <= 2;
 }
 
+double Judge::threads_of(const Work& work) const {
+  return std::min<double>(concurrency(work), std::max(device_.allowed_cpus, 1));
+}
+
+double Judge::core_seconds(const Work& work) const {
+  return std::max(mix_compute_seconds(work, threads_of(work)),
+                  mix_l1_seconds(work, threads_of(work)));
+}
+
 Verdict Judge::operator()(const Work& work) const {
   if (!is_timed(work) || (!work.flops && work.bytes.empty())) return {};
   const double seconds = *duration(work);
-  const double threads = std::min<double>(concurrency(work), std::max(device_.allowed_cpus, 1));
+  const double threads = threads_of(work);
 
   double at_peak = peak_compute_seconds(work, threads);
   double at_mix = std::max(at_peak, has_all_precisions(work) ? mix_compute_seconds(work, threads)

@@ -22,7 +22,11 @@ class Judge {
   // All unknown if the work has no counts, or too few samples to give it a time.
   Verdict operator()(const Work& work) const;
 
+  // The least time that its arithmetic, loads and stores take, if all data is in L1.
+  double core_seconds(const Work& work) const;
+
  private:
+  double threads_of(const Work& work) const;
   double peak_compute_seconds(const Work& work, double threads) const;
   double mix_compute_seconds(const Work& work, double threads) const;
   double unit_compute_seconds(const Work& work, double threads) const;

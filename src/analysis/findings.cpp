@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "analysis/latency.h"
+#include "analysis/objects.h"
 #include "analysis/rates.h"
-#include "analysis/rows.h"
 #include "base/text.h"
 
 namespace rafter::analysis {
@@ -49,10 +50,14 @@ std::optional<double> Judged::flop_rate() const { return rate(total_flops(work))
 
 Findings examine(const Profile& profile) {
   const std::vector<Judge> judges(profile.devices.begin(), profile.devices.end());
-  const auto judged = [&](const Work& work, bool joinable, const Kernel* kernel) {
+  const auto judged = [&](const Work& work, bool joinable, const Kernel* kernel,
+                          const Uses& uses = {}) {
     const std::size_t device = kernel == nullptr ? 0 : kernel->device;
     const bool judgeable = joinable && device < judges.size();
-    return Judged{work, judgeable ? judges[device](work) : Verdict(), joinable, kernel};
+    return Judged{work, judgeable ? judges[device](work) : Verdict(), joinable, kernel,
+                  device < judges.size() ? mean_load_latency(work, profile.devices[device],
+                                                             remote_share(uses).value_or(0))
+                                         : std::nullopt};
   };
 
   Findings findings{.warnings = profile.warnings};
@@ -70,13 +75,15 @@ Findings examine(const Profile& profile) {
   }
   const bool all_joinable = !spoils(all_spoilt, profile.total);
   findings.total = judged(profile.total, all_joinable, nullptr);
+  const std::vector<Uses> uses = inclusive_uses(profile);
   for (const Kernel& kernel : profile.kernels) {
     const Work& sum = sums[kernel.id - 1];
-    findings.kernels.push_back(
-        judged(sum, kernel.joinable && !spoils(spoilt[kernel.id - 1], sum), &kernel));
+    findings.kernels.push_back(judged(sum, kernel.joinable && !spoils(spoilt[kernel.id - 1], sum),
+                                      &kernel, uses[kernel.id - 1]));
   }
-  for (const Row& row : default_rows(profile)) {
-    findings.rows.push_back(judged(row.work, row.joinable, row.kernel));
+  findings.parts = default_rows(profile);
+  for (const Row& row : findings.parts) {
+    findings.rows.push_back(judged(row.work, row.joinable, row.kernel, uses_of(row)));
   }
   for (const Work& sum : inclusive_work(profile.callers)) {
     findings.callers.push_back(judged(sum, all_joinable, nullptr));

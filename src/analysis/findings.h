@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/bounds.h"
+#include "analysis/rows.h"
 #include "model/profile.h"
 
 namespace rafter::analysis {
@@ -14,7 +15,8 @@ struct Judged {
   Work work;
   Verdict verdict;
   bool joinable = true;
-  const Kernel* kernel = nullptr;  // null for the total and for callers
+  const Kernel* kernel = nullptr;         // null for the total and for callers
+  std::optional<double> latency_seconds;  // of a load, on average; modelled
 
   // Unknown unless the time is good enough to divide by, and is of the same work as `amount`.
   std::optional<double> rate(std::optional<double> amount) const;
@@ -26,6 +28,7 @@ struct Findings {
   Judged total;
   std::vector<Judged> kernels;  // in the profile's order, each with the kernels under it
   std::vector<Judged> rows;     // of the default table
+  std::vector<Row> parts;       // what each of `rows` is made of
   std::vector<Judged> callers;  // in the profile's order, each with its callees
   // What the rows' shares are of: the total, with their sum for any figure that it lacks.
   Work whole;

@@ -15,6 +15,12 @@ constexpr double least_inlined_share = 0.02;
 // A loop that does less each time it is entered is a detail of the code around it.
 constexpr double least_instructions_per_entry = 2000;
 
+void absorb(Row& row, const Row& part) {
+  row.work += part.work;
+  row.joinable = row.joinable && part.joinable;
+  row.members.insert(row.members.end(), part.members.begin(), part.members.end());
+}
+
 class Splitter {
  public:
   explicit Splitter(const Profile& profile)
@@ -38,12 +44,12 @@ class Splitter {
       Row& row = rest[index];
       row.kernel = &kernel;
       row.work += kernel.self;
+      row.members.push_back(&kernel);
       row.joinable = row.joinable && kernel.joinable;
       if (stands_alone(index, row.work)) {
         rows.push_back(std::move(row));
       } else {
-        rest[parent(index)].work += row.work;
-        rest[parent(index)].joinable = rest[parent(index)].joinable && row.joinable;
+        absorb(rest[parent(index)], row);
       }
     }
     return rows;
@@ -115,13 +121,12 @@ std::vector<Row> default_rows(const Profile& profile) {
     if (index == rows.size()) {
       rows.push_back(std::move(row));
     } else {
-      rows[index].work += row.work;
-      rows[index].joinable = rows[index].joinable && row.joinable;
+      absorb(rows[index], row);
     }
   }
   // A tool that measures only marked regions has nothing else to show.
   for (const Kernel& kernel : rows.empty() ? profile.kernels : std::span<const Kernel>()) {
-    rows.push_back({&kernel, kernel.self, kernel.joinable});
+    rows.push_back({&kernel, kernel.self, kernel.joinable, {&kernel}});
   }
   std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
     return std::tuple(row.work.seconds.value_or(0), row.work.instructions.value_or(0),

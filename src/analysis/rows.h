@@ -11,7 +11,8 @@ namespace rafter::analysis {
 struct Row {
   const Kernel* kernel = nullptr;
   Work work;
-  bool joinable = true;  // as in Kernel
+  bool joinable = true;                // as in Kernel
+  std::vector<const Kernel*> members;  // whose own work it sums
 };
 
 // They do not overlap, and together hold all the work outside regions. The longest comes first.

@@ -11,8 +11,10 @@
 
 #include "base/error.h"
 #include "base/terminal.h"
+#include "base/text.h"
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
+#include "import/text/numbers.h"
 #include "report/report.h"
 #include "store/store.h"
 
@@ -26,8 +28,23 @@ struct Arguments {
   std::optional<std::string> output;
   std::optional<std::string> sampler;
   std::optional<std::string> stress;
+  std::optional<std::string> interval;
   bool no_source = false;
+  bool no_objects = false;
 };
+
+// "10ms" or "0.5s". A bare number is milliseconds, as it is to perf.
+double seconds_of(const std::string& interval) {
+  const import::Quantity parts = import::split_quantity(interval);
+  const import::Numeral number = import::read_numeral(parts.number);
+  const double seconds =
+      number.value * import::seconds_in(parts.unit.empty() ? "ms" : parts.unit).value_or(0);
+  if (number.kind == import::Numeral::Kind::number && seconds >= 0.001 && seconds <= 3600)
+    return seconds;
+  throw Error(ExitStatus::bad_input,
+              fmt::format("--interval {} is not between 1 ms and an hour", in_quotes(interval)),
+              "write it as 10ms or 0.5s; a bare number is milliseconds");
+}
 
 void check(const Arguments& given) {
   if (given.options.command.empty()) {
@@ -52,6 +69,16 @@ void check(const Arguments& given) {
     throw Error(ExitStatus::bad_input,
                 "--counters takes none of --region, --skip, --duration, --cache and --all-sets",
                 "leave them out; marked regions still get their rows");
+  }
+  if (options.counters && options.timeline) {
+    throw Error(ExitStatus::bad_input,
+                "--timeline needs the translator, which --counters does not run",
+                "record twice, once with each");
+  }
+  if (given.interval && !options.timeline && !options.once) {
+    throw Error(ExitStatus::bad_input,
+                "--interval is for time windows, which the default passes do not give",
+                "add --timeline or --once");
   }
 #ifndef __x86_64__
   if (!options.counters) {
@@ -80,6 +107,8 @@ int run(Arguments& given) {
   // Copies of stacks come and go all through a pass, and must not cost page faults each time.
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   record::Options& options = given.options;
+  if (given.interval) options.interval_seconds = seconds_of(*given.interval);
+  options.objects = !given.no_objects;
   options.keep_source = !given.no_source;
   if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;
   if (given.sampler == "timer") options.sampler = record::SamplerChoice::timer;
@@ -115,6 +144,10 @@ Verb record_verb() {
           {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
            {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times",
             &options.once},
+           {"--timeline", "Add a run that gives a point for each thread and interval",
+            &options.timeline},
+           {"--interval", "The length of a time window, as 10ms (the default) or 0.5s",
+            &given->interval},
            {"--counters", "Run it once, natively, and read the hardware counters",
             &options.counters},
            {"--counter-table", "Likewise, with this table of events in place of Rafter's own",
@@ -124,6 +157,7 @@ Verb record_verb() {
            {"--skip", "With --once, leave out the first so many seconds", &options.skip},
            {"--duration", "With --once, keep only so many seconds", &options.duration},
            {"--no-source", "Keep source lines and assembly out of the profile", &given->no_source},
+           {"--no-objects", "Do not charge traffic to arrays and other data", &given->no_objects},
            {"--cache", "The caches to simulate, as in L1=32K:8,L2=1M:16,L3=32M", &options.caches},
            {"--all-sets", "Simulate every cache set, not a sample; slower", &options.all_sets},
            {"--sampler", "How to sample the time pass", &given->sampler, {"perf", "timer"}},

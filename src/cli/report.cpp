@@ -20,6 +20,7 @@ struct Arguments {
   std::optional<std::string> file;
   std::optional<std::string> format;
   std::optional<std::string> output;
+  std::optional<std::string> view;
   bool callers = false;
   bool all = false;
 };
@@ -28,6 +29,11 @@ const std::map<std::string, report::PictureFormat> picture_formats{
     {"svg", report::PictureFormat::svg},
     {"png", report::PictureFormat::png},
     {"pdf", report::PictureFormat::pdf}};
+
+const std::map<std::string, report::View> views{{"roofline", report::View::roofline},
+                                                {"objects", report::View::objects},
+                                                {"timeline", report::View::timeline},
+                                                {"latency", report::View::latency}};
 
 std::string format_of(const Arguments& given) {
   std::string ending = std::filesystem::path(given.output.value_or("")).extension();
@@ -51,7 +57,13 @@ std::string format_of(const Arguments& given) {
 int run(const Arguments& given) {
   const std::string path = given.file.value_or(store::default_path);
   const std::string format = format_of(given);
+  const report::View view = views.at(given.view.value_or("roofline"));
+  if (view != report::View::roofline && (given.callers || format == "folded")) {
+    throw Error(ExitStatus::bad_input, fmt::format("--view {} has no call paths", *given.view),
+                "ask for one of the two");
+  }
   const Profile profile = store::read_profile(path);
+  report::require_data(profile, view);
   std::optional<OutputFile> output;
   if (given.output) {
     if (std::error_code ignored; std::filesystem::equivalent(path, *given.output, ignored)) {
@@ -64,15 +76,16 @@ int run(const Arguments& given) {
                                     .all_rows = given.all};
   std::string bytes;
   if (picture_formats.contains(format)) {
-    bytes = report::picture(profile, picture_formats.at(format));
+    bytes = report::picture(profile, picture_formats.at(format), view);
   } else if (format == "json") {
     bytes = report::json(profile, given.callers);
   } else if (format == "csv") {
-    bytes = report::csv(profile, given.callers);
+    bytes = report::csv(profile, given.callers, view);
   } else if (format == "folded") {
     bytes = report::folded_stacks(profile);
   } else {
-    bytes = (given.callers ? report::caller_tree : report::summary)(profile, options);
+    bytes = given.callers ? report::caller_tree(profile, options)
+                          : report::view_text(profile, view, options);
   }
   output ? output->write(bytes) : write_standard_output(bytes);
   return 0;
@@ -92,8 +105,12 @@ Verb report_verb() {
                        {"text", "json", "csv", "folded"}},
                       {"-o,--output", "Write to this file; .svg, .png and .pdf draw the roofline",
                        &given->output},
+                      {"--view",
+                       "What to print or draw",
+                       &given->view,
+                       {"roofline", "objects", "timeline", "latency"}},
                       {"--callers", "Show the tree of call paths", &given->callers},
-                      {"--all", "Show every row, however short", &given->all}},
+                      {"--all", "Show every row and all advice", &given->all}},
           .run = [given] { return run(*given); }};
 }
 

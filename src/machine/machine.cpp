@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "machine/benchmarks.h"
 #include "machine/estimates.h"
+#include "machine/links.h"
 #include "machine/memory_limit.h"
 
 namespace rafter::machine {
@@ -48,6 +49,7 @@ class Survey {
                       .caches = topology_.caches};
     for (const int threads : topology_.thread_counts()) measure_team(threads);
     reconcile(result_.device.roofs);
+    measure_links(topology_, features_, memory_bytes_, result_);
     show_progress("");
     add_warnings();
     return result_;
@@ -116,6 +118,7 @@ class Survey {
   void measure_latencies(Team& team, const WorkingSets& sets) {
     show_progress("Measuring latencies");
     for (const auto& [level, set] : sets) {
+      if (level == Level::dram) continue;
       const std::size_t bytes = std::bit_floor(set.bytes);
       team.run([&](std::size_t, Workspace& workspace) {
         link_lines(workspace.data, bytes);
@@ -123,7 +126,7 @@ class Survey {
       });
       Peak peak;
       for (int round = 0; round < 5; ++round) {
-        peak.add(team.rate(chase_benchmark({bytes, level == Level::dram ? 0 : 2 * bytes})));
+        peak.add(team.rate(chase_benchmark({bytes, 2 * bytes})));
       }
       result_.device.latencies.push_back({level, 1 / peak.best()});
     }
@@ -170,9 +173,10 @@ std::string identity() {
   const Features features = host_features();
   utsname system{};
   uname(&system);
-  std::string text = fmt::format("{} {} {} {} {} {} {}", RAFTER_VERSION, system.nodename,
-                                 topology.name, topology.cpus.size(), topology.cores,
-                                 features.vector_bits, compute_kernels(features).size());
+  std::string text =
+      fmt::format("{} {} {} {} {} {} {} {}", RAFTER_VERSION, fmt::join(topology.nodes, ","),
+                  system.nodename, topology.name, topology.cpus.size(), topology.cores,
+                  features.vector_bits, compute_kernels(features).size());
   for (const Cpu& cpu : topology.cpus) {
     text += fmt::format(" {}", fmt::join(cpu.added_cache_bytes, ","));
   }

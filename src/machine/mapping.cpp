@@ -33,6 +33,8 @@ Mapping map_data(std::size_t bytes) {
   return {whole, static_cast<std::byte*>(std::align(huge_page_bytes, bytes, start, space))};
 }
 
+Mapping map_plain_data(std::size_t bytes) { return map(bytes); }
+
 Mapping map_code(const Code& code) {
   Mapping mapping = map(code.size());
   auto* start = reinterpret_cast<char*>(mapping.get());

@@ -112,7 +112,14 @@ Topology describe(hwloc_topology* loaded) {
   Topology topology;
   topology.name = model_name(cpus.front());
   topology.cores = static_cast<int>(std::ranges::count(cpus, 0U, rank_in_core));
-  for (hwloc_obj_t cpu : cpus) topology.cpus.push_back({static_cast<int>(cpu->os_index), {}});
+  for (hwloc_obj_t cpu : cpus) {
+    topology.cpus.push_back(
+        {static_cast<int>(cpu->os_index), {}, std::max(hwloc_bitmap_first(cpu->nodeset), 0)});
+  }
+  for (hwloc_obj_t node = nullptr;
+       (node = hwloc_get_next_obj_by_type(loaded, HWLOC_OBJ_NUMANODE, node)) != nullptr;) {
+    topology.nodes.push_back(static_cast<int>(node->os_index));
+  }
   for (const CacheKind& kind : cache_kinds) add_cache(topology, loaded, cpus, kind);
   return topology;
 }

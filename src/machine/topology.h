@@ -16,6 +16,7 @@ struct Cpu {
   // Per cache of Topology::caches: the bytes that this CPU adds to those of the CPUs before it,
   // which is zero where it shares an instance with one of them.
   std::vector<std::uint64_t> added_cache_bytes;
+  int node = 0;  // the nearest NUMA node, by the operating system's number
 };
 
 struct Topology {
@@ -24,6 +25,7 @@ struct Topology {
   // over packages and caches, and a core's second thread after every core's first.
   std::vector<Cpu> cpus;
   int cores = 1;
+  std::vector<int> nodes;       // that have memory
   std::vector<Cache> caches;    // of the first CPU, nearest first: L1, L2 and perhaps L3
   bool caches_assumed = false;  // the system did not say how large L1 or L2 is
 

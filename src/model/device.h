@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,6 +44,15 @@ struct Cache {
   bool operator==(const Cache&) const = default;
 };
 
+// What one thread on a NUMA node gets from the memory of a node.
+struct NodeLink {
+  int from = 0;
+  int to = 0;
+  double bandwidth = 0;  // byte/s, read
+  double latency_seconds = 0;
+  bool operator==(const NodeLink&) const = default;
+};
+
 struct Device {
   std::string name;
   DeviceKind kind = DeviceKind::cpu;
@@ -52,6 +62,8 @@ struct Device {
   std::vector<Latency> latencies;
   std::optional<int> units;  // a GPU's multiprocessors or compute units
   std::optional<double> clock_hz;
+  std::vector<NodeLink> links;
+  std::map<int, int> node_of_cpu;  // empty unless there are several nodes
   bool operator==(const Device&) const = default;
 };
 

@@ -27,6 +27,11 @@ constexpr auto names_of(RoofKind) { return std::array{"compute", "bandwidth"}; }
 constexpr auto names_of(KernelKind) {
   return std::array{"function", "inlined", "loop", "region", "gpu"};
 }
+constexpr auto names_of(Carry) { return std::array{"nothing", "reduction", "dependence"}; }
+constexpr auto names_of(ObjectKind) { return std::array{"heap", "global", "stack", "other"}; }
+constexpr auto names_of(Pattern) {
+  return std::array{"unknown", "fixed", "unit", "stride", "indirect"};
+}
 
 template <class Enum>
 concept Named = requires(Enum value) { names_of(value); };

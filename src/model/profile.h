@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/data.h"
 #include "model/device.h"
 #include "model/work.h"
 
@@ -71,6 +72,20 @@ struct Launches {
   bool operator==(const Launches&) const = default;
 };
 
+// What a loop hands from one trip to the next in a floating-point register.
+enum class Carry { nothing, reduction, dependence };
+
+// How hot code was compiled. All is false, or empty, for code that was not looked into.
+struct CodeTraits {
+  std::optional<std::string> compiler;  // with its flags, where it records them
+  bool is_users = false;                // it is in none of the system's libraries
+  bool unoptimised = false;
+  bool sse_only = false;  // its floating-point instructions are from before AVX
+  bool calls = false;     // a function, on most trips
+  Carry carry = Carry::nothing;
+  bool operator==(const CodeTraits&) const = default;
+};
+
 // Functions, with the loops and inlined functions under them, divide the program's code among
 // themselves. Regions form a second tree that covers the same work again.
 struct Kernel {
@@ -95,6 +110,8 @@ struct Kernel {
   std::map<std::string, std::string> parameters;
   std::vector<Launches> launches;
   Evidence evidence;  // for `self`
+  CodeTraits code;
+  std::vector<ObjectUse> uses;  // by `self`
   bool operator==(const Kernel&) const = default;
 };
 
@@ -108,6 +125,16 @@ struct CallNode {
   std::optional<int> line;  // where in this function the time is spent or the call is made
   Work self;                // without its callees
   bool operator==(const CallNode&) const = default;
+};
+
+// What one thread did in a stretch of the count pass.
+struct Window {
+  int thread = 0;    // numbered in the order of their starts
+  double start = 0;  // in seconds from the program's
+  double end = 0;
+  Work work;
+  std::map<int, double> instructions;  // of the kernels, by id, that ran most of them
+  bool operator==(const Window&) const = default;
 };
 
 struct Warning {
@@ -125,6 +152,9 @@ struct Profile {
   std::vector<Warning> warnings;
   Evidence evidence;                 // for `total`
   std::vector<std::string> imports;  // "FILE (TOOL)" of each file that it was made from
+  std::vector<DataObject> objects;
+  std::vector<ThreadTraffic> threads;
+  std::vector<Window> timeline;  // by thread, and then by time
   bool operator==(const Profile&) const = default;
 };
 

@@ -6,7 +6,9 @@ Work& operator+=(Work& sum, const Work& part) {
   for (const auto figure :
        {&Work::seconds, &Work::thread_seconds, &Work::system_seconds, &Work::waiting_seconds,
         &Work::blocked_seconds, &Work::page_faults, &Work::samples, &Work::instructions,
-        &Work::indirect_bytes, &Work::cycles, &Work::lane_instructions, &Work::joules}) {
+        &Work::indirect_bytes, &Work::cycles, &Work::lane_instructions, &Work::joules,
+        &Work::busiest_instructions, &Work::loads, &Work::l1_misses, &Work::l2_misses,
+        &Work::l3_misses}) {
     if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + *(part.*figure);
   }
   sum.only_rates = sum.only_rates || part.only_rates;

@@ -55,7 +55,13 @@ struct Work {
   std::optional<double> samples;  // how many samples the times rest on
   std::optional<double> instructions;
   std::optional<double> indirect_bytes;  // at L2, by loads whose addresses were themselves loaded
-  std::optional<double> cycles;          // a CPU's are summed over threads; a GPU's are elapsed
+  std::optional<double> busiest_instructions;  // of the thread that ran most of each
+  // Loads, and how many of them had to go beyond L1, beyond L2 and beyond L3.
+  std::optional<double> loads;
+  std::optional<double> l1_misses;
+  std::optional<double> l2_misses;
+  std::optional<double> l3_misses;
+  std::optional<double> cycles;             // a CPU's are summed over threads; a GPU's are elapsed
   std::optional<double> lane_instructions;  // on a GPU, each instruction times its active lanes
   std::optional<double> joules;
   // The source gave rates and no time: `flops` and `bytes` are those of one second.

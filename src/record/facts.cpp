@@ -24,11 +24,11 @@ void add_to(Work& work, const AddressTime& time) {
 }
 
 Work no_counts(const std::vector<Level>& simulated_levels) {
-  Work work{.instructions = 0, .bytes = {{Level::l1, 0}}};
+  Work work{.instructions = 0, .busiest_instructions = 0, .loads = 0, .bytes = {{Level::l1, 0}}};
   work.flops.emplace();
   work.method = {.flops = Method::counted, .bytes = {{Level::l1, Method::counted}}};
   for (const Level level : simulated_levels) {
-    work.indirect_bytes = work.bytes[level] = 0;
+    work.indirect_bytes = work.l1_misses = work.l2_misses = work.l3_misses = work.bytes[level] = 0;
     work.method.bytes[level] = Method::simulated;
   }
   return work;
@@ -42,6 +42,13 @@ void add_to(Work& work, const InstructionCounts& counts) {
     done.amount += static_cast<double>(amount);
   };
   *work.instructions += executions;
+  *work.busiest_instructions += static_cast<double>(counts.busiest_executions);
+  if (counts.load_bits != 0) *work.loads += loads_in(counts.loaded_bytes, counts.load_bits);
+  if (work.l1_misses) {
+    *work.l1_misses += counts.load_misses[0];
+    *work.l2_misses += counts.load_misses[1];
+    *work.l3_misses += counts.load_misses[2];
+  }
   if (counts.arithmetic && counts.flops != 0) {
     (*work.flops)[counts.arithmetic->precision] += static_cast<double>(counts.flops);
     add_class(*counts.arithmetic, counts.flops);

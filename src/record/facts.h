@@ -54,9 +54,18 @@ struct InstructionCounts {
   int store_bits = 0;
   std::uint64_t loaded_bytes = 0;
   std::uint64_t stored_bytes = 0;
-  std::array<double, 3> moved_bytes{};  // at L2, L3 and DRAM
-  int threads = 0;                      // that ran it
-  bool unknown = false;                 // it could not be decoded, so its work is not counted
+  std::array<double, 3> moved_bytes{};   // at L2, L3 and DRAM
+  std::array<double, 3> load_misses{};   // of L1, L2 and L3
+  std::uint64_t busiest_executions = 0;  // of any one thread
+  std::uint32_t busiest_thread = 0;
+  enum class Place : std::uint8_t {
+    computed,
+    stack,
+    fixed
+  } place = Place::computed;  // of its data
+  bool streams = false;       // it stores past the caches
+  int threads = 0;            // that ran it
+  bool unknown = false;       // it could not be decoded, so its work is not counted
 };
 
 struct CountFacts {
@@ -71,6 +80,11 @@ struct RegionCounts {
   double entries = 0;
   int threads = 0;
 };
+
+// A string instruction, or a gather, is as many loads as it has elements.
+inline double loads_in(std::uint64_t bytes, int load_bits) {
+  return 8.0 * static_cast<double>(bytes) / load_bits;
+}
 
 // No work, with the figures that a translated pass gives known to be zero.
 Work no_counts(const std::vector<Level>& simulated_levels);

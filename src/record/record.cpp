@@ -10,7 +10,10 @@
 #include "record/counters/counter_rows.h"
 #include "record/counting/geometry.h"
 #include "record/launch/streams.h"
+#include "record/objects/fixed_places.h"
+#include "record/objects/object_rows.h"
 #include "record/time_pass.h"
+#include "record/timeline/window_rows.h"
 #include "record/translated_pass.h"
 
 namespace rafter::record {
@@ -31,6 +34,11 @@ class Recorder {
                  .no_linking = options.no_linking,
                  .far_cache = options.far_cache};
     options.region.value_or("").copy(settings_.function.data(), settings_.function.size() - 1);
+    for (const auto& [cpu, node] : recording_.profile.devices.front().node_of_cpu) {
+      settings_.has_nodes = true;
+      if (static_cast<std::size_t>(cpu) < settings_.node_of_cpu.size())
+        settings_.node_of_cpu[cpu] = node;
+    }
     shape_caches(recording_.profile.devices.front().caches, settings_);
   }
 
@@ -44,13 +52,17 @@ class Recorder {
     if (options_.once && !obstacle) {
       count_once();
     } else {
-      if (!obstacle) {
+      if (!obstacle && options_.timeline) {
+        say("the program runs three times, to time it, to count its work and to follow that over "
+            "time; --once runs it once");
+      } else if (!obstacle) {
         say("the program runs twice, to time it and to count its work (a third time if it may "
             "time itself); --once runs it once");
       }
       time_natively();
       try {
         if (!obstacle && may_go_on()) count_traffic();
+        if (options_.timeline && counts_ && may_go_on()) recount_ = run_hidden(false, false);
       } catch (const Error& error) {
         session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
                                                   error.what(), error.hint())});
@@ -87,9 +99,15 @@ class Recorder {
     return run.complete && input_.can_repeat();
   }
 
+  std::uint64_t interval_ns() const {
+    return static_cast<std::uint64_t>(1e9 * options_.interval_seconds);
+  }
+
   void count_once() {
+    settings_.interval_ns = interval_ns();
     TranslatedPass pass = run_translated_pass(session_, {}, settings_, true);
     note_pass("count", pass.ending);
+    windows_ = std::move(pass.windows);
     times_ = std::move(pass.times);
     counts_ = std::move(pass.counts);
     by_region_ = std::move(pass.by_region);
@@ -117,9 +135,13 @@ class Recorder {
     const Descriptor input = input_.begin_pass();
     HiddenOutput output;
     settings_.traffic = traffic;
-    TranslatedPass pass =
-        run_translated_pass(session_, {input.get(), output.descriptor()}, settings_, timed);
+    settings_.objects = traffic && options_.objects;
+    settings_.stacks = timed;
+    settings_.interval_ns = options_.timeline && !traffic && !timed ? interval_ns() : 0;
+    TranslatedPass pass = run_translated_pass(session_, {input.get(), output.descriptor()},
+                                              settings_, timed, counts_ ? &*counts_ : nullptr);
     note_pass(name, pass.ending);
+    windows_ = std::move(pass.windows);
     show_progress("");
     const std::string tail = output.finish();
     if (!recording_.profile.run.complete) pass.counts.reset();
@@ -171,8 +193,9 @@ class Recorder {
     const KernelSet suspects = not_slowed(attribution, traffic_->pace);
     if (!traffic_->reads_clock || suspects.empty() || traffic_->ending.signal || !may_go_on())
       return;
-    if (const TranslatedPass again = run_hidden(false, false); again.counts) {
-      warn(counted_differently(attribution, *counts_, *again.counts, suspects),
+    if (!recount_) recount_ = run_hidden(false, false);
+    if (recount_->counts) {
+      warn(counted_differently(attribution, *counts_, *recount_->counts, suspects),
            "how much it does depends on its speed or on chance");
     }
   }
@@ -190,6 +213,11 @@ class Recorder {
     profile.callers = caller_tree(session_.catalog, session_.paths, attribution);
     profile.kernels = std::move(attribution.kernels);
     profile.total = attribution.total;
+    if (counts_ && traffic_ && traffic_->objects) {
+      add_fixed_places(*counts_, session_.catalog, *traffic_->objects);
+      add_objects(*traffic_->objects, *counts_, attribution, session_, profile);
+    }
+    add_windows(windows_, attribution.addresses, profile);
     if (times_) profile.run.threads = times_->threads;
     if (options_.region && profile.kernels.empty()) {
       session_.warn(
@@ -228,6 +256,8 @@ class Recorder {
   std::optional<CountFacts> counts_;
   std::map<int, RegionCounts> by_region_;
   std::optional<TranslatedPass> traffic_;
+  std::optional<TranslatedPass> recount_;
+  std::vector<CountedWindow> windows_;
   std::optional<CounterSampler> counters_;
 };
 

@@ -15,6 +15,9 @@ enum class SamplerChoice { automatic, perf, timer };
 struct Options {
   std::vector<std::string> command;
   bool once = false;
+  bool timeline = false;
+  double interval_seconds = 0.01;
+  bool objects = true;
   bool counters = false;
   std::optional<std::string> counter_table;  // in place of data/chips.toml
   bool keep_source = true;

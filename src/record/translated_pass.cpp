@@ -123,7 +123,8 @@ std::optional<Warning> why_untranslatable(const Command& command) {
 }
 
 TranslatedPass run_translated_pass(Session& session, Streams streams,
-                                   const wire::Settings& settings, bool timed) {
+                                   const wire::Settings& settings, bool timed,
+                                   const CountFacts* traffic) {
   Arena arena(settings, MailboxSampler::wanted_bytes(), session.catalog);
   Command command = session.command;
   wire::prepare_loader_call(command.path, arena.descriptor(), command.arguments,
@@ -134,9 +135,12 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
   TimeLedger ledger(session.paths);
   MailboxSampler sampler(arena.mailbox(), session, ledger);
   if (!timed) sampler.leave_time_out();
+  WindowLedger windows(session.catalog, 1e-9 * static_cast<double>(settings.interval_ns), traffic);
+  if (settings.interval_ns != 0) sampler.feed(windows);
   Harvest harvest(
       arena, session.regions, sampler.regions(),
-      settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>());
+      settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>(),
+      settings.interval_ns != 0 ? &windows : nullptr);
   Stretch stretch(session, harvest, ledger);
   TranslatedPass pass{process.run([&] {
     stretch.follow();
@@ -158,6 +162,8 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
   } else if (has_counts) {
     pass.counts = tally.facts();
     pass.by_region = harvest.by_region();
+    if (settings.objects) pass.objects = harvest.objects().finish(std::move(sampler.allocations()));
+    pass.windows = windows.finish(pass.ending);
   }
   pass.pace = sampler.pace();
   pass.reads_clock = reads_clock(session, arena, tally);

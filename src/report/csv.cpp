@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "analysis/findings.h"
+#include "analysis/objects.h"
+#include "analysis/timeline.h"
 #include "model/names.h"
 #include "report/report.h"
 
@@ -83,6 +84,7 @@ void add_work(Line& line, const analysis::Judged& judged) {
            bytes.contains(Level::hbm) ? std::optional(bytes.at(Level::hbm)) : std::nullopt);
   line.add("cycles", work.cycles);
   line.add("joules", work.joules);
+  line.add("latency_seconds", judged.latency_seconds);
 }
 
 template <class Node>
@@ -118,10 +120,57 @@ std::string table(const std::vector<Node>& nodes, const std::vector<analysis::Ju
   return text;
 }
 
+std::string table(const std::vector<Line>& lines) {
+  std::string text = lines.empty() ? "" : lines.front().header();
+  for (const Line& line : lines) text += line.cells();
+  return text;
+}
+
+std::string object_table(const Profile& profile, const analysis::Findings& findings) {
+  std::vector<Line> lines;
+  for (const auto& [total, by_row] : analysis::object_totals(profile, findings.parts)) {
+    const DataObject& object = profile.objects[total.object];
+    for (const auto& [kernel, use] : by_row) {
+      Line& line = lines.emplace_back();
+      line.add("name", object.name);
+      line.add("kind", object.kind);
+      line.add("size", object.size_bytes);
+      line.add("file", object.file);
+      line.add("line", object.line);
+      line.add("kernel", kernel->id);
+      line.add("kernel_name", kernel->name);
+      for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram})
+        line.add(fmt::format("bytes_{}", name_of(level)),
+                 std::round(analysis::bytes_at(use, level)));
+      line.add("pattern",
+               use.pattern == Pattern::unknown ? std::nullopt : std::optional(use.pattern));
+      line.add("stride_bytes", use.pattern == Pattern::stride
+                                   ? std::optional<double>(use.stride_bytes)
+                                   : std::nullopt);
+    }
+  }
+  return table(lines);
+}
+
+std::string window_table(const Profile& profile, const analysis::Findings& findings) {
+  std::vector<Line> lines;
+  for (const analysis::Moment& moment : analysis::timeline_of(profile, findings).moments) {
+    Line& line = lines.emplace_back();
+    line.add("thread", moment.window->thread);
+    line.add("start", moment.window->start);
+    line.add("end", moment.window->end);
+    line.add("phase", moment.phase);
+    add_work(line, moment.judged);
+  }
+  return table(lines);
+}
+
 }  // namespace
 
-std::string csv(const Profile& profile, bool of_callers) {
+std::string csv(const Profile& profile, bool of_callers, View view) {
   const analysis::Findings findings = analysis::examine(profile);
+  if (view == View::objects) return object_table(profile, findings);
+  if (view == View::timeline) return window_table(profile, findings);
   return of_callers ? table(profile.callers, findings.callers)
                     : table(profile.kernels, findings.kernels);
 }

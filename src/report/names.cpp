@@ -98,6 +98,10 @@ std::string label(const Kernel& kernel, std::size_t width) {
   return place_label(kernel, width - text_width(suffix)) + suffix;
 }
 
+std::string place_of(const std::string& file, std::optional<int> line) {
+  return fitted(file.substr(file.rfind('/') + 1), 40) + (line ? fmt::format(":{}", *line) : "");
+}
+
 std::string title_of(const Profile& profile, std::size_t width) {
   std::vector<std::string> words = profile.run.command;
   if (words.empty()) words = {profile.imports.empty() ? "Roofline" : profile.imports.front()};

@@ -14,6 +14,9 @@ std::string short_name(std::string_view name);
 // The short name and the line, in at most `width` characters: "CalcHourglass…:1010".
 std::string label(const Kernel& kernel, std::size_t width);
 
+// "a.c:12", without the folder.
+std::string place_of(const std::string& file, std::optional<int> line);
+
 // The command, or else the first file that the profile was imported from.
 std::string title_of(const Profile& profile, std::size_t width);
 

@@ -13,20 +13,27 @@ struct TextOptions {
   std::string next;       // a command to suggest in the last line
 };
 
+enum class View { roofline, objects, timeline, latency };
+
+// Refuses a profile that lacks the view's data, and says how to record one.
+void require_data(const Profile& profile, View view);
+
 // The run, its hot kernels, regions and warnings. Without a run, the roofs.
 std::string summary(const Profile& profile, const TextOptions& options = {});
 
 std::string json(const Profile& profile, bool with_callers);
 
-// One line per kernel, or per node of the tree of callers.
-std::string csv(const Profile& profile, bool of_callers);
+// One line per kernel, node of the tree of callers, object or window.
+std::string csv(const Profile& profile, bool of_callers, View view = View::roofline);
 
 std::string caller_tree(const Profile& profile, const TextOptions& options = {});
 
 // One line per call path, "outer;inner MICROSECONDS", as flame graph tools read them.
 std::string folded_stacks(const Profile& profile);
 
+std::string view_text(const Profile& profile, View view, const TextOptions& options);
+
 enum class PictureFormat { svg, png, pdf };
-std::string picture(const Profile& profile, PictureFormat format);
+std::string picture(const Profile& profile, PictureFormat format, View view = View::roofline);
 
 }  // namespace rafter::report

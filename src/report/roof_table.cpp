@@ -62,6 +62,16 @@ std::string roof_table(const Device& device, bool colour) {
     if (cache != device.caches.end()) text += fmt::format("{:>8} KiB", cache->size_bytes >> 10);
     text += "\n";
   }
+  if (device.links.size() > 1)
+    text +=
+        "\n" +
+        bold(fmt::format("{:<26}{:>12}{:>12}", "One thread's reads", "latency", "GB/s"), colour) +
+        "\n";
+  for (const NodeLink& link : device.links.size() > 1 ? device.links : std::vector<NodeLink>()) {
+    text += fmt::format("{:<26}{:>12}{:>12}\n",
+                        fmt::format("on node {} from node {}", link.from, link.to),
+                        format_seconds(link.latency_seconds), rounded(link.bandwidth / 1e9));
+  }
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/rates.h"
 #include "base/units.h"
 #include "model/names.h"
+#include "report/advice.h"
 #include "report/names.h"
 #include "report/report.h"
 #include "report/roof_table.h"
@@ -135,6 +136,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
     text += fmt::format("The data ({}) fits in {}: a larger run will behave differently.\n",
                         format_bytes(*profile.run.footprint_bytes), name_of(*level));
   }
+  text += fix_first_section(profile, findings, options);
   if (!findings.rows.empty()) text += kernel_table(findings, options);
   text += region_table(profile, findings, options);
   text += "\n" + warning_lines(findings.warnings) +

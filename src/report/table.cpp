@@ -17,10 +17,6 @@ namespace {
 
 using analysis::Judged;
 
-std::string padded(const std::string& text, std::size_t width) {
-  return text + std::string(width - std::min(width, text_width(text)), ' ');
-}
-
 std::string capped(std::optional<double> value) {
   if (!value) return "-";
   if (*value > 0 && *value < 0.001) return "<.001";
@@ -30,6 +26,21 @@ std::string capped(std::optional<double> value) {
 std::string times(std::optional<double> value) { return value ? capped(value) + "x" : "-"; }
 
 }  // namespace
+
+std::string padded(const std::string& text, std::size_t width) {
+  return text + std::string(width - std::min(width, text_width(text)), ' ');
+}
+
+std::string wrapped(std::string start, const std::string& text, std::size_t indent) {
+  constexpr std::size_t line_width = 100;
+  std::string lines;
+  std::istringstream words(printable(text));
+  for (std::string word; words >> word; start += " " + word) {
+    if (start.size() + word.size() >= line_width)
+      lines += std::exchange(start, std::string(indent - 1, ' ')) + "\n";
+  }
+  return lines + start + "\n";
+}
 
 bool does_arithmetic(const Work& work) {
   return 1000 * analysis::total_flops(work).value_or(0) > work.instructions.value_or(0);
@@ -125,17 +136,12 @@ std::vector<std::string> method_notes(const Profile& profile) {
 }
 
 std::string warning_lines(const std::vector<Warning>& warnings) {
-  constexpr std::size_t line_width = 100;
   std::string text;
   for (const Warning& warning : warnings) {
-    std::string line = fmt::format("Warning ({}):", printable(warning.id));
     // Any further line is a command, which must not be broken.
     const std::size_t end = std::min(warning.text.find('\n'), warning.text.size());
-    std::istringstream words(printable(warning.text.substr(0, end)));
-    for (std::string word; words >> word; line += " " + word) {
-      if (line.size() + word.size() >= line_width) text += std::exchange(line, " ") + "\n";
-    }
-    text += line + "\n";
+    text += wrapped(fmt::format("Warning ({}):", printable(warning.id)),
+                    warning.text.substr(0, end), 2);
     for (const std::string_view command :
          words_of(std::string_view(warning.text).substr(end), "\n")) {
       text += fmt::format("    {}\n", printable(command));

@@ -28,6 +28,11 @@ class WorkTable {
 
 std::string bold(const std::string& text, bool colour);
 
+std::string padded(const std::string& text, std::size_t width);
+
+// In lines of at most 100 characters. Those after the first begin with `indent` spaces.
+std::string wrapped(std::string start, const std::string& text, std::size_t indent);
+
 // A stray addition among a thousand instructions does not make a floating-point kernel.
 bool does_arithmetic(const Work& work);
 

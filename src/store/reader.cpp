@@ -50,10 +50,39 @@ class Reader {
     read_parts(tables::assembly_line, profile.kernels, 1, &Kernel::assembly);
     read_tree(tables::call_node, profile.callers);
     read_imported(profile);
+    read_data(profile);
+    read_timeline(profile);
     return profile;
   }
 
  private:
+  void read_data(Profile& profile) const {
+    read_parts(tables::node_link, profile.devices, 0, &Device::links);
+    each<std::pair<int, int>>(tables::cpu_node, [&](std::int64_t id, auto entry) {
+      referred(profile.devices, id).node_of_cpu.insert(entry);
+    });
+    read_list(tables::object, profile.objects);
+    each<std::pair<int, double>>(tables::object_node, [&](std::int64_t id, auto entry) {
+      referred(profile.objects, id).share_by_node.insert(entry);
+    });
+    read_parts(tables::object_use, profile.kernels, 1, &Kernel::uses);
+    for (const Kernel& kernel : profile.kernels) {
+      for (const ObjectUse& use : kernel.uses) referred(profile.objects, use.object);
+    }
+    read_list(tables::thread_traffic, profile.threads);
+  }
+
+  void read_timeline(Profile& profile) {
+    each<Window>(tables::window, [&](std::int64_t work, Window window) {
+      window.work = std::move(referred(works_, work));
+      profile.timeline.push_back(std::move(window));
+    });
+    each<std::pair<int, double>>(tables::window_kernel, [&](std::int64_t position, auto entry) {
+      referred(profile.kernels, entry.first - 1L);
+      referred(profile.timeline, position).instructions.insert(entry);
+    });
+  }
+
   void read_imported(Profile& profile) const {
     const auto kernel = [&](std::int64_t id) -> Kernel& {
       return referred(profile.kernels, id < 1 ? -1 : id - 1);

@@ -84,6 +84,41 @@ CREATE TABLE parameter (
 CREATE TABLE launches (
   kernel INTEGER NOT NULL REFERENCES kernel, grid TEXT NOT NULL, block TEXT NOT NULL,
   count REAL NOT NULL, seconds REAL);
+)sql",
+                           R"sql(
+ALTER TABLE work ADD busiest_instructions REAL;
+ALTER TABLE work ADD loads REAL;
+ALTER TABLE work ADD l1_misses REAL;
+ALTER TABLE work ADD l2_misses REAL;
+ALTER TABLE work ADD l3_misses REAL;
+ALTER TABLE kernel ADD compiler TEXT;
+ALTER TABLE kernel ADD is_users INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE kernel ADD unoptimised INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE kernel ADD sse_only INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE kernel ADD calls_functions INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE kernel ADD carry TEXT NOT NULL DEFAULT 'nothing';
+CREATE TABLE node_link (
+  device INTEGER NOT NULL REFERENCES device, from_node INTEGER NOT NULL, to_node INTEGER NOT NULL,
+  bandwidth REAL NOT NULL, latency_seconds REAL NOT NULL);
+CREATE TABLE cpu_node (
+  device INTEGER NOT NULL REFERENCES device, cpu INTEGER NOT NULL, node INTEGER NOT NULL);
+CREATE TABLE object (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, module TEXT, file TEXT,
+  line INTEGER, size_bytes REAL, allocations REAL, allocated_bytes REAL);
+CREATE TABLE object_node (
+  object INTEGER NOT NULL REFERENCES object, node INTEGER NOT NULL, share REAL NOT NULL);
+CREATE TABLE object_use (
+  kernel INTEGER NOT NULL REFERENCES kernel, object INTEGER NOT NULL REFERENCES object,
+  loaded_bytes REAL NOT NULL, stored_bytes REAL NOT NULL, l2_bytes REAL NOT NULL,
+  l3_bytes REAL NOT NULL, dram_bytes REAL NOT NULL, pattern TEXT NOT NULL,
+  stride_bytes INTEGER NOT NULL, contended_bytes REAL NOT NULL, remote_bytes REAL);
+CREATE TABLE thread_traffic (
+  position INTEGER PRIMARY KEY, dram_bytes REAL NOT NULL, remote_bytes REAL);
+CREATE TABLE window (
+  work INTEGER NOT NULL REFERENCES work, thread INTEGER NOT NULL, start_seconds REAL NOT NULL,
+  end_seconds REAL NOT NULL);
+CREATE TABLE window_kernel ( -- `position` counts the rows of window from 0
+  position INTEGER NOT NULL, kernel INTEGER NOT NULL REFERENCES kernel, instructions REAL NOT NULL);
 )sql"};
 
 }  // namespace

@@ -60,12 +60,14 @@ inline constexpr Table work{
     "work", "id, flops_known",
     "seconds, thread_seconds, system_seconds, waiting_seconds, blocked_seconds, page_faults, "
     "samples, instructions, indirect_bytes, seconds_method, flops_method, cycles, "
-    "lane_instructions, joules, only_rates",
+    "lane_instructions, joules, only_rates, busiest_instructions, loads, l1_misses, "
+    "l2_misses, l3_misses",
     [](auto& w) {
       return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
                       w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes,
                       w.method.seconds, w.method.flops, w.cycles, w.lane_instructions, w.joules,
-                      w.only_rates);
+                      w.only_rates, w.busiest_instructions, w.loads, w.l1_misses, w.l2_misses,
+                      w.l3_misses);
     }};
 inline constexpr auto key_and_value = [](auto& entry) {
   return std::tie(entry.first, entry.second);
@@ -81,10 +83,12 @@ inline constexpr Table work_mix{
 
 inline constexpr Table kernel{
     "kernel", "work",
-    "id, parent, kind, name, device, module, file, line, threads, calls, trips, joinable",
+    "id, parent, kind, name, device, module, file, line, threads, calls, trips, joinable, "
+    "compiler, is_users, unoptimised, sse_only, calls_functions, carry",
     [](auto& k) {
       return std::tie(k.id, k.parent, k.kind, k.name, k.device, k.module, k.file, k.line, k.threads,
-                      k.calls, k.trips, k.joinable);
+                      k.calls, k.trips, k.joinable, k.code.compiler, k.code.is_users,
+                      k.code.unoptimised, k.code.sse_only, k.code.calls, k.code.carry);
     }};
 inline constexpr Table source_line{
     "source_line", "kernel", "file, line, text, seconds",
@@ -101,6 +105,33 @@ inline constexpr Table parameter{"parameter", "kernel", "name, value", key_and_v
 inline constexpr Table launches{"launches", "kernel", "grid, block, count, seconds", [](auto& l) {
                                   return std::tie(l.grid, l.block, l.count, l.seconds);
                                 }};
+inline constexpr Table node_link{
+    "node_link", "device", "from_node, to_node, bandwidth, latency_seconds",
+    [](auto& l) { return std::tie(l.from, l.to, l.bandwidth, l.latency_seconds); }};
+inline constexpr Table cpu_node{"cpu_node", "device", "cpu, node", key_and_value};
+inline constexpr Table object{
+    "object", "id", "name, kind, module, file, line, size_bytes, allocations, allocated_bytes",
+    [](auto& o) {
+      return std::tie(o.name, o.kind, o.module, o.file, o.line, o.size_bytes, o.allocations,
+                      o.allocated_bytes);
+    }};
+inline constexpr Table object_node{"object_node", "object", "node, share", key_and_value};
+inline constexpr Table object_use{
+    "object_use", "kernel",
+    "object, loaded_bytes, stored_bytes, l2_bytes, l3_bytes, dram_bytes, pattern, stride_bytes, "
+    "contended_bytes, remote_bytes",
+    [](auto& u) {
+      return std::tie(u.object, u.loaded_bytes, u.stored_bytes, u.moved_bytes[0], u.moved_bytes[1],
+                      u.moved_bytes[2], u.pattern, u.stride_bytes, u.contended_bytes,
+                      u.remote_bytes);
+    }};
+inline constexpr Table thread_traffic{
+    "thread_traffic", "position", "dram_bytes, remote_bytes",
+    [](auto& t) { return std::tie(t.dram_bytes, t.remote_bytes); }};
+inline constexpr Table window{"window", "work", "thread, start_seconds, end_seconds",
+                              [](auto& w) { return std::tie(w.thread, w.start, w.end); }};
+inline constexpr Table window_kernel{"window_kernel", "position", "kernel, instructions",
+                                     key_and_value};
 inline constexpr Table call_node{
     "call_node", "work", "id, parent, name, module, file, line",
     [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line); }};

@@ -23,6 +23,8 @@ class Writer {
     for (int id = 0; const Device& device : profile.devices) {
       add_all(tables::cache, device.caches, id);
       add_all(tables::roof, device.roofs, id);
+      add_all(tables::node_link, device.links, id);
+      add_all(tables::cpu_node, device.node_of_cpu, id);
       add_all(tables::latency, device.latencies, id++);
     }
     for (const Kernel& kernel : profile.kernels) {
@@ -32,6 +34,15 @@ class Writer {
       add_all(tables::parameter, kernel.parameters, kernel.id);
       add_all(tables::launches, kernel.launches, kernel.id);
       add_evidence(kernel.evidence, kernel.id);
+      add_all(tables::object_use, kernel.uses, kernel.id);
+    }
+    add_in_order(tables::object, profile.objects);
+    for (int id = 0; const DataObject& object : profile.objects)
+      add_all(tables::object_node, object.share_by_node, id++);
+    add_in_order(tables::thread_traffic, profile.threads);
+    for (int position = 0; const Window& window : profile.timeline) {
+      add(tables::window, window, add_work(window.work));
+      add_all(tables::window_kernel, window.instructions, position++);
     }
     for (const CallNode& node : profile.callers) add(tables::call_node, node, add_work(node.self));
   }

@@ -22,12 +22,4 @@ struct Range {
   auto operator<=>(const Range&) const = default;
 };
 
-struct CodeRange {
-  ModuleId module{};
-  Range offsets;
-  bool contains(CodeAddress address) const {
-    return address.module == module && offsets.contains(address.offset);
-  }
-};
-
 }  // namespace rafter::symbols

@@ -58,6 +58,8 @@ class DebugInfo::Unit {
   // They differ where the unit's contents are in a .dwo file.
   Unit(Dwarf_Die skeleton, Dwarf_Die contents) : skeleton_(skeleton), contents_(contents) {}
 
+  std::string producer() const { return text_of(contents_, DW_AT_producer); }
+
   std::vector<Frame> frames_at(std::uint64_t address) {
     if (!std::exchange(is_read_, true)) read(contents_, std::nullopt, top_, 0);
     std::vector<Frame> frames;
@@ -253,10 +255,21 @@ DebugInfo::DebugInfo(const ElfFile& file)
 
 DebugInfo::~DebugInfo() { dwarf_end(dwarf_); }
 
-std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
+DebugInfo::Unit* DebugInfo::unit_at(std::uint64_t address) const {
   const auto next = spans_.upper_bound(address);
-  if (next == spans_.begin() || std::prev(next)->second.end <= address) return {};
-  return std::prev(next)->second.unit->frames_at(address);
+  return next == spans_.begin() || std::prev(next)->second.end <= address
+             ? nullptr
+             : std::prev(next)->second.unit;
+}
+
+std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
+  Unit* unit = unit_at(address);
+  return unit != nullptr ? unit->frames_at(address) : std::vector<Frame>();
+}
+
+std::string DebugInfo::producer_at(std::uint64_t address) {
+  const Unit* unit = unit_at(address);
+  return unit != nullptr ? unit->producer() : "";
 }
 
 }  // namespace rafter::symbols

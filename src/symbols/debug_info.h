@@ -22,9 +22,13 @@ class DebugInfo {
   // At a linked address: the function, then each function inlined there. Empty if unknown. The
   // first has a name only where it is better than the symbol's.
   std::vector<Frame> frames_at(std::uint64_t address);
+  // The compiler of the code there, with any flags that it recorded. Empty if unknown.
+  std::string producer_at(std::uint64_t address);
 
  private:
   class Unit;
+  Unit* unit_at(std::uint64_t address) const;
+
   struct Span {
     std::uint64_t end;
     Unit* unit;

@@ -34,8 +34,6 @@ class FunctionTable {
   // The result lasts as long as the table.
   const Function& at(std::uint64_t offset);
 
-  const std::deque<Function>& all() const { return functions_; }
-
   // The symbol that the instruction at `offset` reaches through the global offset table, or "".
   std::string_view import_used_at(std::uint64_t offset) const;
 

@@ -104,20 +104,9 @@ const std::string& Module::name_of(const Function& function) {
   return entry->second;
 }
 
-std::vector<const Function*> Module::functions_called(std::string_view wanted) {
-  std::vector<const Function*> found;
-  if (!file_) return found;
-  // A mangled name holds the bare one, which spares demangling nearly all of them.
-  std::string_view bare = wanted.substr(0, wanted.find_first_of("(<"));
-  bare.remove_prefix(bare.find_last_of(": ") + 1);
-  for (const Function& function : functions().all()) {
-    if (!function.code.empty() && !function.is_import_stub &&
-        function.symbol.find(bare) != std::string_view::npos &&
-        (function.symbol == wanted || is_called(name_of(function), wanted))) {
-      found.push_back(&function);
-    }
-  }
-  return found;
+std::string Module::producer_at(std::uint64_t offset) {
+  const auto address = debug_info_ ? file_->address_of(offset) : std::nullopt;
+  return address ? debug_info_->producer_at(*address) : "";
 }
 
 std::vector<Frame> Module::frames_at(std::uint64_t offset) {

@@ -33,12 +33,13 @@ class Module {
   void add_call_target(std::uint64_t offset);
   const Function& function_at(std::uint64_t offset);
   const std::string& name_of(const Function& function);
-  // The functions that `wanted` names, with or without their scopes and parameters.
-  std::vector<const Function*> functions_called(std::string_view wanted);
 
   // The function at `offset`, then each function inlined there; never empty. Reading debug
   // information can take 0.1 s and more, so ask only about hot code.
   std::vector<Frame> frames_at(std::uint64_t offset);
+
+  // As in DebugInfo, once `frames_at` has been asked.
+  std::string producer_at(std::uint64_t offset);
 
   // Null if there are none. They last as long as the module.
   const UnwindRules* unwind_rules(std::uint64_t offset);

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "wire/executable.h"
+#include "wire/objects.h"
 #include "wire/regions.h"
 
 namespace rafter::wire {
@@ -35,10 +36,15 @@ struct CacheShape {
 };
 
 struct Settings {
-  bool traffic = false;     // otherwise time is sampled
-  bool all_sets = false;    // simulate every cache set
-  bool no_linking = false;  // for tests: return to the runtime after every trace
-  bool far_cache = false;   // for tests: translated code cannot reach the program's data
+  bool traffic = false;           // otherwise time is sampled
+  bool all_sets = false;          // simulate every cache set
+  bool no_linking = false;        // for tests: return to the runtime after every trace
+  bool far_cache = false;         // for tests: translated code cannot reach the program's data
+  bool objects = false;           // in the traffic pass, follow what the data is
+  bool stacks = true;             // in the count pass, a tick sends the stack
+  std::uint64_t interval_ns = 0;  // between a thread's reports of its counters; 0 for none
+  bool has_nodes = false;         // the machine has more than one NUMA node
+  std::array<std::uint16_t, 4096> node_of_cpu{};
   std::array<CacheShape, 3> caches;
   std::array<char, 256> function{};  // that --region names
   Path loader{};
@@ -54,6 +60,7 @@ struct ArenaHead {
   std::atomic<Offset> next_free;
   std::atomic<Offset> new_processes;  // a list that the host takes whole
   std::atomic<std::uint32_t> processes;
+  std::atomic<ObjectId> objects;                  // numbered so far, beyond the fixed ones
   std::atomic<std::int64_t> exact_accesses_left;  // every set is simulated until they are spent
   std::atomic<bool> reads_clock;                  // a hint that the program may time itself
   std::atomic<Refusal> refusal;
@@ -68,10 +75,12 @@ inline constexpr CounterId most_counters = 1U << 22;
 // One thread's counters for one region. %gs points here while the thread is in that region.
 struct Bank {
   Offset next;
+  Offset self;
   std::uint32_t thread;  // numbered per process
   Whereabouts region;
   alignas(64) std::array<std::byte, 4096 - 64> scratch;
   std::array<std::uint64_t, most_counters> counters;
+  CellTable cells;
 };
 
 struct LogPosition {
@@ -96,10 +105,12 @@ struct ProcessRecord {
 };
 
 enum class EntryKind : std::uint8_t {
-  module,       // the text is a path; modules are numbered from 1, and 0 is generated code
-  block,        // the text is straight-line code that ran `counter` times
-  shortfall,    // the end of a block, which a signal cut off `counter` times
-  call_target,  // of an indirect call
+  module,        // the text is a path; modules are numbered from 1, and 0 is generated code
+  block,         // the text is straight-line code that ran `counter` times
+  shortfall,     // the end of a block, which a signal cut off `counter` times
+  call_target,   // of an indirect call
+  global,        // object `counter` is the variable that the text names, of `offset` bytes
+  small_blocks,  // object `counter` is the small heap blocks that the call before `offset` made
 };
 
 // Followed by its notes and its text, and padded to 8 bytes.
@@ -117,8 +128,10 @@ struct LogEntry {
 
 struct Note {
   enum class Kind : std::uint16_t {
-    units,    // the instruction's isa::Unit
-    traffic,  // three counters: lines moved at L2, L3 and DRAM
+    units,            // the instruction's isa::Unit
+    traffic,          // three counters: lines moved at L2, L3 and DRAM
+    written_traffic,  // likewise, of an access that writes, so that half of them are write-backs
+    joins,            // its access is recorded as part of the one with this counter
   };
   Kind kind;
   std::uint16_t at;  // the instruction's offset in the text

@@ -19,6 +19,14 @@ enum class MessageKind : std::uint32_t {
   running,      // a tick of the traffic pass, with only the program counter
   simulating,   // likewise, while the accesses made there were simulated
   thread_end,   // the thread's last clock readings
+  allocation,   // as a sample, where the object that `work` numbers was first allocated
+  counts,       // `data` is the Increments of the bank at the arena's offset `work`
+  window_end,   // the counts sent so far are all that the thread has done
+};
+
+struct Increment {
+  std::uint64_t counter;
+  std::int64_t amount;
 };
 
 // By DWARF number: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip.

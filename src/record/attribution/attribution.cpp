@@ -14,12 +14,6 @@ namespace {
 constexpr std::size_t most_detailed = 400;
 constexpr double least_listed_share = 0.005;
 
-// How often a thread spins is a matter of timing, not of work.
-bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts) {
-  constexpr std::uint64_t fewest_spins = 20'000;
-  return counts.executions >= fewest_spins && !counts.arithmetic && module.is_spin_wait(offset);
-}
-
 class Gatherer {
  public:
   explicit Gatherer(symbols::Catalog& catalog) : catalog_(catalog) {}
@@ -98,6 +92,11 @@ void add_generated(const CountFacts& counts, const Work& nothing, Attribution& r
 }
 
 }  // namespace
+
+bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts) {
+  constexpr std::uint64_t fewest_spins = 20'000;
+  return counts.executions >= fewest_spins && !counts.arithmetic && module.is_spin_wait(offset);
+}
 
 Work work_of(symbols::Catalog& catalog, const CountFacts& counts) {
   Work work = counts.generated;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "model/profile.h"
@@ -20,7 +21,11 @@ struct Attribution {
   std::vector<Warning> warnings;
   // For each kernel, in order, the addresses in the facts whose work is its `self`.
   std::vector<std::vector<symbols::CodeAddress>> addresses;
+  std::set<symbols::CodeAddress> indirect;  // the accesses of hot loops that go where a load says
 };
+
+// How often a thread spins is a matter of timing, not of work, so such instructions are left out.
+bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts);
 
 // All of it together, but for the instructions that spin.
 Work work_of(symbols::Catalog& catalog, const CountFacts& counts);

@@ -25,6 +25,7 @@ FunctionBody::FunctionBody(symbols::Module& module, const symbols::Function& fun
       operation = {offset, instruction.info.length, instruction.flow(), instruction.target(offset)};
       statement.use = isa::register_use(instruction);
       statement.loads = cost.load_bits != 0;
+      statement.stores = cost.store_bits != 0;
       statement.works =
           statement.loads || cost.store_bits != 0 || cost.operation != isa::Operation::none;
     } else if (const auto outline = isa::outline_vector_instruction(code)) {
@@ -77,7 +78,7 @@ double FunctionBody::entries_into(const std::vector<bool>& blocks, int restart) 
   return entries;
 }
 
-std::vector<bool> indirect_loads(const FunctionBody& body) {
+std::vector<bool> indirect_accesses(const FunctionBody& body) {
   std::vector<bool> indirect(body.statements.size());
   for (int loop = 0; loop < std::ssize(body.graph.loops); ++loop) {
     std::vector<int> members;
@@ -93,7 +94,8 @@ std::vector<bool> indirect_loads(const FunctionBody& body) {
     for (int trip = 0; trip < 2; ++trip) {
       for (const int at : members) {
         const FunctionBody::Statement& statement = body.statements[at];
-        if (statement.loads && (statement.use.addressing & loaded) != 0) indirect[at] = true;
+        if ((statement.loads || statement.stores) && (statement.use.addressing & loaded) != 0)
+          indirect[at] = true;
         loaded = statement.use.spread(loaded);
         // A base pointer that is reloaded from a fixed place is no new address.
         if (statement.loads && (statement.use.addressing & changing) != 0) {

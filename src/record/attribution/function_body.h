@@ -24,6 +24,7 @@ struct FunctionBody {
     std::vector<symbols::Frame> frames;
     isa::RegisterUse use;
     bool loads = false;
+    bool stores = false;
     bool works = false;  // it does arithmetic, or touches memory
     std::uint64_t executions = 0;
     std::uint64_t taken = 0;
@@ -46,7 +47,7 @@ struct FunctionBody {
   symbols::FlowGraph graph;
 };
 
-// For each instruction, whether it loads from an address that its loop has itself loaded.
-std::vector<bool> indirect_loads(const FunctionBody& body);
+// For each instruction, whether it goes to an address that its loop has itself loaded.
+std::vector<bool> indirect_accesses(const FunctionBody& body);
 
 }  // namespace rafter::record

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "record/attribution/code_traits.h"
 #include "record/attribution/source_loops.h"
 
 namespace rafter::record {
@@ -127,20 +128,26 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
     loop_rows.push_back(row);
   }
 
-  const std::vector<bool> indirect = indirect_loads(body);
+  const std::vector<bool> indirect = indirect_accesses(body);
   std::map<int, std::vector<Observed>> by_row;
   for (const Observed& each : function.observed) {
     const int at = body.index_at(each.offset);
     const int row = row_at(source.loop_of[at], body.statements[at].frames);
     charge(row, function.module, each);
     std::optional<double>& indirect_bytes = result.kernels[row].self.indirect_bytes;
-    if (indirect[at] && each.counts != nullptr && indirect_bytes) {
+    if (indirect[at]) result.indirect.insert({function.module, each.offset});
+    if (indirect[at] && body.statements[at].loads && each.counts != nullptr && indirect_bytes) {
       *indirect_bytes += each.counts->moved_bytes[0];
     }
     // A loop's listing takes in what is inlined into it.
     by_row[source.loop_of[at] == none ? row : loop_rows[source.loop_of[at]]].push_back(each);
   }
   for (const auto& [row, observed] : by_row) list(row, module, body, observed);
+  const CodeTraits traits = traits_of(module, body);
+  for (Kernel& kernel : std::span(result.kernels).subspan(top)) kernel.code = traits;
+  for (std::size_t loop = 0; loop < source.loops.size(); ++loop) {
+    add_loop_traits(module, body, source.loops[loop].parts, result.kernels[loop_rows[loop]].code);
+  }
 }
 
 void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body,

@@ -7,7 +7,7 @@
 
 namespace rafter::record {
 
-std::optional<std::string> SourceFiles::line(const std::string& file, int number) {
+const std::vector<std::string>& SourceFiles::lines(const std::string& file) {
   constexpr std::size_t longest_line = 400;
   const auto [entry, added] = files_.try_emplace(file);
   if (std::error_code ignored; added && std::filesystem::is_regular_file(file, ignored)) {
@@ -17,8 +17,13 @@ std::optional<std::string> SourceFiles::line(const std::string& file, int number
       entry->second.push_back(text.substr(0, longest_line));
     }
   }
-  if (number < 1 || number > std::ssize(entry->second)) return std::nullopt;
-  return entry->second[number - 1];
+  return entry->second;
+}
+
+std::optional<std::string> SourceFiles::line(const std::string& file, int number) {
+  const std::vector<std::string>& all = lines(file);
+  if (number < 1 || number > std::ssize(all)) return std::nullopt;
+  return all[number - 1];
 }
 
 std::string disassemble(std::span<const std::uint8_t> code, std::uint64_t offset) {

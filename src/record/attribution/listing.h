@@ -13,6 +13,8 @@ namespace rafter::record {
 class SourceFiles {
  public:
   std::optional<std::string> line(const std::string& file, int number);
+  // All of them, or none if the file cannot be read.
+  const std::vector<std::string>& lines(const std::string& file);
 
  private:
   std::map<std::string, std::vector<std::string>> files_;

@@ -85,6 +85,7 @@ void Arena::read(const wire::ProcessRecord& process, const Reader& reader) {
       position += entry.size();
     }
   }
+  reader.process_end();
 }
 
 void Arena::free_log(wire::Offset process) {

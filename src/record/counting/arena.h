@@ -22,6 +22,7 @@ class Arena {
   struct Reader {
     std::function<void(std::span<const wire::Bank* const>)> process;  // before its entries
     std::function<void(const LoggedBlock&)> entry;
+    std::function<void()> process_end;
   };
   // Reads each process that is gone, once, and frees its memory.
   void read_finished(const Reader& reader);

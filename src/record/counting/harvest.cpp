@@ -3,12 +3,13 @@
 namespace rafter::record {
 
 Harvest::Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table,
-                 std::vector<Level> simulated_levels)
+                 std::vector<Level> simulated_levels, WindowLedger* windows)
     : arena_(arena),
       regions_(regions),
       table_(table),
       levels_(std::move(simulated_levels)),
-      tally_(levels_) {}
+      tally_(levels_),
+      windows_(windows) {}
 
 Arena::Reader Harvest::reader(int sign) {
   const auto on_process = [this, sign](std::span<const wire::Bank* const> banks) {
@@ -18,6 +19,8 @@ Arena::Reader Harvest::reader(int sign) {
       const Regions::Place place = regions_.place(table_, bank->region);
       if (stopped_ || !place.selected) continue;
       banks_.emplace_back(bank, nullptr);
+      objects_.add_bank(*bank);
+      if (windows_ != nullptr && sign > 0) windows_->add_bank(*bank);
       if (place.region == 0) continue;
       RegionTally& region =
           by_region_.try_emplace(place.region, RegionTally{Tally(levels_)}).first->second;
@@ -27,14 +30,23 @@ Arena::Reader Harvest::reader(int sign) {
     }
   };
   const auto on_entry = [this, sign](const LoggedBlock& block) {
+    objects_.add_entry(block);
+    if (block.entry.kind == wire::EntryKind::global ||
+        block.entry.kind == wire::EntryKind::small_blocks)
+      return;
     if (block.entry.kind == wire::EntryKind::call_target)
       return tally_.add_call_target({block.module, block.entry.offset});
     for (const auto& [bank, region] : banks_) {
       tally_.add(block, *bank, sign);
       if (region != nullptr) region->add(block, *bank, sign);
     }
+    if (windows_ != nullptr && sign > 0) windows_->add_entry(block, tally_);
   };
-  return {on_process, on_entry};
+  const auto on_end = [this] {
+    objects_.end_process();
+    if (windows_ != nullptr) windows_->end_process();
+  };
+  return {on_process, on_entry, on_end};
 }
 
 void Harvest::take_finished() { arena_.read_finished(reader(1)); }
@@ -42,6 +54,7 @@ void Harvest::take_finished() { arena_.read_finished(reader(1)); }
 void Harvest::restart() {
   tally_ = Tally(levels_);
   by_region_.clear();
+  if (windows_ != nullptr) windows_->restart();
   arena_.read_rest(reader(-1));
 }
 

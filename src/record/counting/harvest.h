@@ -4,14 +4,16 @@
 #include <map>
 
 #include "record/counting/arena.h"
+#include "record/objects/object_tally.h"
 #include "record/regions.h"
+#include "record/timeline/window_ledger.h"
 
 namespace rafter::record {
 
 class Harvest {
  public:
   Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table,
-          std::vector<Level> simulated_levels);
+          std::vector<Level> simulated_levels, WindowLedger* windows);
 
   void take_finished();
   // Forgets everything up to now.
@@ -20,6 +22,7 @@ class Harvest {
   void stop();
 
   const Tally& tally() const { return tally_; }
+  ObjectTally& objects() { return objects_; }
   std::map<int, RegionCounts> by_region() const;
 
  private:
@@ -37,6 +40,8 @@ class Harvest {
   std::vector<Level> levels_;
   bool stopped_ = false;
   Tally tally_;
+  ObjectTally objects_;
+  WindowLedger* windows_;  // null without a timeline
   std::map<int, RegionTally> by_region_;
   std::vector<std::pair<const wire::Bank*, Tally*>> banks_;  // of the process being read
 };

@@ -17,16 +17,29 @@ InstructionClass class_of(const isa::Cost& cost) {
           precisions.at(static_cast<std::size_t>(cost.precision)), cost.vector_bits};
 }
 
-void charge(InstructionCounts& counts, const isa::Cost& cost, bool streams,
-            std::uint64_t executions, std::uint64_t units) {
+void charge(InstructionCounts& counts, const isa::Cost& cost, std::uint64_t executions,
+            std::uint64_t units) {
   const std::uint64_t stored = cost.stored_bytes.total(executions, units);
   counts.executions += executions;
   counts.flops += cost.flops.total(executions, units);
   counts.loaded_bytes += cost.loaded_bytes.total(executions, units);
   counts.stored_bytes += stored;
-  if (!streams) return;
+  if (!counts.streams) return;
   for (double& moved : counts.moved_bytes)
     moved += static_cast<double>(static_cast<std::int64_t>(stored));
+}
+
+InstructionCounts::Place place_of(const isa::Instruction& instruction) {
+  using Place = InstructionCounts::Place;
+  for (const ZydisDecodedOperand& operand : instruction.operands()) {
+    if (!isa::moves_data(instruction, operand)) continue;
+    if (operand.mem.base == ZYDIS_REGISTER_RSP) return Place::stack;
+    if (operand.mem.base == ZYDIS_REGISTER_RIP || operand.mem.segment == ZYDIS_REGISTER_FS ||
+        (operand.mem.base == ZYDIS_REGISTER_NONE && operand.mem.index == ZYDIS_REGISTER_NONE)) {
+      return Place::fixed;
+    }
+  }
+  return Place::computed;
 }
 
 // A thread that was killed, or a snapshot, can leave a correction without what it corrects.
@@ -54,10 +67,12 @@ Tally::KnownBlock& Tally::known(const LoggedBlock& block) {
         entry->second.instructions.emplace_back(Decoded{static_cast<std::uint16_t>(at)});
     decoded.counts = is_generated ? &generated_[{rest.begin(), rest.first(length).end()}]
                                   : &by_address_[{start.module, start.offset + at}];
+    decoded.address = is_generated ? start : symbols::CodeAddress{start.module, start.offset + at};
     decoded.counts->unknown = !is_known;
     if (is_known) {
       decoded.flow = instruction.flow();
-      decoded.streams = isa::is_streaming_store(instruction);
+      decoded.counts->place = place_of(instruction);
+      decoded.counts->streams = isa::is_streaming_store(instruction);
       decoded.cost = isa::cost_of(instruction);
       decoded.counts->load_bits = decoded.cost.load_bits;
       decoded.counts->store_bits = decoded.cost.store_bits;
@@ -85,7 +100,14 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
       is_shortfall ? -count(block.entry.counter) : count(block.entry.counter);
   if (executions == 0) return;
   KnownBlock& decoded = known(block);
-  if (std::exchange(decoded.process, process_) != process_) decoded.threads.reset();
+  if (std::exchange(decoded.process, process_) != process_) {
+    decoded.threads.reset();
+    decoded.by_thread.clear();
+  }
+  const std::uint64_t busiest_before = decoded.busiest;
+  if (static_cast<std::int64_t>(executions) >= 256) {
+    decoded.busiest = std::max(decoded.busiest, decoded.by_thread[bank.thread] += executions);
+  }
   if (auto seen = decoded.threads[bank.thread % decoded.threads.size()];
       !seen && !is_shortfall && sign > 0) {
     seen = true;
@@ -98,13 +120,20 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
     std::uint64_t units = 0;
     for (; note != block.notes.end() && note->at == instruction.at; ++note) {
       if (note->kind == wire::Note::Kind::units) units = count(note->counter);
-      for (std::size_t level = 0; note->kind == wire::Note::Kind::traffic && level < 3; ++level) {
-        counts.moved_bytes[level] +=
-            cachesim::line_bytes *
+      const bool writes = note->kind == wire::Note::Kind::written_traffic;
+      for (std::size_t level = 0; (writes || note->kind == wire::Note::Kind::traffic) && level < 3;
+           ++level) {
+        const auto lines =
             static_cast<double>(static_cast<std::int64_t>(count(note->counter + level)));
+        counts.moved_bytes[level] += cachesim::line_bytes * lines;
+        const bool is_load = instruction.cost.load_bits != 0 &&
+                             (!writes || instruction.cost.unit != isa::Unit::repetition);
+        if (is_load) counts.load_misses[level] += writes ? lines / 2 : lines;
       }
     }
-    charge(counts, instruction.cost, instruction.streams, executions, units);
+    counts.busiest_executions += decoded.busiest - busiest_before;
+    if (decoded.busiest != busiest_before) counts.busiest_thread = bank.thread;
+    charge(counts, instruction.cost, executions, units);
     counts.threads = std::max(counts.threads, decoded.all_threads);
     if (instruction.flow == isa::Flow::branch || instruction.flow == isa::Flow::jump ||
         instruction.flow == isa::Flow::call) {

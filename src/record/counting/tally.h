@@ -36,19 +36,25 @@ class Tally {
   const std::set<symbols::ModuleId>& clock_readers() const { return clock_readers_; }
   CountFacts facts() const;
 
- private:
   struct Decoded {
     std::uint16_t at = 0;
     isa::Flow flow = isa::Flow::next;
-    bool streams = false;
     isa::Cost cost;
     InstructionCounts* counts = nullptr;
+    symbols::CodeAddress address;
   };
+  const std::vector<Decoded>& instructions_of(const LoggedBlock& block) {
+    return known(block).instructions;
+  }
+
+ private:
   struct KnownBlock {
     std::vector<Decoded> instructions;
     std::uint64_t process = 0;  // the last that ran it, and which of its threads did
     std::bitset<512> threads;
     int all_threads = 0;
+    std::map<std::uint32_t, std::uint64_t> by_thread;  // executions in that process, if many
+    std::uint64_t busiest = 0;
   };
 
   KnownBlock& known(const LoggedBlock& block);

@@ -128,6 +128,16 @@ void MailboxSampler::receive(const Message& message) {
   switch (header.kind) {
     case Kind::mappings:
       return receive_mappings(message);
+    case Kind::allocation: {
+      std::vector<symbols::CodeAddress> frames = path_of(message).frames;
+      frames.resize(std::min<std::size_t>(frames.size(), 40));
+      allocations_[static_cast<wire::ObjectId>(header.work)] = std::move(frames);
+      return;
+    }
+    case Kind::counts:
+      return windows_->add_counts(header, message.data);
+    case Kind::window_end:
+      return windows_->end_window(header);
     case Kind::thread_end:
       if (books_time_) ledger_.end_thread(progress_of(header));
       if (header.thread != header.process) last_readings_.erase(header.thread);
@@ -137,6 +147,7 @@ void MailboxSampler::receive(const Message& message) {
         const PlacedPath path = place(message);
         const Sample sample = progress_of(header);
         ledger_.add(sample, path);
+        if (windows_ != nullptr) windows_->add_tick(header, path.spinning);
         if (header.work != 0 && path.selected && ledger_.covers(sample.time))
           paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
       }
@@ -148,9 +159,12 @@ void MailboxSampler::receive(const Message& message) {
     }
     case Kind::running:
     case Kind::simulating: {
-      Pace& pace = pace_[space_of(images_[header.image])
-                             .locate(header.registers.back())
-                             .value_or(symbols::unsampled)];
+      const symbols::CodeAddress at = space_of(images_[header.image])
+                                          .locate(header.registers.back())
+                                          .value_or(symbols::unsampled);
+      if (windows_ != nullptr)
+        windows_->add_tick(header, catalog_[at.module].is_spin_wait(at.offset));
+      Pace& pace = pace_[at];
       (header.kind == Kind::running ? pace.running : pace.simulating) +=
           progress_of(header).cpu_seconds;
       return;

@@ -9,6 +9,7 @@
 
 #include "record/sampling/sampler.h"
 #include "record/session.h"
+#include "record/timeline/window_ledger.h"
 #include "wire/samples.h"
 
 namespace rafter::record {
@@ -28,6 +29,11 @@ class MailboxSampler : public Sampler {
   // The ledger then gets nothing.
   void leave_time_out() { books_time_ = false; }
   const wire::RegionTable& regions() const { return mailbox_.regions; }
+  void feed(WindowLedger& windows) { windows_ = &windows; }
+  // Where each object was allocated, from the allocator outwards.
+  std::map<wire::ObjectId, std::vector<symbols::CodeAddress>>& allocations() {
+    return allocations_;
+  }
   const PaceFacts& pace() const { return pace_; }
 
  private:
@@ -61,6 +67,8 @@ class MailboxSampler : public Sampler {
   std::unordered_map<int, wire::MessageHeader> last_readings_;
   bool books_time_ = true;
   PaceFacts pace_;
+  WindowLedger* windows_ = nullptr;
+  std::map<wire::ObjectId, std::vector<symbols::CodeAddress>> allocations_;
   std::mutex mutex_;
   std::vector<Message> pending_;
   std::jthread drainer_;  // keeps slots free while the host is busy with symbols

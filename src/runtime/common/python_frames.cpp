@@ -134,8 +134,10 @@ void note_python_symbol(std::string_view name, std::uint64_t address) {
   }
 }
 
+bool has_python() { return addresses[3] != 0; }
+
 void append_python_frames(wire::Slot& slot) {
-  if (addresses[3] == 0) return;
+  if (!has_python()) return;
   const int minor = static_cast<int>(word_at(addresses[1]) >> 16) - 0x300;
   const auto index = static_cast<std::size_t>(minor - oldest_minor);
   const bool is_known = index < layouts.size() && addresses[2] == 0;

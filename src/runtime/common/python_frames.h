@@ -17,6 +17,8 @@ inline constexpr std::array python_symbols{"_PyRuntime", "Py_Version", "_Py_Merg
 // Any other name is ignored.
 void note_python_symbol(std::string_view name, std::uint64_t address);
 
+bool has_python();
+
 // Those of the calling thread, whose %fs must be the program's.
 void append_python_frames(wire::Slot& slot);
 

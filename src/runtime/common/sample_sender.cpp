@@ -80,7 +80,8 @@ wire::Slot* SampleSender::begin(wire::MessageKind kind) {
 
 void SampleSender::finish(wire::Slot& slot) { slot.state = wire::SlotState::full; }
 
-wire::Slot* SampleSender::begin_sample(wire::MessageKind kind, const mcontext_t& context) {
+wire::Slot* SampleSender::begin_sample(wire::MessageKind kind, const mcontext_t& context,
+                                       std::size_t stack_bytes) {
   wire::Slot* slot = begin(kind);
   if (slot == nullptr) return nullptr;
   std::size_t number = 0;
@@ -89,9 +90,8 @@ wire::Slot* SampleSender::begin_sample(wire::MessageKind kind, const mcontext_t&
         REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP}) {
     slot->header.registers[number++] = context.gregs[name];
   }
-  slot->header.size =
-      read_memory(context.gregs[REG_RSP], slot->data.data(), wire::most_stack_bytes);
-  append_python_frames(*slot);
+  slot->header.size = read_memory(context.gregs[REG_RSP], slot->data.data(), stack_bytes);
+  if (stack_bytes == wire::most_stack_bytes) append_python_frames(*slot);
   return slot;
 }
 

@@ -24,8 +24,10 @@ class SampleSender {
   wire::Slot* begin(wire::MessageKind kind);
   static void finish(wire::Slot& slot);
 
-  // As `begin`, with the registers and the stack above them and any Python frames.
-  wire::Slot* begin_sample(wire::MessageKind kind, const mcontext_t& context);
+  // As `begin`, with the registers and the stack above them and any Python frames. A stack that is
+  // cut short comes without those.
+  wire::Slot* begin_sample(wire::MessageKind kind, const mcontext_t& context,
+                           std::size_t stack_bytes = wire::most_stack_bytes);
 
  private:
   wire::Mailbox* mailbox_ = nullptr;

@@ -6,7 +6,9 @@
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/kernel/call.h"
 #include "runtime/translator/markers/markers.h"
+#include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/signals/sampling.h"
+#include "runtime/translator/signals/windows.h"
 
 namespace rafter::runtime {
 namespace {
@@ -48,12 +50,18 @@ std::uint64_t after_system_call(Thread& thread, const Exit& exit) {
              registers[r9]},
             exit.target};
   if (tells_time(call.number) && !arena::head().reads_clock) arena::head().reads_clock = true;
+  // Another thread may be about to use the small blocks that this one's buffer tells of.
+  if (arena::settings().objects &&
+      (call.number == SYS_futex || call.number == SYS_clone || call.number == SYS_clone3)) {
+    drain(thread);
+  }
   thread.working_for = exit.target - system_call_length;
   Result result;
   for (const auto family : {memory_call, signal_call, process_call, exec_call, self_call}) {
     if (!result) result = family(call);
   }
   if (!result) result = call.make();
+  end_window_if_due(thread);
   thread.working_for = 0;
   if (*result == SYSTEM_CALL_NOT_MADE) {
     const Translating translating(thread);
@@ -92,7 +100,7 @@ std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
   if (exit.kind == Exit::Kind::miss)
     return after_miss(thread, number == EXIT_CALL_MISS ? Lookup::call : Lookup::jump);
   if (exit.kind == Exit::Kind::hook) {
-    on_hook(thread, exit.hook, exit.target);
+    (is_about_objects(exit.hook) ? on_allocation_hook : on_hook)(thread, exit.hook, exit.target);
     return exit.code;
   }
   const Translating translating(thread);

@@ -98,6 +98,7 @@ void forget(wire::ProcessRecord* child) { system_call(SYS_munmap, child, sizeof 
 wire::Bank* new_bank(std::uint32_t thread, std::uint32_t region) {
   Offset offset = 0;
   wire::Bank* bank = keep_from_children(allocate<wire::Bank>(offset));
+  bank->self = offset;
   bank->thread = thread;
   bank->region = region;
   bank->next = record->banks;
@@ -113,6 +114,8 @@ wire::CounterId new_counters(std::uint32_t count) {
   counters_used += count;
   return counters_used - count;
 }
+
+wire::CounterId counters_in_use() { return counters_used; }
 
 void log(wire::LogEntry entry, std::span<const wire::Note> notes,
          std::span<const std::uint8_t> text) {

@@ -31,6 +31,7 @@ void forget(wire::ProcessRecord* child);
 
 wire::Bank* new_bank(std::uint32_t thread, std::uint32_t region);
 wire::CounterId new_counters(std::uint32_t count);
+wire::CounterId counters_in_use();  // needs no lock
 void log(wire::LogEntry entry, std::span<const wire::Note> notes,
          std::span<const std::uint8_t> text);
 

@@ -19,8 +19,10 @@
 #define GS_BUFFER 160        // the next free entry of the access buffer
 #define GS_ENTER_CALLED 168  // the address of rafter_enter_called
 #define GS_CHANGES_SEEN 176  // minus lookup::region_changes, when the bank was last chosen
+#define GS_BLOCK_SIZE 184    // of the small heap block being allocated, or 0
 #define GS_VECTOR 192        // 64 bytes
 #define GS_RETURNS 256       // 256 return pads, by the low byte of the program's return address
+#define GS_ALLOCATING 2304   // not 0 while the runtime waits for an allocator to return
 #define GS_COUNTERS 4096
 
 // In a Thread, after the 16 registers.

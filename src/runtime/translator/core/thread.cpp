@@ -5,6 +5,7 @@
 #include "runtime/translator/cache/lookup.h"
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/lock.h"
+#include "runtime/translator/signals/windows.h"
 
 namespace rafter::runtime {
 namespace {
@@ -33,6 +34,11 @@ wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts) {
   slot_of(bank, GS_ENTER_CALLED) = address_of(rafter_enter_called);
   clear_return_pads(bank);
   thread.banks.resize(std::max<std::size_t>(thread.banks.size(), whereabouts + 1));
+  thread.reported.resize(thread.banks.size());
+  if (arena::settings().interval_ns != 0) {
+    thread.reported[whereabouts] = {
+        static_cast<std::uint64_t*>(arena::private_pages(sizeof bank->counters))};
+  }
   return thread.banks[whereabouts] = bank;
 }
 
@@ -64,6 +70,8 @@ Thread& new_thread(RegionStack* creator) {
   thread.in_use = true;
   thread.regions = &RegionStack::claim(creator);
   thread.function_frame = 0;
+  thread.allocation = {};
+  thread.window_end_ns = 0;
   thread.deferred = 0;
   thread.working_for = 0;
   thread.signals = {};
@@ -101,8 +109,7 @@ void adopt(Thread& thread) {
 
 void drain(Thread& thread) {
   if (!arena::settings().traffic) return;
-  thread.slot(GS_BUFFER) =
-      thread.simulator.drain(thread.slot(GS_BUFFER), thread.bank->counters.data());
+  thread.slot(GS_BUFFER) = thread.simulator.drain(thread.slot(GS_BUFFER), *thread.bank);
 }
 
 void switch_bank(Thread& thread, wire::Whereabouts wanted) {
@@ -113,6 +120,8 @@ void switch_bank(Thread& thread, wire::Whereabouts wanted) {
   drain(thread);
   wire::Bank* bank = thread.banks[wanted];
   slot_of(bank, GS_BUFFER) = thread.slot(GS_BUFFER);
+  slot_of(bank, GS_ALLOCATING) = thread.slot(GS_ALLOCATING);
+  thread.reported[thread.bank->region].is_current = false;
   thread.bank = bank;
   set_gs(bank);
 }
@@ -120,6 +129,7 @@ void switch_bank(Thread& thread, wire::Whereabouts wanted) {
 void retire(Thread& thread) {
   drain(thread);
   if (thread.timer < 0) return;
+  end_window(thread);
   system_call(SYS_timer_delete, thread.timer);
   thread.timer = -1;
   if (wire::Slot* slot = arena::sender().begin(wire::MessageKind::thread_end)) {

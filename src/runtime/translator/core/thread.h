@@ -65,6 +65,21 @@ inline std::uint64_t& slot_of(wire::Bank* bank, int offset) {
   return *pointer_to<std::uint64_t>(address_of(bank) + offset);
 }
 
+// A large heap block, from the allocator's entry to its return.
+struct Allocation {
+  std::uint64_t frame = 0;  // the stack pointer at the entry; 0 if there is none
+  std::uint64_t return_address = 0;
+  std::uint64_t size = 0;
+  std::uint64_t result_at = 0;  // where `posix_memalign` leaves the address
+  wire::ObjectId object = 0;
+};
+
+// What the thread last told the host of one bank's counters.
+struct Reported {
+  std::uint64_t* counters = nullptr;
+  bool is_current = true;  // the thread has not been in the bank since
+};
+
 struct ThreadState {
   std::array<std::uint64_t, 16> registers{};  // the program's, while the runtime runs
   std::uint64_t flags = 0x202;
@@ -78,6 +93,9 @@ struct Thread : ThreadState {
   std::uint32_t number = 0;
   wire::Bank* bank = nullptr;      // the one that %gs points to
   std::vector<wire::Bank*> banks;  // by their whereabouts; null where there is none yet
+  std::vector<Reported> reported;  // likewise
+  std::uint64_t window_end_ns = 0;
+  Allocation allocation;
   RegionStack* regions = nullptr;
   // The stack pointer and return address of the outermost call of the function that --region names.
   std::uint64_t function_frame = 0;

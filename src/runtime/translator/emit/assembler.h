@@ -41,6 +41,7 @@ class Assembler {
   using Bytes = std::initializer_list<int>;
   static constexpr int jrcxz = 0xe3;
   static constexpr int not_equal = 5;
+  static constexpr int above = 7;
   static constexpr int not_sign = 9;
 
   explicit Assembler(std::uint64_t start) : at_(pointer_to<std::uint8_t>(start)) {}

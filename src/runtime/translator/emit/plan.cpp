@@ -121,7 +121,7 @@ void decode_steps(std::uint64_t start) {
     const bool goes_on =
         step.flow == Flow::branch || step.flow == Flow::call || step.flow == Flow::indirect_call;
     if (!goes_on || code.may_change || ++branches > most_branches) return;
-    if (step.flow != Flow::branch && hooks::at(step.next()) != Hook::none) return;
+    if (step.flow != Flow::branch && hooks::any_at(step.next())) return;
   }
 }
 

@@ -35,6 +35,7 @@ Access describe(const Step& step, const ZydisDecodedOperand& operand) {
   const std::uint32_t lane_bytes = std::max(cost.loaded_bytes.per_unit, cost.stored_bytes.per_unit);
   Access access{.kind = Kind::plain,
                 .writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0,
+                .passes = isa::is_streaming_store(step.instruction),
                 .size = static_cast<std::uint16_t>(std::clamp<int>(operand.size / 8, 1, line))};
   if (operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
     access.kind = Kind::lane;
@@ -55,7 +56,8 @@ Access describe(const Step& step, const ZydisDecodedOperand& operand) {
 
 std::size_t Recorder::Item::entries() const {
   if (access.kind == Kind::lane) return 1 + step->cost.lanes;
-  if (access.kind == Kind::masked) return 2;
+  if (access.kind == Kind::allocation) return 4;
+  if (access.kind == Kind::masked || access.kind == Kind::release) return 2;
   return access.kind == Kind::string || access.kind == Kind::tile ? 3 : 1;
 }
 
@@ -63,7 +65,8 @@ Recorder::Recorder(Output& out) : out_(out) {
   if (!arena::settings().traffic) return;
   std::size_t first_open = 0;
   for (const Step& step : out.block->steps) {
-    if (step.known && !isa::is_streaming_store(step.instruction)) {
+    if (arena::settings().objects) collect_heap_event(step);
+    if (step.known && (arena::settings().objects || !isa::is_streaming_store(step.instruction))) {
       for (const ZydisDecodedOperand& operand : step.instruction.operands()) {
         if (isa::moves_data(step.instruction, operand)) collect(step, operand);
       }
@@ -76,14 +79,23 @@ Recorder::Recorder(Output& out) : out_(out) {
   }
 }
 
+void Recorder::collect_heap_event(const Step& step) {
+  if (step.flow == isa::Flow::ret && hooks::lies_in_allocator(step.address)) {
+    items_.push_back({&step, nullptr, {}, {.kind = Kind::allocation}, false});
+  } else if (step.address == out_.trace.start && hooks::at(step.address, true) == Hook::free) {
+    items_.push_back({&step, nullptr, {}, {.kind = Kind::release}, false});
+  }
+}
+
 void Recorder::collect(const Step& step, const ZydisDecodedOperand& operand) {
   const Memory memory = memory_of(step.instruction, operand, step.next());
   const Access access = describe(step, operand);
   if (access.kind != Kind::lane && stays_cached(memory)) return;
   const auto start = static_cast<std::int64_t>(memory.displacement);
   for (Item& item : items_) {
-    if (!item.open || access.kind != Kind::plain || item.memory.base != memory.base ||
-        item.memory.index != memory.index || item.memory.scale != memory.scale) {
+    if (!item.open || access.kind != Kind::plain || access.passes != item.access.passes ||
+        item.memory.base != memory.base || item.memory.index != memory.index ||
+        item.memory.scale != memory.scale) {
       continue;
     }
     const auto item_start = static_cast<std::int64_t>(item.memory.displacement);
@@ -95,6 +107,7 @@ void Recorder::collect(const Step& step, const ZydisDecodedOperand& operand) {
     item.memory.displacement = low;
     item.access.size = size;
     item.access.writes = item.access.writes || access.writes;
+    item.joined.push_back(&step);
     return;
   }
   items_.push_back({&step, &operand, memory, access, access.kind == Kind::plain});
@@ -165,7 +178,8 @@ void Recorder::take_streams() {
   }
   if (found.size() < 2) return;
   const auto kind_of = [](const Item& item) {
-    return std::tuple(item.access.writes, item.memory.base, item.memory.index, item.memory.scale);
+    return std::tuple(item.access.writes, item.access.passes, item.memory.base, item.memory.index,
+                      item.memory.scale);
   };
   const auto start_of = [](const Item& item) {
     return static_cast<std::int64_t>(item.memory.displacement);
@@ -179,6 +193,8 @@ void Recorder::take_streams() {
                                       : INT32_MAX;
     if (distance < widest_stream && distance < last->access.size + line) {
       last->access.size = std::max<std::int64_t>(last->access.size, distance + item.access.size);
+      last->joined.push_back(item.step);
+      last->joined.insert(last->joined.end(), item.joined.begin(), item.joined.end());
     } else {
       streams_.push_back(item);
     }
@@ -227,7 +243,7 @@ void Recorder::begin_trip(std::uint64_t resume) {
 
 // A run lasts for as long as two registers stay free. rax is left for saving the flags.
 void Recorder::open_run(const Step& step) {
-  isa::RegisterSet taken = 1U << rax;
+  isa::RegisterSet taken = 1U << rax | (items_[next_].access.kind == Kind::release ? 1U << rdi : 0);
   isa::RegisterSet ahead = taken;
   std::size_t entries = 0;
   const Step* reached = &step;
@@ -307,12 +323,24 @@ void Recorder::write_lanes(const Item& item, Access access) {
 Access Recorder::counted(const Item& item) {
   Access access = item.access;
   access.counters = arena::new_counters(3);
-  out_.add_note(*item.step, wire::Note::Kind::traffic, access.counters);
+  using Note = wire::Note::Kind;
+  out_.add_note(*item.step, access.writes ? Note::written_traffic : Note::traffic, access.counters);
+  for (const Step* step : item.joined) out_.add_note(*step, Note::joins, access.counters);
   return access;
 }
 
 void Recorder::write(const Item& item) {
   const Register temporary = out_.state.borrowed.temporary;
+  if (item.access.kind == Kind::allocation || item.access.kind == Kind::release) {
+    if (item.access.kind == Kind::allocation) {
+      for (const Memory& word : {slot(GS_BLOCK_SIZE), at(rsp)}) {
+        out_.code.load(temporary, word);
+        put(temporary);
+      }
+    }
+    put(item.access.kind == Kind::allocation ? rax : rdi);
+    return put_address({.displacement = sampled_address}, item.access);
+  }
   const Access access = counted(item);
   if (access.kind == Kind::masked || access.kind == Kind::lane) {
     load_mask(out_.code, temporary, item.step->cost);

@@ -1,7 +1,8 @@
 // Code that writes the addresses of one block's accesses into the thread's buffer.
 //
 // Left out are accesses that stay in L1 whatever the program does (the top of the stack, globals
-// and thread-local variables at fixed addresses) and streaming stores, which pass every cache.
+// and thread-local variables at fixed addresses). Streaming stores pass every cache, and are there
+// only for their objects. Small heap blocks are recorded too, in their place among the accesses.
 // Accesses through the same registers that lie within a line's length are recorded as one.
 // In a loop, those that move by a constant each trip are recorded only before the first.
 #pragma once
@@ -36,11 +37,13 @@ class Recorder {
     Memory memory;
     Access access;
     bool open = true;  // later accesses may join it
+    std::vector<const Step*> joined;
 
     std::size_t entries() const;
   };
 
   void collect(const Step& step, const ZydisDecodedOperand& operand);
+  void collect_heap_event(const Step& step);
   void open_run(const Step& step);
   void take_registers(isa::RegisterSet& taken);
   void take_streams();

@@ -1,6 +1,7 @@
 #include "runtime/translator/emit/translate.h"
 
 #include "runtime/translator/emit/counters.h"
+#include "runtime/translator/emit/hooking.h"
 #include "runtime/translator/emit/recorder.h"
 #include "runtime/translator/emit/transfers.h"
 
@@ -74,6 +75,9 @@ bool emit_loop(Output& out, Recorder& recorder) {
   const std::size_t size = text_of(block).size() + 4;
   if (code.here() % 64 + size > 64) code.align(size <= 64 && !arena::settings().traffic ? 64 : 16);
   const std::uint64_t top = code.here();
+  // A tick here must find the count's register too.
+  if (count != no_register && !arena::settings().traffic)
+    out.add_site(block.steps.front().address, Site::Kind::faults_only);
   recorder.begin_trip(start);
   if (count != no_register) code.lea(count, at(count, 1));
   out.state.counted = count != no_register;
@@ -175,11 +179,7 @@ Trace* translate(std::uint64_t address, Region& region) {
     steps += block.steps.size();
   }
   trace->sites.reserve(steps + 3);
-  if (const Hook hook = hooks::at(address); hook != Hook::none) {
-    Exit& exit =
-        Output::leave(out.code, {.kind = Exit::Kind::hook, .hook = hook, .target = address});
-    exit.code = out.code.here();
-  }
+  emit_hooks(out);
   if (plan.blocks.empty()) {
     if (plan.code && plan.code->may_change)
       emit_comparison(out, {pointer_to<std::uint8_t>(address), 1});

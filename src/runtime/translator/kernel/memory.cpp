@@ -9,6 +9,7 @@
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/call.h"
 #include "runtime/translator/markers/hooks.h"
+#include "runtime/translator/objects/allocations.h"
 
 namespace rafter::runtime {
 namespace {
@@ -109,9 +110,13 @@ Result memory_call(Call& call) {
     case SYS_pkey_mprotect:
       // The translator must be able to read code.
       if ((call.arguments[2] & PROT_EXEC) != 0) call.arguments[2] |= PROT_READ;
-      return follow(call);
+      [[fallthrough]];
+    case SYS_mremap: {
+      const long result = follow(call);
+      if (arena::settings().objects && !failed(result)) note_mapping(call, result);
+      return result;
+    }
     case SYS_munmap:
-    case SYS_mremap:
     case SYS_shmat:
     case SYS_shmdt:
       return follow(call);

@@ -14,6 +14,7 @@
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/call.h"
 #include "runtime/translator/loader/image.h"
+#include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/signals/signals.h"
 #include "wire/loader_call.h"
 
@@ -101,6 +102,7 @@ bool has_xsave() {
     thread.registers[rsp] = stack;
     reinterpret_cast<_libc_fpstate*>(thread.vectors)->mxcsr = __builtin_ia32_stmxcsr();
     entry = code_cache::trace_at(first).entry;
+    if (arena::settings().objects) note_first_stack(stack);
     set_gs(thread.bank);
     set_up_signals(thread);
     adopt(thread);

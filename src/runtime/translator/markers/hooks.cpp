@@ -11,12 +11,33 @@
 
 #include "runtime/common/python_frames.h"
 #include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/cache/code_map.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/objects/owners.h"
 
 namespace rafter::runtime::hooks {
 namespace {
 
-std::map<std::uint64_t, Hook> all;
+std::map<std::uint64_t, Hook> all;  // of regions
+std::map<std::uint64_t, Hook> of_objects;
+std::map<std::uint64_t, std::uint64_t> allocator_ends;
+
+// The forms of `operator new` differ after its size. gfortran's `allocate` calls `malloc`.
+Hook allocator_called(std::string_view name) {
+  if (name == "malloc" || name.starts_with("_Znwm") || name.starts_with("_Znam"))
+    return Hook::malloc;
+  if (name == "calloc") return Hook::calloc;
+  if (name == "realloc") return Hook::realloc;
+  if (name == "memalign" || name == "aligned_alloc") return Hook::memalign;
+  if (name == "posix_memalign") return Hook::posix_memalign;
+  return name == "free" ? Hook::free : Hook::none;
+}
+
+struct Scan {
+  std::uint32_t module;
+  bool is_program;
+};
 
 // As a user would write the name: with or without scopes, and with no decoration.
 bool is_called(const char* symbol, std::string_view wanted) {
@@ -51,10 +72,20 @@ bool is_called(const char* symbol, std::string_view wanted) {
           std::strchr(": ", name[name.size() - wanted.size() - 1]) != nullptr);
 }
 
-void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address) {
+void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address, Scan scan) {
+  // A library's small variables are many, and their traffic slight.
+  if (arena::settings().objects && ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT &&
+      symbol.st_size >= (scan.is_program ? 16 : 4096)) {
+    note_global(name, scan.module, address, symbol.st_size);
+  }
   const std::string_view text = name;
   note_python_symbol(text, address);
   if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
+  if (const Hook hook = arena::settings().objects ? allocator_called(text) : Hook::none;
+      hook != Hook::none) {
+    of_objects[address] = hook;
+    if (hook <= Hook::realloc) allocator_ends[address] = address + symbol.st_size;
+  }
   const char* wanted = arena::settings().function.data();
   if (text == "swab") all[address] = Hook::swab;
   if (text == "likwid_markerStartRegion") all[address] = Hook::likwid_start;
@@ -70,7 +101,7 @@ std::span<const Item> table_in(std::span<const char> file, std::uint64_t offset,
   return {reinterpret_cast<const Item*>(file.data() + offset), bytes / sizeof(Item)};
 }
 
-void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start) {
+void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start, Scan scan) {
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(file.data());
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return;
   const auto segments =
@@ -81,6 +112,14 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start)
   });
   if (code == segments.end()) return;
   const std::uint64_t bias = start - page_floor(code->p_vaddr);
+  for (const Elf64_Phdr& segment : arena::settings().objects ? segments : segments.first(0)) {
+    if (segment.p_type != PT_LOAD) continue;
+    if ((segment.p_flags & PF_X) != 0) {
+      owners::paint(bias + segment.p_vaddr, segment.p_memsz, wire::code_object);
+    } else {
+      note_global(nullptr, scan.module, bias + segment.p_vaddr, segment.p_memsz, segment.p_offset);
+    }
+  }
   const auto sections =
       table_in<Elf64_Shdr>(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   for (const Elf64_Shdr& section : sections) {
@@ -92,7 +131,7 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start)
     if (names.empty() || names.back() != '\0') continue;
     for (const Elf64_Sym& symbol : table_in<Elf64_Sym>(file, section.sh_offset, section.sh_size)) {
       if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.size())
-        examine(&names[symbol.st_name], symbol, bias + symbol.st_value);
+        examine(&names[symbol.st_name], symbol, bias + symbol.st_value, scan);
     }
   }
 }
@@ -101,9 +140,10 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start)
 
 void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_t start,
              bool is_program) {
+  const std::uint32_t module = code_map::module_number(path);
   path.remove_prefix(path.rfind('/') + 1);
   const bool may_have_any =
-      is_program || arena::settings().function[0] != '\0' ||
+      is_program || arena::settings().objects || arena::settings().function[0] != '\0' ||
       std::ranges::any_of(std::array{"libc.", "libc-", "liblikwid", "libpython"},
                           [&](const char* name) { return path.starts_with(name); });
   struct stat status{};
@@ -112,21 +152,31 @@ void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_
     return;
   void* bytes = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
   if (bytes == MAP_FAILED) return;
-  scan({static_cast<const char*>(bytes), static_cast<std::size_t>(status.st_size)}, offset, start);
+  scan({static_cast<const char*>(bytes), static_cast<std::size_t>(status.st_size)}, offset, start,
+       {module, is_program});
   munmap(bytes, status.st_size);
 }
 
 void add(std::uint64_t address, Hook hook) {
-  if (all.try_emplace(address, hook).second) code_cache::drop(address, address + 1);
+  if ((is_about_objects(hook) ? of_objects : all).try_emplace(address, hook).second)
+    code_cache::drop(address, address + 1);
 }
 
 void remove(std::uint64_t begin, std::uint64_t end) {
-  all.erase(all.lower_bound(begin), all.lower_bound(end));
+  for (auto* hooks : {&all, &of_objects})
+    hooks->erase(hooks->lower_bound(begin), hooks->lower_bound(end));
+  allocator_ends.erase(allocator_ends.lower_bound(begin), allocator_ends.lower_bound(end));
 }
 
-Hook at(std::uint64_t address) {
-  const auto found = all.find(address);
-  return found != all.end() ? found->second : Hook::none;
+Hook at(std::uint64_t address, bool about_objects) {
+  const auto& hooks = about_objects ? of_objects : all;
+  const auto found = hooks.find(address);
+  return found != hooks.end() ? found->second : Hook::none;
+}
+
+bool lies_in_allocator(std::uint64_t address) {
+  const auto after = allocator_ends.upper_bound(address);
+  return after != allocator_ends.begin() && address < std::prev(after)->second;
 }
 
 }  // namespace rafter::runtime::hooks

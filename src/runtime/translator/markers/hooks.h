@@ -13,17 +13,35 @@ enum class Hook : std::uint8_t {
   likwid_stop,
   function_entry,  // of the function that --region names
   function_return,
+  // Allocators, by where their arguments are.
+  malloc,
+  calloc,
+  realloc,
+  memalign,
+  posix_memalign,
+  free,
+  allocator_return,
 };
+
+inline bool is_about_objects(Hook hook) { return hook >= Hook::malloc; }
 
 namespace hooks {
 
-// Looks for them, and for CPython, in a file whose code at `offset` has been mapped at `start`.
+// Looks for them, for CPython and for global variables, in a file whose code at `offset` has been
+// mapped at `start`.
 void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_t start,
              bool is_program);
 
 void add(std::uint64_t address, Hook hook);
 void remove(std::uint64_t begin, std::uint64_t end);
-Hook at(std::uint64_t address);
+// One address can have a hook of each family: one for regions, and one about objects.
+Hook at(std::uint64_t address, bool about_objects);
+inline bool any_at(std::uint64_t address) {
+  return at(address, false) != Hook::none || at(address, true) != Hook::none;
+}
+
+// Whether the code is that of `malloc`, `operator new` or the like.
+bool lies_in_allocator(std::uint64_t address);
 
 }  // namespace hooks
 }  // namespace rafter::runtime

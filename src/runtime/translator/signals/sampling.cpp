@@ -4,6 +4,7 @@
 #include "runtime/translator/cache/regions.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/signals/recovery.h"
+#include "runtime/translator/signals/windows.h"
 
 namespace rafter::runtime {
 namespace {
@@ -28,6 +29,7 @@ void send(const Thread& thread, wire::MessageKind kind, const mcontext_t& contex
 void sample_time(Thread& thread, const mcontext_t& interrupted) {
   mcontext_t context = interrupted;
   std::uint64_t work = 0;
+  bool counts_are_stored = true;
   if (regions::holding(context.gregs[REG_RIP]) != nullptr) {
     const RuntimeLock lock;
     const code_cache::Place place = code_cache::place_of(context.gregs[REG_RIP]);
@@ -37,6 +39,8 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
         place.exact && count != no_register && count != place.site->borrowed.far) {
       thread.bank->counters[place.site->block] = register_in(context, count);
     }
+    counts_are_stored = place.site->borrowed.counter == no_register ||
+                        (place.exact && place.site->borrowed.counter != place.site->borrowed.far);
     if (!arena::settings().traffic) {
       const std::uint64_t count = thread.bank->counters[place.site->block];
       work = count -
@@ -53,10 +57,12 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
   }
   using Kind = wire::MessageKind;
   send(thread,
-       !arena::settings().traffic ? Kind::time_sample
-       : thread.simulating        ? Kind::simulating
-                                  : Kind::running,
+       !arena::settings().traffic && arena::settings().stacks ? Kind::time_sample
+       : thread.simulating                                    ? Kind::simulating
+                                                              : Kind::running,
        context, work);
+  // In a system call, the runtime itself may be about to end the window.
+  if (counts_are_stored && thread.working_for == 0) end_window_if_due(thread);
 }
 
 void sample_work(Thread& thread, std::uint64_t address, std::uint64_t work) {

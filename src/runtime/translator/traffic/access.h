@@ -19,12 +19,15 @@ struct Access {
     masked,   // the entry before is its mask
     lane,     // of a gather or scatter, whose mask comes before lane 0
     // The entries of these are always `sampled_address`.
-    string,  // before it come the count and the address
-    tile,    // before it come the stride and the address
-    loop,    // ends a prologue of streams: accesses that move by a constant each trip
+    string,      // before it come the count and the address
+    tile,        // before it come the stride and the address
+    loop,        // ends a prologue of streams: accesses that move by a constant each trip
+    allocation,  // before it come a small heap block's size, its caller and its address
+    release,     // before it comes the address that is freed
   };
   Kind kind = Kind::operand;
   bool writes = false;
+  bool passes = false;     // a streaming store: only its object is noted
   std::uint8_t lanes = 0;  // how many if masked; which, if a lane
   std::uint16_t size = 0;  // in bytes; of one element if masked
   wire::CounterId counters = 0;

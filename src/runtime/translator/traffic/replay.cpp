@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 #include "runtime/translator/traffic/access.h"
 #include "runtime/translator/traffic/filter.h"
@@ -24,7 +25,10 @@ class Replay {
  public:
   // NOLINTNEXTLINE(*-member-init): the selections are filled in before they are read
   Replay(std::span<const std::uint64_t> entries, ReplayState& state)
-      : entries_(entries), caches_(state.caches), state_(state) {}
+      : entries_(entries),
+        caches_(state.caches),
+        state_(state),
+        objects_(arena::settings().objects ? &state.objects : nullptr) {}
 
   [[gnu::always_inline]] std::uint64_t run(Filter filter) {
     const std::size_t blocks = (entries_.size() + 63) / 64;
@@ -49,9 +53,17 @@ class Replay {
   }
 
  private:
-  [[gnu::always_inline]] void touch(Access& access, std::uint64_t line) {
+  // `address` is the first of the line that the access reaches.
+  [[gnu::always_inline]] void touch(Access& access, std::uint64_t line, std::uint64_t address) {
     const bool is_sampled = Chosen == Coverage::sampled || group_of(line) == sampled_group;
     if (Chosen != Coverage::sampled) ++lines_;
+    if (objects_ != nullptr && (Chosen == Coverage::exact || objects_->is_due())) {
+      noted_ = &objects_->cell(access.counters, address);
+      noted_->touches += Chosen == Coverage::exact
+                             ? 1
+                             : ObjectLedger::touches_per_note * (is_sampled ? set_groups : 1);
+    }
+    if (access.passes) return;
     if (Chosen == Coverage::probing && !is_sampled) {
       if (caches_.misses_first_level(line)) state_.detector.note_miss(access.history, line);
       return;
@@ -65,6 +77,11 @@ class Replay {
     std::uint64_t* counters = state_.counters + access.counters;
     for (std::size_t level = 0; level < moved.size(); ++level)
       counters[level] += weight * moved[level];
+    if (objects_ == nullptr || weight == 0) return;
+    wire::Cell& cell = objects_->cell(access.counters, address);
+    for (std::size_t level = 0; level < moved.size(); ++level)
+      cell.moved[level] += weight * moved[level];
+    if (moved[2] != 0) objects_->locate_if_due(cell, address);
   }
 
   [[gnu::always_inline]] void touch_range(Access& access, std::uint64_t address,
@@ -75,7 +92,11 @@ class Replay {
     };
     const std::uint64_t last = (address + size - 1) >> line_shift;
     for (std::uint64_t line = next(address >> line_shift); line <= last; line = next(line + 1))
-      touch(access, line);
+      touch(access, line, std::max(address, line << line_shift));
+    if (Chosen != Coverage::sampled && objects_ != nullptr && access.writes &&
+        size < cachesim::line_bytes) {
+      objects_->note_write(access.counters, address, size);
+    }
   }
 
   [[gnu::always_inline]] void play(std::size_t header, std::size_t at) {
@@ -89,9 +110,29 @@ class Replay {
     const std::uint64_t trips =
         (std::max<std::uint64_t>(place, run->prologue) - run->prologue) * run->inverse_period >> 31;
     Access& access = run[place - trips * run->period];
-    if (access.kind == Kind::plain) return touch_range(access, entries_[at], access.size);
+    if (access.kind == Kind::plain) {
+      touch_range(access, entries_[at], access.size);
+      if (noted_ != nullptr) vote_on_stride(access, header, at, trips != 0 ? run->period : 0);
+      return;
+    }
+    if (access.kind == Kind::allocation)
+      return objects_->note_small_block(entries_[at - 1], entries_[at - 3], entries_[at - 2]);
+    if (access.kind == Kind::release) return objects_->note_release(entries_[at - 1]);
     if (access.kind == Kind::loop) return begin_streams(run, header);
     if (access.kind != Kind::operand) play_special(access, &entries_[at]);
+  }
+
+  // The access's last address is one trip back, or in the last run with the same header.
+  [[gnu::noinline]] void vote_on_stride(const Access& access, std::size_t header, std::size_t at,
+                                        std::size_t back) {
+    constexpr std::size_t farthest = 200;
+    wire::Cell& cell = *std::exchange(noted_, nullptr);
+    if (!objects_->wants_vote(cell)) return;
+    for (std::size_t before = 1; back == 0 && before <= std::min(header, farthest); ++before) {
+      if (entries_[header - before] == entries_[header]) back = before;
+    }
+    if (back != 0)
+      cell.vote(static_cast<std::int64_t>(entries_[at] - entries_[at - back]), access.size);
   }
 
   [[gnu::noinline]] void play_special(Access& access, const std::uint64_t* entry) {
@@ -117,6 +158,8 @@ class Replay {
       touch_range(access, address, size);
       if (rows > 1) address += entry[-2];
     }
+    if (noted_ != nullptr && access.kind != Kind::lane) noted_->vote(access.size, access.size);
+    noted_ = nullptr;
   }
 
   [[gnu::always_inline]] std::size_t header_after(std::size_t at) const {
@@ -156,6 +199,7 @@ class Replay {
           pieces = 1;
         }
         for (; pieces != 0; --pieces, address += stride) touch_range(stream, address, size);
+        if (noted_ != nullptr) std::exchange(noted_, nullptr)->vote(stride, stream.size);
       }
       trip_ += count;
       next_turn_ = trip_ < trips_ ? next_turn_ + count * streams_.front().period : SIZE_MAX;
@@ -165,6 +209,8 @@ class Replay {
   std::span<const std::uint64_t> entries_;
   const cachesim::Hierarchy caches_;
   ReplayState& state_;
+  ObjectLedger* const objects_;
+  wire::Cell* noted_ = nullptr;  // whose touches the access in hand has raised
   std::uint64_t lines_ = 0;
   std::span<Access> streams_;
   const std::uint64_t* starts_ = nullptr;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cachesim/hierarchy.h"
+#include "runtime/translator/objects/ledger.h"
 #include "runtime/translator/traffic/pile_up.h"
 
 namespace rafter::runtime {
@@ -20,6 +21,7 @@ struct ReplayState {
   cachesim::Hierarchy caches;
   PileUpDetector detector;
   std::uint64_t* counters = nullptr;
+  ObjectLedger objects;
 };
 
 // `entries` is aligned to 64 bytes. Returns how many lines were touched, unless sampled.

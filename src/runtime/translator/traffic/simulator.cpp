@@ -51,8 +51,10 @@ Coverage Simulator::next_coverage() {
   return Coverage::probing;
 }
 
-std::uint64_t Simulator::drain(std::uint64_t end, std::uint64_t* counters) {
-  state_.counters = counters;
+std::uint64_t Simulator::drain(std::uint64_t end, wire::Bank& bank) {
+  state_.counters = bank.counters.data();
+  state_.objects.use(bank);
+  if (end == address_of(buffer_)) return end;
   const Coverage coverage = next_coverage();
   const std::uint64_t lines = replay({buffer_, pointer_to<std::uint64_t>(end)}, coverage, state_);
   if (coverage != Coverage::sampled && state_.detector.end_probe(lines)) piled_up_buffers_ = 4;

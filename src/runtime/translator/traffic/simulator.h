@@ -11,8 +11,9 @@ class Simulator {
  public:
   // Returns the start of the buffer, as `drain` does.
   std::uint64_t start();
-  // Simulates the entries before `end`, and adds the lines that they move to `counters`.
-  std::uint64_t drain(std::uint64_t end, std::uint64_t* counters);
+  // Simulates the entries before `end`, and adds the lines that they move to `bank`.
+  std::uint64_t drain(std::uint64_t end, wire::Bank& bank);
+  ObjectLedger& objects() { return state_.objects; }
 
   // Call it once for each full buffer: how many buffers a stack sampled now stands for, or 0.
   std::uint64_t work_due();

@@ -1,64 +1,13 @@
-#include <cmath>
-#include <nlohmann/json.hpp>
-
-#include "analysis/findings.h"
-#include "analysis/rates.h"
-#include "model/names.h"
+#include "report/json/causes.h"
+#include "report/json/values.h"
 #include "report/report.h"
 
 namespace rafter::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using analysis::Judged;
 
 constexpr int schema = 1;
-
-Json value(Named auto known) { return name_of(known); }
-Json value(const std::string& known) { return known; }
-Json value(int known) { return known; }
-// Counts print with every digit, and without a fraction.
-Json value(double known) {
-  return known == std::floor(known) && known < 9e18 ? Json(static_cast<std::int64_t>(known))
-                                                    : Json(known);
-}
-template <class Value>
-Json value(const std::optional<Value>& figure) {
-  return figure ? value(*figure) : Json();
-}
-
-template <class Item>
-Json list(const std::vector<Item>& items, const auto& convert) {
-  Json result = Json::array();
-  for (const Item& item : items) result.push_back(convert(item));
-  return result;
-}
-
-void add_counts(Json& object, const Work& work) {
-  object["instructions"] = value(work.instructions);
-  object["cycles"] = value(work.cycles);
-  object["joules"] = value(work.joules);
-  object["active_lanes"] = work.lane_instructions && work.instructions > 0
-                               ? Json(*work.lane_instructions / *work.instructions)
-                               : Json();
-  Json& intensity = object["intensity"] = Json::object();
-  for (const auto& [level, moved] : work.bytes) {
-    if (moved > 0) intensity[name_of(level)] = value(analysis::intensity(work, level));
-  }
-  object["flops"] = nullptr;
-  if (work.flops && !work.only_rates) {
-    object["flops"] = Json::object();
-    for (const auto& [precision, flops] : *work.flops) {
-      object["flops"][name_of(precision)] = value(flops);
-    }
-  }
-  Json& bytes = object["bytes"];
-  for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram}) {
-    bytes[name_of(level)] = nullptr;
-  }
-  for (const auto& [level, moved] : work.bytes)
-    bytes[name_of(level)] = work.only_rates ? Json() : value(moved);
-}
 
 Json with_evidence(Json object, const Evidence& evidence) {
   Json& origins = object["origins"] = Json::object();
@@ -70,30 +19,6 @@ Json with_evidence(Json object, const Evidence& evidence) {
   // Looking up each new name would take quadratic time.
   auto& counters = (object["counters"] = Json::object()).get_ref<Json::object_t&>();
   for (const auto& [name, count] : evidence.counters) counters.emplace_back(name, value(count));
-  return object;
-}
-
-Json with_work(Json object, const Judged& judged) {
-  const Work& work = judged.work;
-  object["bound"] = value(judged.verdict.bound);
-  object["headroom"] = value(judged.verdict.headroom);
-  object["mix_headroom"] = value(judged.verdict.mix_headroom);
-  object["above_roof"] = judged.verdict.above_roof;
-  object["joinable"] = judged.joinable;
-  object["flops_per_second"] = value(judged.flop_rate());
-  object["seconds"] = value(work.seconds);
-  object["thread_seconds"] = value(work.thread_seconds);
-  object["system_seconds"] = value(work.system_seconds);
-  object["waiting_seconds"] = value(work.waiting_seconds);
-  object["blocked_seconds"] = value(work.blocked_seconds);
-  object["page_faults"] = value(work.page_faults);
-  object["samples"] = value(work.samples);
-  object["seconds_error"] = value(analysis::time_error(work));
-  add_counts(object, work);
-  object["vectorised"] = value(analysis::vectorised_share(work));
-  Json& method = object["method"];
-  method = {{"seconds", value(work.method.seconds)}, {"flops", value(work.method.flops)}};
-  for (const auto& [level, how] : work.method.bytes) method[name_of(level)] = value(how);
   return object;
 }
 
@@ -147,6 +72,13 @@ Json device_object(const Device& device) {
           {"roofs", roofs},
           {"access_roofs", access_roofs},
           {"spec_roofs", spec_roofs},
+          {"links", list(device.links,
+                         [](const NodeLink& link) -> Json {
+                           return {{"from", link.from},
+                                   {"to", link.to},
+                                   {"bandwidth", link.bandwidth},
+                                   {"latency_seconds", link.latency_seconds}};
+                         })},
           {"latencies", list(device.latencies, [](const Latency& latency) -> Json {
              return {{"level", value(latency.level)}, {"seconds", latency.seconds}};
            })}};
@@ -175,7 +107,6 @@ Json kernel_object(const Judged& judged) {
             {"count", value(launches.count)},
             {"seconds", value(launches.seconds)}};
   });
-  object["objects"] = object["advice"] = Json::array();
   object["source"] = list(kernel.source, [](const SourceLine& line) -> Json {
     return {{"file", line.file},
             {"line", line.line},
@@ -216,7 +147,10 @@ std::string json(const Profile& profile, bool with_callers) {
                        findings.callers[node.id - 1]);
     });
   }
-  for (const char* name : {"objects", "timeline", "saturation"}) root[name] = Json::array();
+  add_objects(profile, findings, root);
+  add_advice(profile, findings, root);
+  add_timeline(profile, findings, root);
+  root["saturation"] = Json::array();
   root["warnings"] = list(findings.warnings, [](const Warning& warning) -> Json {
     return {{"id", warning.id}, {"text", warning.text}};
   });

@@ -1,0 +1,74 @@
+#include "analysis/advice/advice.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/advice/subject.h"
+
+namespace rafter::analysis {
+namespace {
+
+constexpr double least_row_share = 0.001;
+constexpr double fewest_samples = 8;
+constexpr double least_of_the_run = 0.01;
+constexpr double least_of_a_row = 0.12;
+constexpr std::size_t most_first = 3;
+constexpr double nearest_roof = 1.5;
+
+}  // namespace
+
+std::vector<Advice> advise(const Profile& profile, const Findings& findings) {
+  if (profile.devices.empty() || profile.total.method.flops != Method::counted) return {};
+  const Setting setting{profile, findings, profile.devices.front(), Roofs(profile.devices.front()),
+                        inclusive_uses(profile)};
+  const double whole = findings.whole.seconds.value_or(0);
+  std::vector<Subject> rows;
+  Found found;
+  for (std::size_t index = 0; index < findings.rows.size(); ++index) {
+    const Judged& row = findings.rows[index];
+    if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
+      continue;
+    const Subject& subject = rows.emplace_back(setting, index);
+    if (row.work.samples < fewest_samples) continue;
+    Found own;
+    advise_on_instructions(subject, own);
+    advise_on_accesses(subject, own);
+    advise_on_threads(subject, own);
+    std::ranges::copy_if(own, std::back_inserter(found), [&](const Advice& advice) {
+      return advice.saved_seconds >= least_of_a_row * subject.seconds;
+    });
+  }
+  if (profile.total.samples >= fewest_samples) {
+    advise_on_flags(rows, found);
+    advise_on_allocations(rows, found);
+    advise_on_temporaries(rows, found);
+  }
+  std::erase_if(found, [&](const Advice& advice) {
+    return !(advice.saved_seconds >= least_of_the_run * whole);
+  });
+  std::ranges::stable_sort(found, std::greater(), &Advice::saved_seconds);
+  return found;
+}
+
+std::vector<Advice> fix_first(const std::vector<Advice>& all) {
+  std::vector<Advice> first;
+  std::set<const Kernel*> claimed;
+  for (const Advice& advice : all) {
+    // The system's seconds are no other advice's.
+    if (advice.id != "allocation-churn") {
+      if (claimed.contains(advice.rows.front())) continue;
+      claimed.insert(advice.rows.begin(), advice.rows.end());
+    }
+    first.push_back(advice);
+    if (first.size() == most_first) break;
+  }
+  return first;
+}
+
+bool is_at_roof(const Judged& judged) {
+  const Verdict& verdict = judged.verdict;
+  return verdict.headroom && *verdict.headroom <= nearest_roof && verdict.bound &&
+         verdict.bound != "system";
+}
+
+}  // namespace rafter::analysis

@@ -1,0 +1,251 @@
+// Advice for code that its own instructions hold back, and for the flags that chose them.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/advice/subject.h"
+#include "analysis/rates.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace rafter::analysis {
+namespace {
+
+// Of what wider or fewer instructions could save at best, the part that they usually do.
+constexpr double usual_yield = 0.85;
+constexpr double least_arithmetic_share = 0.1;
+
+// A row's floating-point work, in its main precision.
+struct Arithmetic {
+  Precision precision = Precision::fp64;
+  double flops = 0;
+  double instructions = 0;
+  std::map<int, double> flops_by_width;
+  std::map<Operation, double> instructions_by_operation;
+  int bits = 0;    // the width that does most
+  int widest = 0;  // that is worth having on this machine
+  double lanes() const {
+    return static_cast<double>(widest) / (bits != 0                      ? bits
+                                          : precision == Precision::fp64 ? 64
+                                                                         : 32);
+  }
+};
+
+std::optional<Arithmetic> arithmetic_of(const Subject& row) {
+  const auto precision = main_precision(row.work);
+  if (precision != Precision::fp64 && precision != Precision::fp32) return std::nullopt;
+  Arithmetic mix{*precision};
+  for (const auto& [kind, done] : row.work.mix) {
+    if (kind.precision != *precision) continue;
+    mix.flops += done.amount;
+    mix.instructions += done.instructions;
+    mix.flops_by_width[kind.bits] += done.amount;
+    mix.instructions_by_operation[kind.operation] += done.instructions;
+  }
+  if (mix.flops == 0 ||
+      mix.instructions < least_arithmetic_share * row.work.instructions.value_or(0))
+    return std::nullopt;
+  mix.bits = std::ranges::max_element(mix.flops_by_width, {}, [](const auto& entry) {
+               return entry.second;
+             })->first;
+  double best = 0;
+  for (const int bits : {128, 256, 512}) {
+    const auto roof = row.setting.roofs.of_class({Operation::add, *precision, bits}, 1);
+    if (!roof || roof->value < 1.3 * best) continue;
+    best = roof->value;
+    mix.widest = bits;
+  }
+  return mix.widest == 0 ? std::nullopt : std::optional(mix);
+}
+
+// What it saves to run the instructions so many times as fast, while the data comes no faster.
+double saved_by(const Subject& row, double speed_up) {
+  return usual_yield *
+         std::max(0.0, row.seconds - std::max(row.memory_seconds(), row.seconds / speed_up));
+}
+
+double divider_seconds(const Subject& row, const std::optional<int>& bits = std::nullopt) {
+  double seconds = 0;
+  for (const auto& [kind, done] : row.work.mix) {
+    if (kind.operation != Operation::divide && kind.operation != Operation::square_root) continue;
+    const auto roof = row.setting.roofs.of_class(
+        {kind.operation, kind.precision, bits.value_or(kind.bits)}, row.threads);
+    if (roof) seconds += done.amount / roof->value;
+  }
+  return seconds;
+}
+
+// A divider may be narrower than the other units.
+double widening_gain(const Subject& row, const Arithmetic& mix) {
+  return std::clamp(row.seconds / std::max(divider_seconds(row, mix.widest), 1e-12), 1.0,
+                    std::max(mix.lanes(), 1.0));
+}
+
+struct Obstacle {
+  std::string reason;
+  std::string change;
+  double chance = 1;  // that the change works, and is allowed
+};
+
+Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
+  const Kernel& loop = *row.loop;
+  const double trips = loop.trips.value_or(0) / std::max(loop.calls.value_or(1), 1.0);
+  if (loop.trips && trips < std::max(mix.lanes() + 1, 6.0)) {
+    return {fmt::format(", and too short to vectorise ({} trips)", rounded(trips)),
+            "Make a longer loop the innermost one.", 0.6};
+  }
+  if (loop.code.calls)
+    return {", and calls a function on each trip",
+            "Inline the function, or for a mathematical one add -ffast-math, which allows vector "
+            "versions.",
+            0.4};
+  if (loop.code.carry == Carry::dependence) {
+    return {", and carries a dependence from trip to trip",
+            "Vectorise across independent instances of the recurrence, or interleave several.",
+            0.6};
+  }
+  if (loop.code.carry == Carry::reduction) {
+    return {", and carries a reduction",
+            "Allow the sum to be reordered: '#pragma omp simd reduction(+:SUM)' with "
+            "-fopenmp-simd, or -ffast-math."};
+  }
+  const bool gathers = std::ranges::any_of(row.uses, [&](const ObjectUse& use) {
+    return (use.pattern == Pattern::indirect || use.pattern == Pattern::stride) &&
+           4 * bytes_at(use, Level::l1) > row.work.bytes.at(Level::l1);
+  });
+  if (gathers)
+    return {", and its operands are not next to each other",
+            "Keep them in arrays that it walks in order, and add '#pragma omp simd'.", 0.4};
+  const bool has_roots = mix.instructions_by_operation.contains(Operation::square_root);
+  return {"", fmt::format("Build with -O3{}, and mark its pointers 'restrict' or add '#pragma omp "
+                          "simd'; -fopt-info-vec-missed gives GCC's reason.",
+                          has_roots ? " -fno-math-errno" : "")};
+}
+
+void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
+  if (row.loop->kind != KernelKind::loop || mix.bits >= mix.widest ||
+      mix.flops_by_width.at(mix.bits) < 0.7 * mix.flops)
+    return;
+  const double saved = saved_by(row, widening_gain(row, mix));
+  if (mix.bits == 0) {
+    const Obstacle obstacle = obstacle_to_vectors(row, mix);
+    found.push_back(row.advice(
+        "not-vectorised",
+        fmt::format("The loop is scalar where {} lanes would fit{}.", mix.lanes(), obstacle.reason),
+        obstacle.change, obstacle.chance * saved, *row.loop));
+  } else {
+    found.push_back(
+        row.advice("narrow-vectors",
+                   fmt::format("The loop uses {}-bit vectors, and this machine has {}-bit ones.",
+                               mix.bits, mix.widest),
+                   fmt::format("Build with -march=native -mprefer-vector-width={}.", mix.widest),
+                   saved, *row.loop));
+  }
+}
+
+// The share of the arithmetic instructions that would go if products were fused with their sums.
+double fusable_share(const Subject& row, Arithmetic mix) {
+  auto& by_operation = mix.instructions_by_operation;
+  if (by_operation[Operation::fma] > 0.02 * mix.instructions ||
+      !row.setting.roofs.of_class({Operation::fma, mix.precision, mix.bits}, 1))
+    return 0;
+  return std::min(by_operation[Operation::add], by_operation[Operation::multiply]) /
+         row.work.instructions.value_or(mix.instructions);
+}
+
+void advise_on_dividing(const Subject& row, const Arithmetic& mix, Found& found) {
+  const double dividing = divider_seconds(row);
+  if (dividing < 0.4 * row.seconds || dividing < 0.8 * row.core_seconds()) return;
+  const auto count = [&](Operation operation) {
+    return mix.instructions_by_operation.contains(operation)
+               ? mix.instructions_by_operation.at(operation)
+               : 0;
+  };
+  const bool of_roots = count(Operation::square_root) > count(Operation::divide);
+  const double rest = std::max(row.memory_seconds(), 0.25 * row.seconds);
+  found.push_back(row.advice("divide-bound",
+                             fmt::format("{} keep the divider busy for {} of the time.",
+                                         of_roots ? "Square roots" : "Divides",
+                                         format_percent(std::min(1.0, dividing / row.seconds))),
+                             of_roots ? "Compare squares, or share one root among several results."
+                                      : "Multiply by a reciprocal that is computed once; "
+                                        "-freciprocal-math lets the compiler do so.",
+                             row.seconds - rest, *row.loop));
+}
+
+// Gathers the rows that one change of flags would help.
+struct Flagged {
+  std::vector<std::pair<double, const Subject*>> rows;
+
+  void add_to(Found& found, const std::string& evidence, const std::string& change) {
+    std::erase_if(rows, [](const auto& row) { return row.first < 0.1 * row.second->seconds; });
+    if (rows.empty()) return;
+    std::ranges::stable_sort(rows, std::greater(), &std::pair<double, const Subject*>::first);
+    const Subject& first = *rows.front().second;
+    Advice advice{
+        "build-flags",
+        fmt::format("{} {}.", first.judged.kernel->module.value_or("The program"), evidence),
+        change,
+        0,
+        {},
+        {},
+        first.loop->file,
+        first.loop->line};
+    for (const auto& [saved, row] : rows) {
+      advice.saved_seconds += saved;
+      advice.kernels.push_back(row->loop);
+      advice.rows.push_back(row->judged.kernel);
+    }
+    found.push_back(std::move(advice));
+  }
+};
+
+}  // namespace
+
+void advise_on_instructions(const Subject& row, Found& found) {
+  const auto mix = arithmetic_of(row);
+  if (!mix || !row.loop->code.is_users || row.loop->code.unoptimised || is_at_roof(row.judged))
+    return;
+  advise_on_width(row, *mix, found);
+  advise_on_dividing(row, *mix, found);
+  if (const double share = fusable_share(row, *mix); share > 0 &&
+                                                     divider_seconds(row) < 0.4 * row.seconds &&
+                                                     row.loop->code.carry != Carry::reduction) {
+    found.push_back(row.advice(
+        "no-fma",
+        "It multiplies and adds in separate instructions, and this machine can fuse them.",
+        "Build with -march=native -ffp-contract=fast.", saved_by(row, 1 / (1 - share)), *row.loop));
+  }
+}
+
+void advise_on_flags(const std::vector<Subject>& rows, Found& found) {
+  constexpr double gain_of_optimising = 5;
+  std::map<std::string, Flagged> unoptimised;
+  std::map<std::string, Flagged> dated;
+  for (const Subject& row : rows) {
+    const CodeTraits& code = row.loop->code;
+    if (!code.is_users) continue;
+    const std::string module = row.judged.kernel->module.value_or("");
+    const auto mix = arithmetic_of(row);
+    if (code.unoptimised) {
+      const double floor =
+          row.judged.verdict.bound == "latency" ? row.seconds : 1.3 * row.seconds_to_move();
+      unoptimised[module].rows.emplace_back(
+          row.seconds - std::max(floor, row.seconds / gain_of_optimising), &row);
+    } else if (code.sse_only && mix && mix->widest > 128 && !is_at_roof(row.judged)) {
+      // It is the cause of the narrow vectors, and so comes before them.
+      const double fusing = code.carry == Carry::reduction ? 1 : 1 / (1 - fusable_share(row, *mix));
+      dated[module].rows.emplace_back(
+          1.01 * saved_by(row, fusing * (mix->bits == 0 ? 1 : widening_gain(row, *mix))), &row);
+    }
+  }
+  for (auto& [module, flagged] : unoptimised)
+    flagged.add_to(found, "was built without optimisation (-O0)",
+                   "Build it with -O3 -march=native.");
+  for (auto& [module, flagged] : dated)
+    flagged.add_to(found, "was built for SSE, and this machine has AVX",
+                   "Build it with -O3 -march=native.");
+}
+
+}  // namespace rafter::analysis

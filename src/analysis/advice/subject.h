@@ -1,0 +1,67 @@
+// A hot row, as the rules of advice see it.
+#pragma once
+
+#include <vector>
+
+#include "analysis/advice/advice.h"
+#include "analysis/objects.h"
+#include "analysis/roofs.h"
+
+namespace rafter::analysis {
+
+// What all rows have in common.
+struct Setting {
+  const Profile& profile;
+  const Findings& findings;
+  const Device& device;
+  Roofs roofs;
+  std::vector<Uses> uses;  // of each kernel, with those under it
+};
+
+class Subject {
+ public:
+  Subject(const Setting& common, std::size_t row);
+
+  const DataObject& object(const ObjectUse& use) const {
+    return setting.profile.objects[use.object];
+  }
+  const Kernel* loop_around(const Kernel& kernel) const;  // null if there is none
+  // The kernel that does most with the object.
+  const Kernel& user_of(const ObjectUse& use) const;
+
+  // The least time that the instructions take, and that the lines of some objects take to move.
+  double core_seconds() const;
+  double seconds_to_move(const ObjectUse& use) const;
+  double seconds_to_move() const;
+  // What is left of the time when the instructions take none. Without simulated caches, all the
+  // time that they do not explain.
+  double memory_seconds() const;
+
+  // Of this row, at the place of `where`.
+  Advice advice(std::string id, std::string evidence, std::string change, double saved_seconds,
+                const Kernel& where) const;
+
+  const Setting& setting;
+  const Judged& judged;
+  const Work& work;
+  const std::vector<const Kernel*>& members;
+  const Uses uses;
+  const double seconds;  // without the system's
+  const double threads;
+  // The innermost loop that does most FLOPs, or else the row's own kernel.
+  const Kernel* loop = nullptr;
+};
+
+// "`a`", as the text of advice names an object.
+std::string quoted(const DataObject& object);
+
+// The rules. Those of the first kind look at one row, and the others at all.
+using Found = std::vector<Advice>;
+void advise_on_instructions(const Subject& row, Found& found);
+void advise_on_accesses(const Subject& row, Found& found);
+void advise_on_threads(const Subject& row, Found& found);
+void advise_on_flags(const std::vector<Subject>& rows, Found& found);
+void advise_on_allocations(const std::vector<Subject>& rows, Found& found);
+void advise_on_temporaries(const std::vector<Subject>& rows, Found& found);
+
+}  // namespace rafter::analysis

@@ -1,0 +1,83 @@
+#include "record/objects/fixed_places.h"
+
+#include <algorithm>
+
+#include "cachesim/set.h"
+#include "isa/instruction.h"
+#include "symbols/variables.h"
+
+namespace rafter::record {
+namespace {
+
+constexpr std::uint64_t fewest_executions = 10'000;
+
+// An instruction that nearly always runs on the same thread.
+struct Writer {
+  std::uint64_t target;
+  const InstructionCounts* counts;
+  Touches* touches;
+};
+
+std::optional<std::uint64_t> target_of(const symbols::Module& module, std::uint64_t offset) {
+  isa::Instruction instruction;
+  if (module.file() == nullptr || offset >= module.bytes().size() ||
+      !isa::decode(module.bytes().subspan(offset), instruction))
+    return std::nullopt;
+  for (const ZydisDecodedOperand& operand : instruction.operands()) {
+    ZyanU64 target = 0;
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.segment != ZYDIS_REGISTER_FS &&
+        ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(
+            &instruction.info, &operand, module.file()->address_of(offset).value_or(0), &target))) {
+      return target;
+    }
+  }
+  return std::nullopt;
+}
+
+void mark_contended(const std::vector<Writer>& of_line) {
+  for (const Writer& writer : of_line) {
+    const auto is_rival = [&](const Writer& other) {
+      return other.counts->busiest_thread != writer.counts->busiest_thread &&
+             other.target != writer.target &&
+             10 * other.counts->executions > writer.counts->executions;
+    };
+    writer.touches->writes = 1;
+    if (std::ranges::any_of(of_line, is_rival)) writer.touches->contended = 1;
+  }
+}
+
+}  // namespace
+
+void add_fixed_places(const CountFacts& counts, symbols::Catalog& catalog, ObjectFacts& facts) {
+  std::map<symbols::ModuleId, symbols::Variables> variables;
+  std::map<const symbols::Variables::Variable*, int> indices;
+  std::map<std::pair<symbols::ModuleId, std::uint64_t>, std::vector<Writer>> by_line;
+  for (const auto& [address, counted] : counts.by_address) {
+    if (counted.place != InstructionCounts::Place::fixed ||
+        counted.executions < fewest_executions || facts.by_address.contains(address))
+      continue;
+    const symbols::Module& module = catalog[address.module];
+    const auto target = target_of(module, address.offset);
+    if (!target) continue;
+    const auto* variable =
+        variables.try_emplace(address.module, *module.file()).first->second.at(*target);
+    if (variable == nullptr) continue;
+    const auto [index, added] = indices.try_emplace(variable, facts.objects.size());
+    if (added)
+      facts.objects.push_back({ObjectKind::global,
+                               {},
+                               address.module,
+                               variable->symbol,
+                               0,
+                               static_cast<double>(variable->size)});
+    Touches& touches =
+        facts.by_address[address][index->second] = {.count = 1, .votes = 1, .lead = 1};
+    if (counted.stored_bytes != 0 && 10 * counted.busiest_executions >= 9 * counted.executions) {
+      by_line[{address.module, *target / cachesim::line_bytes}].push_back(
+          {*target, &counted, &touches});
+    }
+  }
+  for (const auto& [line, writers] : by_line) mark_contended(writers);
+}
+
+}  // namespace rafter::record

@@ -1,0 +1,37 @@
+// Names objects as their programmers do.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "record/attribution/listing.h"
+#include "record/objects/object_tally.h"
+#include "record/sampling/call_paths.h"
+
+namespace rafter::record {
+
+class Namer {
+ public:
+  Namer(symbols::Catalog& catalog, const CallPaths& paths, const std::vector<FoundObject>& all);
+
+  // Its name, kind and place.
+  DataObject operator()(const FoundObject& object);
+
+ private:
+  struct Caller {
+    symbols::Frame frame;
+    symbols::CodeAddress address;
+  };
+
+  bool is_library(symbols::CodeAddress address);
+  std::vector<Caller> callers_in_source(const FoundObject& object);
+  int ordinal_of(const Caller& caller);
+  DataObject heap_object(const FoundObject& object);
+
+  symbols::Catalog& catalog_;
+  const CallPaths& paths_;
+  SourceFiles sources_;
+  std::map<symbols::CodeAddress, wire::ObjectId> first_made_;  // by each call on any path
+};
+
+}  // namespace rafter::record

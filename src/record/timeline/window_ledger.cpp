@@ -1,0 +1,273 @@
+#include "record/timeline/window_ledger.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "record/attribution/attribution.h"
+
+namespace rafter::record {
+namespace {
+
+constexpr std::size_t most_windows = 8000;
+constexpr std::size_t most_increments = 6'000'000;
+constexpr std::size_t most_lanes = 512;  // the last takes every further thread
+constexpr std::size_t most_blocks = 128;
+
+double seconds_between(std::uint64_t earlier_ns, std::uint64_t later_ns) {
+  return later_ns > earlier_ns ? 1e-9 * static_cast<double>(later_ns - earlier_ns) : 0;
+}
+
+void add_scaled(Work& sum, const Work& part, double times) {
+  for (const auto figure :
+       {&Work::instructions, &Work::loads, &Work::l1_misses, &Work::l2_misses, &Work::l3_misses}) {
+    if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + times * *(part.*figure);
+  }
+  if (!sum.flops) sum.flops.emplace();
+  for (const auto& [precision, flops] : *part.flops) (*sum.flops)[precision] += times * flops;
+  for (const auto& [level, bytes] : part.bytes) sum.bytes[level] += times * bytes;
+}
+
+void keep_busiest(std::map<symbols::CodeAddress, double>& blocks) {
+  if (blocks.size() <= most_blocks) return;
+  std::vector<std::pair<symbols::CodeAddress, double>> all(blocks.begin(), blocks.end());
+  std::ranges::nth_element(all, all.begin() + most_blocks, std::greater(),
+                           &std::pair<symbols::CodeAddress, double>::second);
+  blocks = {all.begin(), all.begin() + most_blocks};
+}
+
+}  // namespace
+
+WindowLedger::Lane& WindowLedger::lane_of(const wire::MessageHeader& header) {
+  const std::size_t index =
+      by_thread_
+          .try_emplace({header.process, header.thread}, std::min(lanes_.size(), most_lanes - 1))
+          .first->second;
+  if (index == lanes_.size()) lanes_.emplace_back();
+  Lane& lane = lanes_[index];
+  if (lane.last.thread != header.thread) lane.last = {.thread = header.thread};
+  return lane;
+}
+
+void WindowLedger::add_tick(const wire::MessageHeader& header, bool spinning) {
+  Lane& lane = lane_of(header);
+  lane.latest = header;
+  ++lane.ticks;
+  if (spinning) ++lane.spinning_ticks;
+}
+
+void WindowLedger::add_counts(const wire::MessageHeader& header, std::string_view increments) {
+  BankState& bank = banks_[header.work];
+  if (bank.is_read) return;
+  Lane& lane = lane_of(header);
+  bank.lane = &lane - lanes_.data();
+  Increments& pending = lane.next.by_bank[header.work];
+  for (wire::Increment each{}; increments.size() >= sizeof each;
+       increments.remove_prefix(sizeof each)) {
+    std::memcpy(&each, increments.data(), sizeof each);
+    pending.emplace_back(each.counter, each.amount);
+    bank.reported[each.counter] += each.amount;
+    ++increments_;
+  }
+}
+
+void WindowLedger::merge(Open& into, Open&& more) {
+  into.window.start = std::min(into.window.start, more.window.start);
+  into.window.end = std::max(into.window.end, more.window.end);
+  into.window.work += more.window.work;
+  for (const auto& [block, count] : more.window.instructions)
+    into.window.instructions[block] += count;
+  keep_busiest(into.window.instructions);
+  for (auto& [bank, increments] : more.by_bank) {
+    std::map<std::uint32_t, double> sums;
+    for (const Increments* part : {&into.by_bank[bank], &increments}) {
+      for (const auto& [counter, amount] : *part) sums[counter] += amount;
+    }
+    into.by_bank[bank].assign(sums.begin(), sums.end());
+  }
+}
+
+void WindowLedger::close(Lane& lane, const wire::MessageHeader& clocks) {
+  CountedWindow& window = lane.next.window;
+  const double cpu = seconds_between(lane.last.cpu_ns, clocks.cpu_ns);
+  const double own =
+      std::max(0.0, cpu - seconds_between(lane.last.overhead_ns, clocks.overhead_ns));
+  window.end = 1e-9 * static_cast<double>(clocks.time_ns);
+  window.start =
+      lane.last.time_ns != 0 ? 1e-9 * static_cast<double>(lane.last.time_ns) : window.end - cpu;
+  Work& work = window.work;
+  work.waiting_seconds = lane.ticks > 0 ? own * lane.spinning_ticks / lane.ticks : 0;
+  work.seconds = work.thread_seconds = own - *work.waiting_seconds;
+  work.system_seconds =
+      std::min(*work.seconds, seconds_between(lane.last.system_ns, clocks.system_ns));
+  work.blocked_seconds = std::max(0.0, window.end - window.start - cpu);
+  work.page_faults =
+      static_cast<double>(clocks.page_faults - std::min(clocks.page_faults, lane.last.page_faults));
+  work.method.seconds = Method::sampled;
+  lane.last = clocks;
+  lane.ticks = lane.spinning_ticks = 0;
+  if (!lane.windows.empty() &&
+      lane.windows.back().window.end - lane.windows.back().window.start < least_span_) {
+    merge(lane.windows.back(), std::exchange(lane.next, {}));
+  } else {
+    lane.windows.push_back(std::exchange(lane.next, {}));
+    ++windows_;
+  }
+}
+
+void WindowLedger::end_window(const wire::MessageHeader& header) {
+  close(lane_of(header), header);
+  if (windows_ > most_windows || increments_ > most_increments) shrink();
+}
+
+void WindowLedger::shrink() {
+  for (const std::size_t before = windows_; true;) {
+    windows_ = increments_ = 0;
+    for (const Lane& lane : lanes_) {
+      windows_ += lane.windows.size();
+      for (const Open& open : lane.windows) {
+        for (const auto& [bank, increments] : open.by_bank) increments_ += increments.size();
+      }
+    }
+    if (windows_ != before ||
+        (4 * windows_ < 3 * most_windows && 4 * increments_ < 3 * most_increments) ||
+        windows_ <= lanes_.size())
+      return;
+    least_span_ = 0.8 * (interval_ *= 2);
+    for (Lane& lane : lanes_) {
+      std::vector<Open> merged;
+      for (Open& open : lane.windows) {
+        const bool joins =
+            !merged.empty() && merged.back().window.end - merged.back().window.start < least_span_;
+        joins ? merge(merged.back(), std::move(open)) : merged.push_back(std::move(open));
+      }
+      lane.windows = std::move(merged);
+    }
+  }
+}
+
+void WindowLedger::add_bank(const wire::Bank& bank) {
+  reading_.push_back(&bank);
+  if (banks_.contains(bank.self)) return;
+  // Its thread was killed before its first report.
+  if (lanes_.size() < most_lanes) lanes_.emplace_back();
+  banks_[bank.self].lane = lanes_.size() - 1;
+}
+
+void WindowLedger::add_entry(const LoggedBlock& block, Tally& tally) {
+  const auto counted = [&](const wire::Bank* bank) {
+    return block.entry.counter < bank->counters.size() && bank->counters[block.entry.counter] != 0;
+  };
+  if (std::ranges::none_of(reading_, counted)) return;
+  auto note = block.notes.begin();
+  for (const Tally::Decoded& instruction : tally.instructions_of(block)) {
+    meanings_[block.entry.counter].push_back(
+        {&instruction, block.entry.kind == wire::EntryKind::shortfall ? -1.0 : 1.0, 0});
+    for (; note != block.notes.end() && note->at == instruction.at; ++note) {
+      if (note->kind == wire::Note::Kind::units)
+        meanings_[note->counter].push_back({&instruction, 0, 1});
+    }
+  }
+}
+
+WindowLedger::Meter WindowLedger::meter_of(const std::vector<Counted>& instructions) {
+  Meter meter{no_counts(traffic_ != nullptr ? traffic_->simulated_levels : std::vector<Level>()),
+              instructions.front().instruction->address};
+  Work& work = meter.work;
+  for (const auto& [instruction, executions, units] : instructions) {
+    const symbols::CodeAddress address = instruction->address;
+    if (spins(catalog_[address.module], address.offset, *instruction->counts)) continue;
+    const isa::Cost& cost = instruction->cost;
+    const auto amount = [times = executions, each = units](isa::Amount of) {
+      return times * of.per_execution + each * of.per_unit;
+    };
+    const double bytes = amount(cost.loaded_bytes) + amount(cost.stored_bytes);
+    *work.instructions += executions;
+    if (const auto& kind = instruction->counts->arithmetic)
+      (*work.flops)[kind->precision] += amount(cost.flops);
+    if (cost.load_bits != 0) *work.loads += 8 * amount(cost.loaded_bytes) / cost.load_bits;
+    work.bytes[Level::l1] += bytes;
+    if (traffic_ == nullptr || bytes == 0 || !traffic_->by_address.contains(address)) continue;
+    const InstructionCounts& all = traffic_->by_address.at(address);
+    const double share =
+        bytes / std::max(1.0, static_cast<double>(all.loaded_bytes + all.stored_bytes));
+    for (std::size_t index = 0;
+         const auto misses : {&Work::l1_misses, &Work::l2_misses, &Work::l3_misses}) {
+      work.bytes[traffic_->simulated_levels[index]] += share * all.moved_bytes[index];
+      *(work.*misses) += share * all.load_misses[index];
+      ++index;
+    }
+  }
+  return meter;
+}
+
+void WindowLedger::end_process() {
+  std::unordered_map<std::uint32_t, Meter> meters;
+  for (const auto& [counter, instructions] : meanings_) meters[counter] = meter_of(instructions);
+  for (const wire::Bank* bank : reading_) {
+    BankState& state = banks_[bank->self];
+    Lane& lane = lanes_[state.lane];
+    if (lane.latest.time_ns > lane.last.time_ns) close(lane, lane.latest);
+    if (lane.windows.empty())
+      lane.windows.push_back({{.start = monotonic_seconds(), .end = monotonic_seconds()}});
+    if (!lane.next.by_bank.empty()) {
+      lane.next.window = {.start = lane.windows.back().window.start};
+      merge(lane.windows.back(), std::exchange(lane.next, {}));
+    }
+    for (const auto& [counter, meter] : meters) {
+      const auto rest =
+          static_cast<std::int64_t>(bank->counters[counter] - state.reported[counter]);
+      if (rest != 0) lane.windows.back().by_bank[bank->self].emplace_back(counter, rest);
+    }
+    state = {.lane = state.lane, .is_read = true};
+  }
+  // Threads take over each other's banks, so any lane may have a part of one.
+  for (Lane& lane : lanes_) {
+    for (Open& open : lane.windows) {
+      for (std::size_t index = 0; index < reading_.size() && !open.by_bank.empty(); ++index) {
+        const auto increments = open.by_bank.extract(reading_[index]->self);
+        if (!increments) continue;
+        for (const auto& [counter, amount] : increments.mapped()) {
+          const auto meter = meters.find(counter);
+          if (meter == meters.end()) continue;
+          add_scaled(open.window.work, meter->second.work, amount);
+          open.window.instructions[meter->second.block] +=
+              amount * *meter->second.work.instructions;
+        }
+        keep_busiest(open.window.instructions);
+      }
+    }
+  }
+  reading_.clear();
+  meanings_.clear();
+}
+
+void WindowLedger::restart() {
+  for (Lane& lane : lanes_) lane.windows.clear();
+}
+
+std::vector<CountedWindow> WindowLedger::finish(const Ending& ending) {
+  std::erase_if(lanes_, [](const Lane& lane) {
+    return std::ranges::none_of(lane.windows,
+                                [](const Open& open) { return open.window.work.instructions > 0; });
+  });
+  std::ranges::stable_sort(lanes_, {},
+                           [](const Lane& lane) { return lane.windows.front().window.start; });
+  std::vector<CountedWindow> windows;
+  for (int thread = 0; thread < std::ssize(lanes_); ++thread) {
+    for (Open& open : lanes_[thread].windows) {
+      CountedWindow& window = open.window;
+      if (!window.work.instructions) continue;  // outside what was selected
+      window.thread = thread;
+      for (double* time : {&window.start, &window.end})
+        *time = std::clamp(*time, ending.start, ending.end) - ending.start;
+      window.work.method.flops = Method::counted;
+      for (const auto& [level, bytes] : window.work.bytes)
+        window.work.method.bytes[level] = level == Level::l1 ? Method::counted : Method::modelled;
+      windows.push_back(std::move(window));
+    }
+  }
+  return windows;
+}
+
+}  // namespace rafter::record

@@ -1,0 +1,65 @@
+#include "report/advice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "report/names.h"
+#include "report/table.h"
+
+namespace rafter::report {
+namespace {
+
+constexpr std::size_t heading_width = 88;
+
+std::string at_roof_line(const analysis::Findings& findings) {
+  std::vector<std::string> names;
+  for (const analysis::Judged& row : findings.rows) {
+    if (analysis::is_at_roof(row) && 10 * row.work.seconds.value_or(0) >= findings.whole.seconds) {
+      names.push_back(
+          fmt::format("{} ({})", label(*row.kernel, WorkTable::name_width), *row.verdict.bound));
+    }
+  }
+  if (names.empty()) return "";
+  return wrapped("  ",
+                 fmt::format("Already at {} roof: {}. Only fewer FLOPs or bytes can help there.",
+                             names.size() == 1 ? "its" : "their", listed(names)),
+                 3);
+}
+
+}  // namespace
+
+std::string place_of(const analysis::Advice& advice) {
+  const Kernel& kernel = *advice.kernels.front();
+  if (!advice.file) return label(kernel, 50);
+  // An allocation is seldom in the kernel that pays for it.
+  const std::string place = place_of(*advice.file, advice.line);
+  return advice.id == "allocation-churn" ? place
+                                         : fitted(short_name(kernel.name), 40) + ", " + place;
+}
+
+std::string fix_first_section(const Profile& profile, const analysis::Findings& findings,
+                              const TextOptions& options) {
+  if (profile.total.method.flops != Method::counted || findings.rows.empty()) return "";
+  const std::vector<analysis::Advice> all = analysis::advise(profile, findings);
+  std::string text;
+  for (int number = 0;
+       const analysis::Advice& advice : options.all_rows ? all : analysis::fix_first(all)) {
+    const std::string heading = fmt::format("{:<2} {}: {}", ++number, place_of(advice), advice.id);
+    text += fmt::format("{}{:>8}\n{}", padded(heading, heading_width),
+                        format_seconds(advice.saved_seconds),
+                        wrapped("  ", advice.evidence + " " + advice.change, 3));
+  }
+  const std::string at_roof = at_roof_line(findings);
+  if (text.empty())
+    return "\n" + bold("Fix first", options.colour) + "\n" +
+           (at_roof.empty() ? "   Nothing that Rafter can name would save 1% of the time.\n"
+                            : at_roof);
+  return "\n" +
+         bold(fmt::format("{:<{}}{:>8}", "Fix first", heading_width, "saves"), options.colour) +
+         "\n" + text + at_roof;
+}
+
+}  // namespace rafter::report

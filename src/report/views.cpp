@@ -1,0 +1,223 @@
+// The text of each view but the summary, and the choice among views.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/latency.h"
+#include "analysis/objects.h"
+#include "analysis/rates.h"
+#include "analysis/timeline.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "model/names.h"
+#include "report/names.h"
+#include "report/picture/scenes.h"
+#include "report/report.h"
+#include "report/table.h"
+
+namespace rafter::report {
+namespace {
+
+using analysis::Judged;
+
+constexpr std::array cpu_levels{Level::l1, Level::l2, Level::l3, Level::dram};
+constexpr std::size_t rows_on_a_screen = 12;
+
+std::string or_dash(const std::optional<double>& figure, const auto& format) {
+  return figure ? format(*figure) : "-";
+}
+std::string in_billions(double value) { return rounded(value / 1e9); }
+
+bool is_slight(const ObjectUse& part, const ObjectUse& whole) {
+  return 200 * analysis::weight_of(part) < analysis::weight_of(whole);
+}
+
+std::string pattern_of(const ObjectUse& use) {
+  if (use.pattern == Pattern::stride) return fmt::format("stride {} bytes", use.stride_bytes);
+  return use.pattern == Pattern::unit      ? "unit stride"
+         : use.pattern == Pattern::unknown ? "-"
+                                           : name_of(use.pattern);
+}
+
+std::string byte_columns(const ObjectUse& use) {
+  std::string text;
+  for (const Level level : cpu_levels)
+    text += fmt::format("{:>9}", format_bytes(analysis::bytes_at(use, level)));
+  return text;
+}
+
+std::string object_line(const DataObject& object, const ObjectUse& use) {
+  std::string where = name_of(object.kind);
+  if (object.file) where += ", " + place_of(*object.file, object.line);
+  if (object.allocations > 1) where += fmt::format(", {:.0f} blocks", *object.allocations);
+  for (const auto& [node, share] : object.share_by_node)
+    where += fmt::format(", {} on node {}", format_percent(share), node);
+  return fmt::format("{}{:>8}{}  {}\n", padded(fitted(object.name, 33), 34),
+                     or_dash(object.size_bytes, format_bytes), byte_columns(use), where);
+}
+
+std::string objects_text(const Profile& profile, const TextOptions& options) {
+  const auto totals = analysis::object_totals(profile, analysis::default_rows(profile));
+  std::string text =
+      bold(fmt::format("{:<34}{:>8}{:>9}{:>9}{:>9}{:>9}  {}", "object, and its kernels", "size",
+                       "L1", "L2", "L3", "DRAM", "allocated; pattern"),
+           options.colour) +
+      "\n";
+  std::size_t shown = 0;
+  for (const auto& [use, by_row] : totals) {
+    if (!options.all_rows && (shown == rows_on_a_screen || is_slight(use, totals.front().use)))
+      break;
+    text += object_line(profile.objects[use.object], use);
+    for (std::size_t row = 0; row < by_row.size(); ++row) {
+      const auto& [kernel, part] = by_row[row];
+      if (!options.all_rows && (row == 3 || is_slight(part, use))) break;
+      text += fmt::format("  {}{}  {}\n", padded(label(*kernel, 39), 40), byte_columns(part),
+                          pattern_of(part));
+    }
+    ++shown;
+  }
+  if (shown < totals.size())
+    text += fmt::format("{} more; --all shows them\n", totals.size() - shown);
+  return text +
+         "\nL1 counted for each instruction, and divided among its objects by sampling; L2 and "
+         "beyond simulated.\n";
+}
+
+std::string phase_lines(const analysis::Phase& phase, const WorkTable& table) {
+  std::string text = table.row(fmt::format("phase {}", phase.number), phase.judged);
+  text += fmt::format("       {} visit{}, {} thread{}", phase.visits, phase.visits == 1 ? "" : "s",
+                      phase.threads, phase.threads == 1 ? "" : "s");
+  if (phase.threads > 1) text += ", imbalance " + format_percent(phase.imbalance);
+  if (phase.judged.latency_seconds)
+    text += ", load latency " + format_seconds(*phase.judged.latency_seconds);
+  text += "\n";
+  for (std::size_t row = 0; row < std::min<std::size_t>(phase.rows.size(), 4); ++row) {
+    text += fmt::format("       {:>4}  {}\n", format_percent(phase.rows[row].second),
+                        label(*phase.rows[row].first, 60));
+  }
+  return text;
+}
+
+// One character for each stretch of time: the phase that works most in it.
+std::string lanes(const analysis::Timeline& timeline, const TextOptions& options) {
+  constexpr int columns = 84;
+  double end = 1e-9;
+  for (const analysis::Moment& moment : timeline.moments) end = std::max(end, moment.window->end);
+  const double step = end / columns;
+  std::map<int, std::array<std::map<char, double>, columns>> by_thread;
+  for (const analysis::Moment& moment : timeline.moments) {
+    const Window& window = *moment.window;
+    const double busy = window.work.seconds.value_or(0) / std::max(window.end - window.start, 1e-9);
+    for (int column = std::max(0, static_cast<int>(window.start / step));
+         column < columns && column * step < window.end; ++column) {
+      const double overlap =
+          std::min(window.end, (column + 1) * step) - std::max(window.start, column * step);
+      by_thread[window.thread][column][busy < 0.25 ? '.' : "0123456789abcdef"[moment.phase % 16]] +=
+          overlap;
+    }
+  }
+  std::string text = fmt::format("{:<11}0{:>{}}\n", "", format_seconds(end), columns - 1);
+  for (std::size_t shown = 0; const auto& [thread, cells] : by_thread) {
+    if (!options.all_rows && shown++ == 16)
+      return text + fmt::format("{} more threads; --all shows them\n", by_thread.size() - 16);
+    text += fmt::format("thread {:<4}", thread);
+    for (const auto& cell : cells)
+      text +=
+          cell.empty()
+              ? ' '
+              : std::ranges::max_element(cell, {}, &std::pair<const char, double>::second)->first;
+    text += "\n";
+  }
+  return text;
+}
+
+std::string timeline_text(const Profile& profile, const TextOptions& options) {
+  const analysis::Findings findings = analysis::examine(profile);
+  const analysis::Timeline timeline = analysis::timeline_of(profile, findings);
+  Work whole;
+  for (const analysis::Phase& phase : timeline.phases) whole += phase.judged.work;
+  const WorkTable table(whole, options.colour);
+  std::string text = fmt::format(
+      "{}    {} windows, {} phase{}\n\n{}\n{}", bold(title_of(profile, 48), options.colour),
+      timeline.moments.size(), timeline.phases.size(), timeline.phases.size() == 1 ? "" : "s",
+      lanes(timeline, options), table.heading("phase, and its kernels"));
+  for (const analysis::Phase& phase : timeline.phases) text += phase_lines(phase, table);
+  return text + fmt::format(
+                    "\nA digit is a phase, and a dot waiting. Times are the count pass's; FLOPs "
+                    "and L1 counted; L2 and beyond {}.\n",
+                    whole.bytes.size() > 1 ? "modelled" : "unknown");
+}
+
+std::string latency_line(const std::string& name, const Judged& judged, const std::string& share) {
+  std::string text =
+      fmt::format("{:>5}  {} {:>7} {:>8}", share, padded(name, WorkTable::name_width),
+                  does_arithmetic(judged.work) ? or_dash(judged.flop_rate(), in_billions) : "-",
+                  or_dash(judged.latency_seconds, format_seconds));
+  const std::map<Level, double> served = analysis::served_shares(judged.work);
+  for (const Level level : cpu_levels)
+    text += fmt::format("{:>6}", served.empty() ? "-" : format_percent(served.at(level)));
+  return text + "  " + judged.verdict.bound.value_or("-") + "\n";
+}
+
+std::string latency_text(const Profile& profile, const TextOptions& options) {
+  const analysis::Findings findings = analysis::examine(profile);
+  const WorkTable table(findings.whole, options.colour);
+  std::vector<std::string> levels;
+  for (const Latency& latency : profile.devices.front().latencies)
+    levels.push_back(fmt::format("{} {}", name_of(latency.level), format_seconds(latency.seconds)));
+  std::string text =
+      fmt::format("{}    Latencies: {}\n\n", bold(title_of(profile, 48), options.colour),
+                  fmt::join(levels, ", "));
+  text +=
+      bold(fmt::format(" time  {:<34} GFLOP/s  latency    L1    L2    L3  DRAM  bound", "kernel"),
+           options.colour) +
+      "\n";
+  for (std::size_t shown = 0; const Judged& row : findings.rows) {
+    if (!options.all_rows && (shown++ == rows_on_a_screen ||
+                              200 * row.work.seconds.value_or(0) < findings.whole.seconds))
+      break;
+    text += latency_line(label(*row.kernel, WorkTable::name_width), row, table.share(row.work));
+  }
+  for (const analysis::Phase& phase : analysis::timeline_of(profile, findings).phases)
+    text += latency_line(fmt::format("phase {}", phase.number), phase.judged, "");
+  for (std::size_t thread = 0; thread < profile.threads.size(); ++thread) {
+    const auto& [dram_bytes, remote_bytes] = profile.threads[thread];
+    if (remote_bytes && dram_bytes > 0)
+      text += fmt::format("Thread {}: {} of its {} at DRAM is remote\n", thread,
+                          format_percent(*remote_bytes / dram_bytes), format_bytes(dram_bytes));
+  }
+  return text +
+         "\nThe mean latency of a load is modelled from the share that each level served, with no "
+         "prefetching.\n";
+}
+
+}  // namespace
+
+void require_data(const Profile& profile, View view) {
+  const auto require = [](bool has_it, const char* what, const char* command) {
+    if (!has_it)
+      throw Error(ExitStatus::bad_input, fmt::format("the profile has no {}", what),
+                  fmt::format("record one with '{} -- PROGRAM'", command));
+  };
+  if (view == View::objects) require(!profile.objects.empty(), "data objects", "rafter record");
+  if (view == View::timeline)
+    require(!profile.timeline.empty() && !profile.devices.empty(), "timeline",
+            "rafter record --timeline");
+  if (view == View::latency)
+    require(profile.total.l1_misses && !profile.devices.empty(), "load latencies",
+            "rafter record [--timeline]");
+}
+
+std::string view_text(const Profile& profile, View view, const TextOptions& options) {
+  constexpr std::array texts{summary, objects_text, timeline_text, latency_text};
+  return texts.at(static_cast<std::size_t>(view))(profile, options);
+}
+
+std::string picture(const Profile& profile, PictureFormat format, View view) {
+  constexpr std::array scenes{roofline_scene, objects_scene, timeline_scene, latency_scene};
+  const Scene scene = scenes.at(static_cast<std::size_t>(view))(profile);
+  if (format == PictureFormat::svg) return to_svg(scene);
+  return format == PictureFormat::png ? to_png(scene) : to_pdf(scene);
+}
+
+}  // namespace rafter::report

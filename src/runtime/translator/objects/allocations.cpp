@@ -1,0 +1,196 @@
+#include "runtime/translator/objects/allocations.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <unordered_map>
+
+#include "runtime/common/python_frames.h"
+#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/signals/recovery.h"
+
+namespace rafter::runtime {
+namespace {
+
+// From this size on, a block is worth a longer look at its callers, and Python's.
+constexpr std::uint64_t smallest_array = 16 << 10;
+constexpr std::size_t most_paths = 20'000;
+
+std::unordered_map<std::uint64_t, wire::ObjectId> by_caller;
+std::unordered_map<std::uint64_t, wire::ObjectId> by_path;
+
+wire::ObjectId new_object() { return wire::first_object + arena::head().objects++; }
+
+std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 29;
+}
+
+// Only the host can unwind. But the return addresses are among the words of the stack that point
+// into code, so two paths differ in those. Stale ones give one path several keys, which it joins.
+std::uint64_t key_of_stack(std::uint64_t pointer, bool is_array) {
+  std::array<std::uint64_t, 384> copy;
+  std::size_t count = is_array ? copy.size() : 64;
+  const std::uint64_t* words = pointer_to<std::uint64_t>(pointer);
+  if (page_floor(pointer) != page_floor(pointer + 8 * count) &&
+      owners::of(pointer + 8 * count) != wire::stack_object) {
+    count = read_memory(pointer, reinterpret_cast<char*>(copy.data()), 8 * count) / 8;
+    words = copy.data();
+  }
+  std::uint64_t key = is_array ? 1 : 0;
+  int left = is_array ? 16 : 4;
+  for (std::size_t index = 0; index < count && left > 0; ++index) {
+    if (words[index] < page_bytes || words[index] >> 47 != 0 ||
+        owners::of(words[index]) != wire::code_object)
+      continue;
+    key = mixed(key, words[index] + index);
+    --left;
+  }
+  return key;
+}
+
+wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t size) {
+  const bool is_array = size >= smallest_array;
+  const std::uint64_t pointer = thread.registers[rsp];
+  std::uint64_t key = key_of_stack(pointer, is_array);
+  SampleSender& sender = arena::sender();
+  const auto sample = [&] {
+    return sender.begin_sample(wire::MessageKind::allocation, context_of(thread, address),
+                               is_array ? wire::most_stack_bytes : 2048);
+  };
+  // One native path serves every line of a script.
+  wire::Slot* slot = is_array && has_python() ? sample() : nullptr;
+  for (std::uint32_t at = 0; slot != nullptr && at < slot->header.python_bytes; ++at) {
+    key = mixed(key, slot->data[slot->header.size - 1 - at]);
+  }
+  wire::ObjectId object = wire::unknown_object;
+  bool is_new = false;
+  {
+    const RuntimeLock lock;
+    if (const auto known = by_path.find(key); known != by_path.end()) {
+      object = known->second;
+    } else if (by_path.size() < most_paths) {
+      object = by_path[key] = new_object();
+      is_new = true;
+      code_map::describe_to_host();
+    }
+  }
+  if (is_new && slot == nullptr) slot = sample();
+  if (slot != nullptr) {
+    slot->header.work = object;
+    is_new ? SampleSender::finish(*slot) : slot->state.store(wire::SlotState::free);
+  } else if (is_new) {
+    const RuntimeLock lock;
+    by_path.erase(key);
+    object = wire::unknown_object;
+  }
+  return object != wire::unknown_object ? object
+                                        : small_blocks_from(*pointer_to<std::uint64_t>(pointer));
+}
+
+ObjectLedger& drained_ledger(Thread& thread) {
+  drain(thread);
+  return thread.simulator.objects();
+}
+
+void enter_allocator(Thread& thread, Hook hook, std::uint64_t address) {
+  const auto& registers = thread.registers;
+  thread.slot(GS_BLOCK_SIZE) = 0;
+  // One allocator may call another. One that was left by an exception is over at the next.
+  if (registers[rsp] < thread.allocation.frame && thread.allocation.frame - registers[rsp] < 512)
+    return;
+  const std::uint64_t caller = *pointer_to<std::uint64_t>(registers[rsp]);
+  if (registers[rsp] == thread.allocation.frame && caller == thread.allocation.return_address)
+    return;
+  const std::uint64_t size = hook == Hook::malloc           ? registers[rdi]
+                             : hook == Hook::calloc         ? registers[rdi] * registers[rsi]
+                             : hook == Hook::posix_memalign ? registers[rdx]
+                                                            : registers[rsi];
+  if (hook == Hook::realloc) drained_ledger(thread).note_release(registers[rdi]);
+  thread.allocation = {registers[rsp], caller, size,
+                       hook == Hook::posix_memalign ? registers[rdi] : 0,
+                       object_for(thread, address, size)};
+  thread.slot(GS_ALLOCATING) = 1;
+  const RuntimeLock lock;
+  hooks::add(caller, Hook::allocator_return);
+}
+
+void leave_allocator(Thread& thread, std::uint64_t address) {
+  if (thread.registers[rsp] <= thread.allocation.frame) return;
+  const Allocation done = std::exchange(thread.allocation, {});
+  thread.slot(GS_ALLOCATING) = 0;
+  if (address != done.return_address || thread.registers[rsp] != done.frame + 8) return;
+  std::uint64_t block = thread.registers[rax];
+  if (done.result_at != 0)
+    block = static_cast<int>(block) == 0 ? *pointer_to<std::uint64_t>(done.result_at) : 0;
+  if (block != 0) drained_ledger(thread).note_block(block, done.size, done.object);
+}
+
+}  // namespace
+
+void on_allocation_hook(Thread& thread, Hook hook, std::uint64_t address) {
+  hook == Hook::allocator_return ? leave_allocator(thread, address)
+                                 : enter_allocator(thread, hook, address);
+}
+
+void note_mapping(const Call& call, std::uint64_t start) {
+  Thread& thread = call.thread;
+  const auto [old_start, size, protection, flags, descriptor, offset] = call.arguments;
+  if (call.number == SYS_mremap) {
+    drain(thread);
+    return owners::paint(start, call.arguments[2], owners::of(old_start));
+  }
+  // A library's segments are fixed mappings into a first one, and have their owners from its file.
+  if (call.number != SYS_mmap || (flags & (MAP_FIXED | MAP_DENYWRITE)) != 0 ||
+      (protection & PROT_EXEC) != 0)
+    return;
+  if ((flags & (MAP_STACK | MAP_GROWSDOWN)) != 0)
+    return owners::paint(start, size, wire::stack_object);
+  // The C library reserves its threads' heaps so, and their blocks have owners of their own.
+  if (thread.registers[rsp] < thread.allocation.frame ||
+      (protection == PROT_NONE && (flags & MAP_NORESERVE) != 0))
+    return;
+  drained_ledger(thread).note_block(start, size, object_for(thread, thread.working_for, size));
+}
+
+wire::ObjectId small_blocks_from(std::uint64_t caller) {
+  const RuntimeLock lock;
+  const auto [entry, added] = by_caller.try_emplace(caller, wire::unknown_object);
+  const auto code =
+      added && !hooks::lies_in_allocator(caller) ? code_map::code_at(caller) : std::nullopt;
+  if (code) {
+    entry->second = new_object();
+    arena::log({.kind = wire::EntryKind::small_blocks,
+                .module = code->module,
+                .counter = entry->second,
+                .offset = code->offset},
+               {}, {});
+  }
+  return entry->second;
+}
+
+void note_global(const char* name, std::uint32_t module, std::uint64_t address, std::uint64_t size,
+                 std::uint64_t offset) {
+  std::array<char, 24> place{};
+  if (name == nullptr) std::snprintf(place.data(), place.size(), "+%#lx", offset);
+  const std::string_view text =
+      std::string_view(name != nullptr ? name : place.data()).substr(0, 1024);
+  const wire::ObjectId object = new_object();
+  arena::log({.kind = wire::EntryKind::global, .module = module, .counter = object, .offset = size},
+             {}, {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+  owners::paint(address, size, object);
+}
+
+void note_first_stack(std::uint64_t pointer) {
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  const std::uint64_t size = std::min<std::uint64_t>(limit.rlim_cur, std::uint64_t{1} << 34);
+  owners::paint(pointer - size, size, wire::stack_object);
+}
+
+}  // namespace rafter::runtime

@@ -1,0 +1,109 @@
+#include "runtime/translator/objects/ledger.h"
+
+#include <algorithm>
+
+#include "runtime/common/system_call.h"
+#include "runtime/translator/core/arena.h"
+#include "runtime/translator/objects/allocations.h"
+
+namespace rafter::runtime {
+namespace {
+
+// The last write that was watched of some lines. Threads share it, and a race costs one verdict.
+struct LastWrite {
+  std::uint64_t line;
+  std::uint64_t bytes;  // one bit each
+  std::uint64_t time;
+  std::uint32_t thread;
+  std::uint32_t handovers;  // in a row, between threads that wrote different bytes
+};
+std::array<LastWrite, 4093> last_writes;
+std::atomic<bool> has_threads;
+
+constexpr std::uint64_t lately = 60'000'000;  // in ticks of the time stamp counter: some 20 ms
+constexpr std::uint32_t fewest_handovers = 4;
+
+}  // namespace
+
+void ObjectLedger::use(wire::Bank& bank) {
+  table_ = &bank.cells;
+  thread_ = bank.thread;
+  has_nodes_ = arena::settings().has_nodes;
+  now_ = 0;
+  if (thread_ != 0 && !has_threads) has_threads = true;
+}
+
+wire::Cell& ObjectLedger::add_cell(std::uint32_t& chain, std::uint32_t access,
+                                   wire::ObjectId object) {
+  if (table_->used == wire::CellTable::capacity - 1) return table_->cells.back();
+  wire::Cell& cell =
+      table_->cells[table_->used] = {.access = access, .object = object, .next = chain};
+  chain = ++table_->used;
+  return cell;
+}
+
+void ObjectLedger::note_write(std::uint32_t access, std::uint64_t address, std::uint64_t size) {
+  if (!has_threads) return;
+  if (now_ == 0) now_ = __builtin_ia32_rdtsc();
+  const std::uint64_t line = address / 64;
+  const std::uint64_t bytes = ((std::uint64_t{1} << size) - 1) << address % 64;
+  LastWrite& last = last_writes[line % last_writes.size()];
+  const LastWrite seen = last;
+  const bool is_recent = seen.line == line && now_ + lately - seen.time < 2 * lately;
+  std::uint32_t handovers = is_recent ? seen.handovers : 0;
+  if (is_recent && seen.thread != thread_)
+    handovers = (seen.bytes & bytes) == 0 ? handovers + 1 : 0;
+  const bool is_own = is_recent && seen.thread == thread_;
+  last = {line, is_own ? seen.bytes | bytes : bytes, is_own && handovers != 0 ? seen.time : now_,
+          thread_, handovers};
+  wire::Cell& sums = cell(access, address);
+  ++sums.writes;
+  if (handovers >= fewest_handovers) ++sums.contended;
+}
+
+void ObjectLedger::locate(wire::Cell& cell, std::uint64_t address) {
+  const std::uint64_t page = address / 4096 * 4096;
+  int node = -1;
+  unsigned cpu = 0;
+  const auto& node_of_cpu = arena::settings().node_of_cpu;
+  if (failed(system_call(SYS_move_pages, 0, 1, &page, nullptr, &node, 0)) ||
+      failed(system_call(SYS_getcpu, &cpu, nullptr, nullptr)) || cpu >= node_of_cpu.size()) {
+    has_nodes_ = false;
+  } else if (node >= 0) {
+    ++cell.located;
+    if (node != node_of_cpu[cpu]) ++cell.remote;
+    ++cell_of(wire::Cell::first_node + node, cell.object).touches;
+  }
+}
+
+inline void ObjectLedger::count_block(std::uint64_t size, wire::ObjectId object) {
+  wire::Cell& blocks = cell_of(wire::Cell::blocks, object);
+  ++blocks.touches;
+  blocks.moved[0] += size;
+  blocks.moved[1] = std::max(blocks.moved[1], size);
+  blocks.moved[2] = std::max<std::uint64_t>(blocks.moved[2], ++blocks.stride);
+}
+
+void ObjectLedger::note_block(std::uint64_t address, std::uint64_t size, wire::ObjectId object) {
+  owners::paint(address, size, object);
+  count_block(size, object);
+}
+
+void ObjectLedger::note_small_block(std::uint64_t address, std::uint64_t size,
+                                    std::uint64_t caller) {
+  if (address == 0 || size - 1 >= wire::largest_small_block) return;
+  auto& [known, object] = callers_[caller % callers_.size()];
+  if (known != caller) object = small_blocks_from(known = caller);
+  if (object == wire::unknown_object) return;
+  owners::paint_small(address, size, object);
+  count_block(size, object);
+}
+
+void ObjectLedger::note_release(std::uint64_t address) {
+  const wire::ObjectId object = owners::of(address);
+  if (object < wire::first_object) return;
+  std::int64_t& live = cell_of(wire::Cell::blocks, object).stride;
+  if (live > 0) --live;
+}
+
+}  // namespace rafter::runtime

@@ -1,0 +1,28 @@
+// A module's global and static variables.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "symbols/elf_file.h"
+
+namespace rafter::symbols {
+
+class Variables {
+ public:
+  struct Variable {
+    std::string symbol;
+    std::uint64_t size = 0;
+  };
+
+  explicit Variables(const ElfFile& file);
+
+  // `address` is one that the file was linked for. Null if no symbol covers it.
+  const Variable* at(std::uint64_t address) const;
+
+ private:
+  std::map<std::uint64_t, Variable> by_address_;
+};
+
+}  // namespace rafter::symbols
