@@ -3,10 +3,10 @@
 import argparse
 import pathlib
 
-from . import limits, passes, roofs
+from . import advice, importing, limits, passes, roofs
 from .workloads import workloads
 
-PARTS = ["passes", "accuracy", "roofs", "limits"]
+PARTS = ["passes", "accuracy", "objects", "advice", "roofs", "import", "limits"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="measure only this; may be repeated")
@@ -22,6 +22,13 @@ for part in given.part or PARTS:
         passes.costs(workloads(given.programs, given.only), given.rounds, given.cachegrind)
     elif part == "accuracy":
         passes.accuracy(workloads(given.programs, given.only))
+    elif part == "objects":
+        passes.objects(workloads(given.programs, given.only), given.rounds)
+    elif part == "advice":
+        advice.savings(given.rounds)
+        advice.latency()
+    elif part == "import":
+        importing.speed()
     elif part == "roofs":
         roofs.compare()
     else:

@@ -2,7 +2,7 @@
 
 import statistics
 
-from .running import Report, pass_seconds, record, run
+from .running import Report, built, pass_seconds, record, run
 from .workloads import Workload
 
 PASSES = ["time", "count", "traffic"]
@@ -36,6 +36,16 @@ def costs(workloads: list[Workload], rounds: int, with_cachegrind: bool) -> None
         print(f"{workload}   {figures}{cachegrind(workload) if with_cachegrind else ''}", flush=True)
     print("geometric mean  " + "".join(f"{statistics.geometric_mean(column):8.2f}" for column in zip(*table)))
     print("worst           " + "".join(f"{max(column):8.2f}" for column in zip(*table)))
+
+
+def objects(workloads: list[Workload], rounds: int) -> None:
+    print("The traffic pass with objects over that without")
+    allocations = Workload("allocations", [built("advice-allocation-churn"), "small"], 1)
+    for workload in [*workloads, allocations]:
+        runs = [[pass_seconds(record(workload.command, flags, workload.environment)[1], "traffic")
+                 for flags in ([], ["--no-objects"])] for _ in range(rounds)]
+        with_objects, without = map(min, zip(*runs))
+        print(f"{workload}   {with_objects / without:8.2f}", flush=True)
 
 
 def hot_functions(report: Report) -> dict[str, dict[str, float]]:

@@ -112,7 +112,9 @@ bool Judge::waits_for_loads(const Work& work) const {
     line_seconds += std::max(0.0, bytes_at(work, latency.level) - beyond) / 64 * latency.seconds;
   }
   const double lines_in_flight = line_seconds / (*duration(work) * concurrency(work));
-  return lines_in_flight >= 0.3 && lines_in_flight <= 2;
+  // Memory's latency is that over a gigabyte. Less data has shorter page walks, and so seems to
+  // have more lines in flight.
+  return lines_in_flight >= 0.5 && lines_in_flight <= 3.5;
 }
 
 double Judge::threads_of(const Work& work) const {

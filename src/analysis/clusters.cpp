@@ -119,17 +119,28 @@ class Clustering {
     return false;
   }
 
-  // A stray window or two does not end a visit.
+  // Whether a good part of a cluster lies outside each lane's longest visit to it. A stray window
+  // or two does not end a visit.
   std::vector<bool> which_recur() const {
-    std::vector<bool> recur(centres_.size());
-    std::map<std::pair<int, std::size_t>, double> left_at;
+    struct Visits {
+      double left_at = 0;
+      double latest = 0;
+      double longest = 0;
+    };
+    std::map<std::pair<int, std::size_t>, Visits> by_lane;
     double now = 0;
     for (std::size_t at = 0; at < labels_.size(); ++at) {
-      const auto [left, is_first] = left_at.try_emplace({specimens_[at].lane, labels_[at]}, now);
-      if (now - left->second > std::min(0.02 * whole_, 0.2 * weights_[labels_[at]]))
-        recur[labels_[at]] = true;
-      left->second = now += specimens_[at].weight;
+      Visits& visits = by_lane[{specimens_[at].lane, labels_[at]}];
+      if (now - visits.left_at > std::min(0.02 * whole_, 0.2 * weights_[labels_[at]]))
+        visits.latest = 0;
+      visits.longest = std::max(visits.longest, visits.latest += specimens_[at].weight);
+      visits.left_at = now += specimens_[at].weight;
     }
+    Vector longest(centres_.size());
+    for (const auto& [key, visits] : by_lane) longest[key.second] += visits.longest;
+    std::vector<bool> recur(centres_.size());
+    for (std::size_t label = 0; label < recur.size(); ++label)
+      recur[label] = longest[label] < 0.7 * weights_[label];
     return recur;
   }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/rates.h"
+
 namespace rafter::analysis {
 
 std::map<Level, double> served_shares(const Work& work) {
@@ -19,7 +21,14 @@ std::map<Level, double> served_shares(const Work& work) {
 
 std::optional<double> mean_load_latency(const Work& work, const Device& device,
                                         double remote_share) {
+  constexpr double fewest_samples = 20;
   std::optional<double> mean;
+  if (work.sampled_loads >= fewest_samples && work.sampled_load_cycles > 0 && work.cycles > 0 &&
+      work.thread_seconds) {
+    const double busy =
+        *work.thread_seconds * (1 - per_second(work.system_seconds, work).value_or(0));
+    return *work.sampled_load_cycles / *work.sampled_loads * busy / *work.cycles;
+  }
   for (const auto& [level, share] : served_shares(work)) {
     if (share == 0) continue;
     const auto latency = std::ranges::find(device.latencies, level, &Latency::level);

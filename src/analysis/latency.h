@@ -10,7 +10,8 @@ namespace rafter::analysis {
 // The share of the loads that each level served. Empty unless the caches were simulated.
 std::map<Level, double> served_shares(const Work& work);
 
-// `remote_share` of those from memory came from another NUMA node.
+// From the processor's samples of loads, where there are any. `remote_share` of those from memory
+// came from another NUMA node.
 std::optional<double> mean_load_latency(const Work& work, const Device& device,
                                         double remote_share = 0);
 

@@ -112,12 +112,13 @@ std::vector<Row> default_rows(const Profile& profile) {
   std::map<std::tuple<std::string, std::string, int, KernelKind>, std::size_t> by_place;
   for (Row& row : Splitter(profile).rows()) {
     const Kernel& kernel = *row.kernel;
-    const std::size_t index =
-        kernel.parent && kernel.file && kernel.line
-            ? by_place
-                  .try_emplace({kernel.name, *kernel.file, *kernel.line, kernel.kind}, rows.size())
-                  .first->second
-            : rows.size();
+    const std::size_t index = kernel.parent && kernel.file && kernel.line
+                                  ? by_place
+                                        .try_emplace({kernel.name.substr(0, kernel.name.find('(')),
+                                                      *kernel.file, *kernel.line, kernel.kind},
+                                                     rows.size())
+                                        .first->second
+                                  : rows.size();
     if (index == rows.size()) {
       rows.push_back(std::move(row));
     } else {

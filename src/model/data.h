@@ -40,7 +40,7 @@ struct ObjectUse {
   double stored_bytes = 0;
   std::array<double, 3> moved_bytes{};  // at L2, L3 and DRAM
   Pattern pattern = Pattern::unknown;
-  std::int64_t stride_bytes = 0;       // from one trip of the machine's loop to the next
+  std::int64_t stride_bytes = 0;       // from one element to the next
   double contended_bytes = 0;          // stored into lines whose other bytes other threads write
   std::optional<double> remote_bytes;  // of those at DRAM, on another NUMA node
   bool operator==(const ObjectUse&) const = default;

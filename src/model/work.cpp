@@ -8,7 +8,7 @@ Work& operator+=(Work& sum, const Work& part) {
         &Work::blocked_seconds, &Work::page_faults, &Work::samples, &Work::instructions,
         &Work::indirect_bytes, &Work::cycles, &Work::lane_instructions, &Work::joules,
         &Work::busiest_instructions, &Work::loads, &Work::l1_misses, &Work::l2_misses,
-        &Work::l3_misses}) {
+        &Work::l3_misses, &Work::sampled_loads, &Work::sampled_load_cycles}) {
     if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + *(part.*figure);
   }
   sum.only_rates = sum.only_rates || part.only_rates;

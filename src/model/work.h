@@ -61,6 +61,8 @@ struct Work {
   std::optional<double> l1_misses;
   std::optional<double> l2_misses;
   std::optional<double> l3_misses;
+  std::optional<double> sampled_loads;  // by the processor, with the cycles that they took together
+  std::optional<double> sampled_load_cycles;
   std::optional<double> cycles;             // a CPU's are summed over threads; a GPU's are elapsed
   std::optional<double> lane_instructions;  // on a GPU, each instruction times its active lanes
   std::optional<double> joules;

@@ -23,10 +23,12 @@ std::string at_roof_line(const analysis::Findings& findings) {
     }
   }
   if (names.empty()) return "";
-  return wrapped("  ",
-                 fmt::format("Already at {} roof: {}. Only fewer FLOPs or bytes can help there.",
-                             names.size() == 1 ? "its" : "their", listed(names)),
-                 3);
+  return wrapped(
+      "  ",
+      fmt::format(
+          "Already at {} roof: {}. Only fewer FLOPs, fewer bytes or more cores can help there.",
+          names.size() == 1 ? "its" : "their", listed(names)),
+      3);
 }
 
 }  // namespace

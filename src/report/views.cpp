@@ -186,6 +186,8 @@ std::string latency_text(const Profile& profile, const TextOptions& options) {
       text += fmt::format("Thread {}: {} of its {} at DRAM is remote\n", thread,
                           format_percent(*remote_bytes / dram_bytes), format_bytes(dram_bytes));
   }
+  if (profile.total.sampled_loads)
+    return text + "\nLatencies are the mean of the processor's samples of loads.\n";
   return text +
          "\nThe mean latency of a load is modelled from the share that each level served, with no "
          "prefetching.\n";
@@ -204,8 +206,8 @@ void require_data(const Profile& profile, View view) {
     require(!profile.timeline.empty() && !profile.devices.empty(), "timeline",
             "rafter record --timeline");
   if (view == View::latency)
-    require(profile.total.l1_misses && !profile.devices.empty(), "load latencies",
-            "rafter record [--timeline]");
+    require((profile.total.l1_misses || profile.total.sampled_loads) && !profile.devices.empty(),
+            "load latencies", "rafter record [--timeline]");
 }
 
 std::string view_text(const Profile& profile, View view, const TextOptions& options) {

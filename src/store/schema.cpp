@@ -91,6 +91,8 @@ ALTER TABLE work ADD loads REAL;
 ALTER TABLE work ADD l1_misses REAL;
 ALTER TABLE work ADD l2_misses REAL;
 ALTER TABLE work ADD l3_misses REAL;
+ALTER TABLE work ADD sampled_loads REAL;
+ALTER TABLE work ADD sampled_load_cycles REAL;
 ALTER TABLE kernel ADD compiler TEXT;
 ALTER TABLE kernel ADD is_users INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kernel ADD unoptimised INTEGER NOT NULL DEFAULT 0;

@@ -61,13 +61,13 @@ inline constexpr Table work{
     "seconds, thread_seconds, system_seconds, waiting_seconds, blocked_seconds, page_faults, "
     "samples, instructions, indirect_bytes, seconds_method, flops_method, cycles, "
     "lane_instructions, joules, only_rates, busiest_instructions, loads, l1_misses, "
-    "l2_misses, l3_misses",
+    "l2_misses, l3_misses, sampled_loads, sampled_load_cycles",
     [](auto& w) {
       return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
                       w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes,
                       w.method.seconds, w.method.flops, w.cycles, w.lane_instructions, w.joules,
                       w.only_rates, w.busiest_instructions, w.loads, w.l1_misses, w.l2_misses,
-                      w.l3_misses);
+                      w.l3_misses, w.sampled_loads, w.sampled_load_cycles);
     }};
 inline constexpr auto key_and_value = [](auto& entry) {
   return std::tie(entry.first, entry.second);

@@ -64,7 +64,7 @@ void advise_on_stride(const Subject& row, const ObjectUse& use, Found& found) {
                  is_record ? "Keep the fields that this loop uses in arrays of their own."
                            : "Interchange the loops or transpose the array, so that the inner loop "
                              "moves along a row; or tile them.",
-                 saved_by(row, use, in_order(use)), row.user_of(use)),
+                 0.95 * saved_by(row, use, in_order(use)), row.user_of(use)),
       found);
 }
 
@@ -72,6 +72,8 @@ void advise_on_stride(const Subject& row, const ObjectUse& use, Found& found) {
 void advise_on_conflicts(const Subject& row, const ObjectUse& use, Found& found) {
   const Kernel& loop = row.user_of(use);
   const double trips = trips_per_entry(loop);
+  const double lines = bytes_at(use, Level::l2) / line_bytes / (use.stored_bytes > 0 ? 2 : 1) /
+                       std::max(loop.calls.value_or(1), 1.0);
   const auto& caches = row.setting.device.caches;
   for (auto cache = caches.rbegin(); cache != caches.rend(); ++cache) {
     const double waste = bytes_at(use, level_beyond(cache->level)) / needed_bytes(use);
@@ -80,8 +82,8 @@ void advise_on_conflicts(const Subject& row, const ObjectUse& use, Found& found)
     std::string evidence;
     if (use.pattern == Pattern::stride && use.stride_bytes % 256 == 0) {
       const std::int64_t reached = sets / std::gcd(sets, use.stride_bytes / 64);
-      if (4 * reached > sets || trips <= static_cast<double>(reached * cache->ways) ||
-          trips * line_bytes > static_cast<double>(cache->size_bytes))
+      if (4 * reached > sets || lines <= static_cast<double>(reached * cache->ways) ||
+          lines * line_bytes > static_cast<double>(cache->size_bytes))
         continue;
       evidence = fmt::format("The stride of {}, {} bytes, reaches only {} of {}'s {} sets.",
                              quoted(row.object(use)), use.stride_bytes, reached,
@@ -95,7 +97,7 @@ void advise_on_conflicts(const Subject& row, const ObjectUse& use, Found& found)
     } else {
       continue;
     }
-    ObjectUse mended = use;
+    ObjectUse mended = cache->level == Level::l1 ? in_order(use) : use;
     for (auto level = static_cast<std::size_t>(cache->level); level < mended.moved_bytes.size();
          ++level)
       mended.moved_bytes[level] = in_order(use).moved_bytes[level];
@@ -154,7 +156,8 @@ void advise_on_blocking(const Subject& row, const ObjectUse& use, Found& found) 
     return;
   // A nest that is tiled already asks for little in its two inner loops.
   const double tile_bytes = bytes_at(use, Level::l1) / std::max(outer->calls.value_or(1), 1.0);
-  for (const Cache& cache : row.setting.device.caches) {
+  const auto& caches = row.setting.device.caches;
+  for (const Cache& cache : std::vector(caches.rbegin(), caches.rend())) {
     const auto capacity = static_cast<double>(cache.size_bytes);
     if (cache.level == Level::l1 || tile_bytes < capacity || *row.object(use).size_bytes < capacity)
       continue;
@@ -164,8 +167,8 @@ void advise_on_blocking(const Subject& row, const ObjectUse& use, Found& found) 
     for (auto level = static_cast<std::size_t>(cache.level); level < mended.moved_bytes.size();
          ++level)
       mended.moved_bytes[level] /= std::min(times, 32.0);
-    if (cache.level == Level::l2 && times > 32)
-      mended.moved_bytes[0] = std::min(mended.moved_bytes[0] / 2, needed_bytes(use));
+    mended.moved_bytes[1] =
+        std::min(mended.moved_bytes[1], use.moved_bytes[1] / std::min(times, 32.0));
     return add(
         row, use,
         row.advice(
@@ -203,7 +206,8 @@ void advise_on_writing(const Subject& row, const ObjectUse& use, Found& found) {
 
 void advise_on_latency(const Subject& row, Found& found) {
   constexpr double usual_gain = 4;
-  if (row.judged.verdict.bound != "latency") return;
+  if (row.judged.verdict.bound != "latency" || row.seconds < usual_gain * row.core_seconds())
+    return;
   const auto use = std::ranges::find(row.uses, Pattern::indirect, &ObjectUse::pattern);
   const bool is_named = use != row.uses.end();
   found.push_back(row.advice(

@@ -14,6 +14,8 @@ constexpr double least_of_the_run = 0.01;
 constexpr double least_of_a_row = 0.12;
 constexpr std::size_t most_first = 3;
 constexpr double nearest_roof = 1.5;
+// That roof is the best of several patterns, and a loop that also writes stays below it.
+constexpr double nearest_dram_roof = 1.8;
 
 }  // namespace
 
@@ -29,7 +31,7 @@ std::vector<Advice> advise(const Profile& profile, const Findings& findings) {
     if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
       continue;
     const Subject& subject = rows.emplace_back(setting, index);
-    if (row.work.samples < fewest_samples) continue;
+    if (row.work.samples < fewest_samples || row.verdict.bound == "system") continue;
     Found own;
     advise_on_instructions(subject, own);
     advise_on_accesses(subject, own);
@@ -67,8 +69,9 @@ std::vector<Advice> fix_first(const std::vector<Advice>& all) {
 
 bool is_at_roof(const Judged& judged) {
   const Verdict& verdict = judged.verdict;
-  return verdict.headroom && *verdict.headroom <= nearest_roof && verdict.bound &&
-         verdict.bound != "system";
+  return verdict.headroom &&
+         *verdict.headroom <= (verdict.bound == "DRAM" ? nearest_dram_roof : nearest_roof) &&
+         verdict.bound && verdict.bound != "system";
 }
 
 }  // namespace rafter::analysis

@@ -19,9 +19,8 @@ constexpr double least_arithmetic_share = 0.1;
 // A row's floating-point work, in its main precision.
 struct Arithmetic {
   Precision precision = Precision::fp64;
-  double flops = 0;
   double instructions = 0;
-  std::map<int, double> flops_by_width;
+  std::map<int, double> by_width;  // instructions
   std::map<Operation, double> instructions_by_operation;
   int bits = 0;    // the width that does most
   int widest = 0;  // that is worth having on this machine
@@ -38,15 +37,14 @@ std::optional<Arithmetic> arithmetic_of(const Subject& row) {
   Arithmetic mix{*precision};
   for (const auto& [kind, done] : row.work.mix) {
     if (kind.precision != *precision) continue;
-    mix.flops += done.amount;
     mix.instructions += done.instructions;
-    mix.flops_by_width[kind.bits] += done.amount;
+    mix.by_width[kind.bits] += done.instructions;
     mix.instructions_by_operation[kind.operation] += done.instructions;
   }
-  if (mix.flops == 0 ||
+  if (mix.instructions == 0 ||
       mix.instructions < least_arithmetic_share * row.work.instructions.value_or(0))
     return std::nullopt;
-  mix.bits = std::ranges::max_element(mix.flops_by_width, {}, [](const auto& entry) {
+  mix.bits = std::ranges::max_element(mix.by_width, {}, [](const auto& entry) {
                return entry.second;
              })->first;
   double best = 0;
@@ -125,8 +123,10 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
 
 void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
   if (row.loop->kind != KernelKind::loop || mix.bits >= mix.widest ||
-      mix.flops_by_width.at(mix.bits) < 0.7 * mix.flops)
+      mix.by_width.at(mix.bits) < 0.6 * mix.instructions)
     return;
+  // A loop that only drives a function has nothing of its own to vectorise.
+  if (row.loop->code.calls && mix.instructions < 3 * row.loop->trips.value_or(0)) return;
   const double saved = saved_by(row, widening_gain(row, mix));
   if (mix.bits == 0) {
     const Obstacle obstacle = obstacle_to_vectors(row, mix);

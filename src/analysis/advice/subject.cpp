@@ -95,7 +95,7 @@ double Subject::seconds_to_move() const {
 }
 
 double Subject::memory_seconds() const {
-  if (judged.verdict.bound == "latency") return seconds;
+  if (judged.verdict.bound == "latency" || judged.verdict.bound == "DRAM") return seconds;
   if (!work.bytes.contains(Level::l2)) return seconds > 2 * core_seconds() ? seconds : 0;
   // Where the lines take longer than the instructions, they also explain what neither does.
   const double moving = seconds_to_move();

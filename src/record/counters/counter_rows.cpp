@@ -61,6 +61,11 @@ void add_counters(const CounterFacts& facts,
     for (const symbols::CodeAddress address : addresses[row]) {
       if (const auto found = facts.by_address.find(address); found != facts.by_address.end())
         add_share(counts, found->second);
+      if (const auto found = facts.sampled_loads.find(address);
+          found != facts.sampled_loads.end()) {
+        profile.kernels[row].self += found->second;
+        profile.total += found->second;
+      }
     }
     charge_row(profile.kernels[row], counts);
   }

@@ -14,6 +14,8 @@
 
 namespace rafter::record {
 
+constexpr std::string_view load_latency = "load_latency";
+
 perf_event_attr attributes_of(const PlannedEvent& event, bool socket_wide) {
   const counters::Encoding& encoding = event.encoding;
   perf_event_attr attributes =
@@ -25,6 +27,7 @@ perf_event_attr attributes_of(const PlannedEvent& event, bool socket_wide) {
                   .config = encoding.config[0],
                   .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING};
   }
+  if (event.name == load_latency) attributes.precise_ip = 2;
   attributes.config1 = encoding.config[1];
   attributes.config2 = encoding.config[2];
   return attributes;
@@ -117,6 +120,10 @@ void CounterSampler::collect(bool last) {
     const auto address = images_[event.process].locate(*event.registers[symbols::program_counter]);
     samples_[address.value_or(symbols::unsampled)][event.counter] +=
         static_cast<double>(plan_.core[event.counter].encoding.period);
+    if (plan_.core[event.counter].name == load_latency && address) {
+      sampled_loads_[*address] +=
+          {.sampled_loads = 1, .sampled_load_cycles = static_cast<double>(event.size)};
+    }
   }
 }
 
@@ -140,6 +147,7 @@ void CounterSampler::stop() {
   facts_ = core_totals(plan_.core, rings_->tallies());
   read_sockets();
   collect(true);
+  facts_.sampled_loads = std::move(sampled_loads_);
   facts_.warnings.insert(facts_.warnings.end(), plan_.warnings.begin(), plan_.warnings.end());
   if (dropped_ > 0) {
     facts_.warnings.push_back(

@@ -16,6 +16,7 @@ struct CounterFacts {
   counters::Counts socket;
   counters::Counts constants;  // which formulas need beside the counts
   std::map<symbols::CodeAddress, counters::Counts> by_address;
+  std::map<symbols::CodeAddress, Work> sampled_loads;
   std::vector<Warning> warnings;
 };
 
@@ -46,6 +47,7 @@ class CounterSampler {
   std::unique_ptr<PerfRings> rings_;
   std::vector<std::pair<const PlannedEvent*, Descriptor>> sockets_;
   std::map<symbols::CodeAddress, std::map<int, double>> samples_;
+  std::map<symbols::CodeAddress, Work> sampled_loads_;
   std::uint64_t dropped_ = 0;
   CounterFacts facts_;
 };

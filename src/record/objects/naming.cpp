@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/text.h"
 #include "record/objects/source_names.h"
@@ -22,7 +23,11 @@ bool is_library_source(const std::string& file) {
 
 // "Grid" of "Grid::resize(int)"; empty for a function that is in no class or namespace.
 std::string scope_of(const std::string& function) {
-  const std::string name = function.substr(0, function.find('('));
+  constexpr std::string_view nameless = "(anonymous namespace)::";
+  const std::size_t start = has(function, nameless) && function.find(nameless) == function.find('(')
+                                ? function.find(nameless) + nameless.size()
+                                : 0;
+  const std::string name = function.substr(start, function.find('(', start) - start);
   const std::size_t end = name.rfind("::");
   return end == std::string::npos ? "" : name.substr(0, end);
 }
@@ -63,15 +68,34 @@ std::vector<Namer::Caller> Namer::callers_in_source(const FoundObject& object) {
   for (const symbols::CodeAddress address : object.path) {
     if (callers.size() >= most_callers) break;
     if (is_library(address)) continue;
-    const std::vector<symbols::Frame> frames =
-        address.module == CallPaths::named_module
-            ? std::vector{paths_.named_frames()[address.offset]}
-            : catalog_[address.module].frames_at(address.offset);
+    std::vector<symbols::Frame> frames = address.module == CallPaths::named_module
+                                             ? std::vector{paths_.named_frames()[address.offset]}
+                                             : catalog_[address.module].frames_at(address.offset);
+    // Debug information leaves the scopes out of a local function's name.
+    if (address.module != CallPaths::named_module) {
+      symbols::Module& module = catalog_[address.module];
+      frames.front().name = module.name_of(module.function_at(address.offset));
+    }
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
       if (frame->line > 0 && !is_library_source(frame->file)) callers.push_back({*frame, address});
     }
   }
   return callers;
+}
+
+std::span<const std::string> Namer::lines_of(const Caller& caller) {
+  namespace fs = std::filesystem;
+  const std::string& file = caller.frame.file;
+  std::error_code gone;
+  if (caller.address.module != CallPaths::named_module && !sources_.lines(file).empty() &&
+      fs::last_write_time(file, gone) >
+          fs::last_write_time(catalog_[caller.address.module].path(), gone) +
+              std::chrono::seconds(1) &&
+      !gone) {
+    changed_.insert(file.substr(file.rfind('/') + 1));
+    return {};
+  }
+  return sources_.lines(file);
 }
 
 // Fortran's debug information gives every array of one `allocate` the same place. They are
@@ -99,7 +123,7 @@ DataObject Namer::heap_object(const FoundObject& object) {
   for (const Caller& caller : callers_in_source(object)) {
     const symbols::Frame& frame = caller.frame;
     if (!scope.empty() && scope_of(frame.name) == scope) continue;
-    SourcePlace place{sources_.lines(frame.file), frame.line, frame.column, frame.declared_line};
+    SourcePlace place{lines_of(caller), frame.line, frame.column, frame.declared_line};
     SourceName found = name_at(place);
     if (!found.name.empty() && (place.ordinal = ordinal_of(caller)) > 0) found = name_at(place);
     if (!scope.empty()) {

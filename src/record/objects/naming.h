@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "record/attribution/listing.h"
@@ -17,6 +18,9 @@ class Namer {
   // Its name, kind and place.
   DataObject operator()(const FoundObject& object);
 
+  // Source files that were changed after the build, and so gave no names.
+  const std::set<std::string>& changed_files() const { return changed_; }
+
  private:
   struct Caller {
     symbols::Frame frame;
@@ -25,12 +29,14 @@ class Namer {
 
   bool is_library(symbols::CodeAddress address);
   std::vector<Caller> callers_in_source(const FoundObject& object);
+  std::span<const std::string> lines_of(const Caller& caller);
   int ordinal_of(const Caller& caller);
   DataObject heap_object(const FoundObject& object);
 
   symbols::Catalog& catalog_;
   const CallPaths& paths_;
   SourceFiles sources_;
+  std::set<std::string> changed_;
   std::map<symbols::CodeAddress, wire::ObjectId> first_made_;  // by each call on any path
 };
 

@@ -1,8 +1,11 @@
 #include "record/objects/object_rows.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
+#include "base/text.h"
 #include "record/objects/naming.h"
 
 namespace rafter::record {
@@ -196,6 +199,11 @@ void add_objects(const ObjectFacts& facts, const CountFacts& counts, const Attri
       profile.kernels[row].uses.emplace_back(with_pattern(sum)).object = object;
   }
   profile.threads = facts.threads;
+  if (const auto& changed = name.changed_files(); !changed.empty()) {
+    session.warn({"source-changed", fmt::format("Some objects are named by their lines, because {} "
+                                                "changed after the build. Build again.",
+                                                listed({changed.begin(), changed.end()}))});
+  }
   if (facts.overflowed) {
     session.warn({"too-many-objects",
                   "Some traffic is charged to no object: a thread met more than 262,143 pairs of "

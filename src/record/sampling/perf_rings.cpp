@@ -28,7 +28,7 @@ constexpr std::array register_numbers{19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
 #endif
 // A sample's size tells its kind. A tick is longer than either.
 constexpr std::size_t fault_sample_bytes = 32;
-constexpr std::size_t counter_sample_bytes = 40;
+constexpr std::size_t counter_sample_bytes = 48;
 
 // Reads one record, which may wrap around the end of its ring.
 class Record {
@@ -76,7 +76,9 @@ void read_sample(Record record, const perf_event_header& header, PerfEvent& even
                                                      : Kind::tick;
   if (event.kind != Kind::tick) {
     event.registers[symbols::program_counter] = address;
-    if (event.kind == Kind::counter) event.begin = record.next<std::uint64_t>();
+    if (event.kind == Kind::faults) return;
+    event.begin = record.next<std::uint64_t>();
+    event.size = record.next<std::uint64_t>();
     return;
   }
   if (record.next<std::uint64_t>() == PERF_SAMPLE_REGS_ABI_NONE) return;
@@ -183,7 +185,8 @@ std::unique_ptr<PerfRings> PerfRings::open(pid_t process) {
 
 std::unique_ptr<PerfRings> PerfRings::open(pid_t process, const std::vector<Counter>& counters) {
   std::vector<Counter> followers = counters;
-  for (Counter& follower : followers) follower.event.sample_type |= PERF_SAMPLE_ID;
+  for (Counter& follower : followers)
+    follower.event.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_WEIGHT;
   std::unique_ptr<PerfRings> rings(new PerfRings(false, 128 << 10));
   if (rings->attach(process, sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 0, false),
                     followers))

@@ -28,7 +28,7 @@ struct PerfEvent {
   symbols::Registers registers;  // the program's; of `faults`, only the program counter
   std::string bytes;             // a tick's stack, or a mapping's path
   std::uint64_t begin = 0;       // of a mapping
-  std::uint64_t size = 0;        // of a mapping; how many were lost
+  std::uint64_t size = 0;        // of a mapping; how many were lost; a sampled load's cycles
   std::uint64_t offset = 0;
   int parent = 0;   // the process that forked
   int counter = 0;  // the index of the one that overflowed

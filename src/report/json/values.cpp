@@ -57,7 +57,8 @@ Json with_work(Json object, const analysis::Judged& judged) {
   Json& method = object["method"];
   method = {{"seconds", value(work.method.seconds)}, {"flops", value(work.method.flops)}};
   for (const auto& [level, how] : work.method.bytes) method[name_of(level)] = value(how);
-  if (judged.latency_seconds) method["latency"] = name_of(Method::modelled);
+  if (judged.latency_seconds)
+    method["latency"] = name_of(work.sampled_loads ? Method::counter : Method::modelled);
   return object;
 }
 

@@ -29,8 +29,9 @@ const LevelStyle& style_of(Level level) { return level_styles.at(static_cast<std
 Colour colour_of(Level level) { return style_of(level).colour; }
 
 Colour colour_of_series(std::size_t index) {
-  constexpr std::array<Colour, 7> colours{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7,
-                                          0x56b4e9, 0xd55e00, 0x777777};
+  constexpr std::array<Colour, 12> colours{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7,
+                                           0x56b4e9, 0xd55e00, 0x777777, 0x332288,
+                                           0x999933, 0x882255, 0x000000, 0xddcc77};
   return colours[index % colours.size()];
 }
 

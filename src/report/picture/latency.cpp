@@ -68,8 +68,11 @@ Scene latency_scene(const Profile& profile) {
   for (const TimedPoint& point : points.points) latency.include(*point.latency);
 
   Scene scene{1000, 620, {}};
-  add_title(scene, title_of(profile, 60),
-            "Latency is modelled from the level that served each load, and knows no prefetching");
+  add_title(
+      scene, title_of(profile, 60),
+      profile.total.sampled_loads
+          ? "Latency is the mean of the processor's samples of loads"
+          : "Latency is modelled from the level that served each load, and knows no prefetching");
   if (has_windows) points.draw_time_scale(scene, {760, 36, 920, 46});
   draw_box(scene, points, latency);
   const Chart side{{700, 75, 975, 280}, latency, points.rate};

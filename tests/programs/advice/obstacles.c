@@ -11,11 +11,11 @@ KERNEL void dependence(double* x, long n) {
   for (long i = 1; i < n; ++i) x[i] = 0.5 * x[i - 1] + 0.25 * x[i];
 }
 
-KERNEL void brief(double* restrict y, const double* restrict x, long n, long length) {
+__attribute__((optimize("O1"))) KERNEL void brief(double* restrict y, const double* restrict x,
+                                                  long n, long length) {
   for (long i = 0; i < n; i += 4) {
     for (long k = 0; k < length; ++k)
       y[i + k] = ((x[i + k] + 0.5) * x[i + k] + 0.25) * x[i + k] + 1;
-    __asm__ volatile("");
   }
 }
 
@@ -26,8 +26,7 @@ int main(void) {
   for (int round = 0; round < 100000; ++round) {
     sum += reduction(x, 1024);
     dependence(y, 1024);
-    brief(y, x, 1024, 1);
-    brief(y, x, 1024, 1);
+    brief(y, x, 1024, 3);
   }
   return finish(sum + y[7]);
 }

@@ -20,6 +20,22 @@ constexpr std::uint64_t longest_string = std::uint64_t{1} << 36;
 constexpr std::uint64_t lines_per_page = 64;
 constexpr std::uint64_t sampled_line = sampled_address >> line_shift;
 
+// An unrolled loop takes several of the source's steps on each trip, with an access for each.
+[[gnu::noinline]] std::int64_t step_of(std::int64_t stride, std::uint64_t address,
+                                       std::span<const std::uint64_t> of_a_trip) {
+  constexpr std::int64_t shortest = 64;
+  constexpr std::int64_t most_copies = 16;
+  const std::int64_t length = std::abs(stride);
+  std::int64_t step = length;
+  for (const std::uint64_t other : length > shortest ? of_a_trip : of_a_trip.first(0)) {
+    const std::int64_t gap = std::abs(static_cast<std::int32_t>(other - address) + 0L);
+    if (gap >= shortest && gap < step && gap * most_copies >= length && length % gap == 0 &&
+        other - address + length <= 2UL * length)
+      step = gap;
+  }
+  return stride < 0 ? -step : step;
+}
+
 template <Coverage Chosen>
 class Replay {
  public:
@@ -131,8 +147,9 @@ class Replay {
     for (std::size_t before = 1; back == 0 && before <= std::min(header, farthest); ++before) {
       if (entries_[header - before] == entries_[header]) back = before;
     }
-    if (back != 0)
-      cell.vote(static_cast<std::int64_t>(entries_[at] - entries_[at - back]), access.size);
+    if (back == 0) return;
+    const auto stride = static_cast<std::int64_t>(entries_[at] - entries_[at - back]);
+    cell.vote(step_of(stride, entries_[at], entries_.subspan(at - back, back)), access.size);
   }
 
   [[gnu::noinline]] void play_special(Access& access, const std::uint64_t* entry) {
@@ -199,7 +216,10 @@ class Replay {
           pieces = 1;
         }
         for (; pieces != 0; --pieces, address += stride) touch_range(stream, address, size);
-        if (noted_ != nullptr) std::exchange(noted_, nullptr)->vote(stride, stream.size);
+        if (noted_ == nullptr) continue;
+        wire::Cell& cell = *std::exchange(noted_, nullptr);
+        if (objects_->wants_vote(cell))
+          cell.vote(step_of(stride, start[-1], {starts_, streams_.size()}), stream.size);
       }
       trip_ += count;
       next_turn_ = trip_ < trips_ ? next_turn_ + count * streams_.front().period : SIZE_MAX;

@@ -1,0 +1,1 @@
+rafter_test(analysis rafter_analysis rafter_record)
