@@ -13,6 +13,7 @@ include(cmake/targets.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(cmake/cuda.cmake)
 
 # Everything that a user runs: the program, what it injects, and the examples.
 add_custom_target(product)

@@ -33,8 +33,8 @@ double Judge::peak_compute_seconds(const Work& work, double threads) const {
   for (const auto& [precision, flops] : *work.flops) {
     // A file may have the roof of the vector units and not that of the matrix units.
     const InstructionClass tiles{Operation::tile, precision, 0};
-    const bool unroofed =
-        !has_all_precisions(work) && work.mix.contains(tiles) && !roofs_.of_class(tiles, threads);
+    const bool unroofed = (!has_all_precisions(work) || device_.kind == DeviceKind::gpu) &&
+                          work.mix.contains(tiles) && !roofs_.of_class(tiles, threads);
     seconds += seconds_under(roofs_.peak(precision, threads),
                              flops - (unroofed ? work.mix.at(tiles).amount : 0));
   }
@@ -80,7 +80,7 @@ double Judge::unit_compute_seconds(const Work& work, double threads) const {
 
 // To say that no roof is near takes the FLOPs, the bytes from memory, and a roof for each.
 bool Judge::can_rule_out(const Work& work, double threads) const {
-  if (has_all_precisions(work) && work.flops) return true;
+  if (has_all_precisions(work) && work.flops && device_.kind == DeviceKind::cpu) return true;
   const auto precision = main_precision(work);
   const auto is_held = [&](Level level) {
     return work.bytes.contains(level) && roofs_.bandwidth(level, threads);
@@ -132,8 +132,9 @@ Verdict Judge::operator()(const Work& work) const {
   const double threads = threads_of(work);
 
   double at_peak = peak_compute_seconds(work, threads);
-  double at_mix = std::max(at_peak, has_all_precisions(work) ? mix_compute_seconds(work, threads)
-                                                             : unit_compute_seconds(work, threads));
+  const bool has_mix = has_all_precisions(work) && device_.kind == DeviceKind::cpu;
+  double at_mix = std::max(
+      at_peak, has_mix ? mix_compute_seconds(work, threads) : unit_compute_seconds(work, threads));
   Verdict verdict{.bound = "compute"};
   for (const auto& [level, bytes] : work.bytes) {
     double least = seconds_under(roofs_.bandwidth(level, threads), bytes);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analysis/latency.h"
 #include "analysis/objects.h"
 #include "analysis/rates.h"
@@ -38,6 +40,18 @@ std::optional<Warning> above_roof_warning(const Findings& findings, bool is_impo
                              "on a quiet machine), or the real caches keep more than the "
                              "simulated ones (set them with --cache).",
                              fmt::join(names, ", "))};
+}
+
+std::vector<double> gpu_seconds_of(const Profile& profile) {
+  std::vector<double> seconds(profile.callers.size());
+  for (std::size_t index = seconds.size(); index-- > 0;) {
+    const CallNode& node = profile.callers[index];
+    const auto device = static_cast<std::size_t>(node.device);
+    if (device < profile.devices.size() && profile.devices[device].kind == DeviceKind::gpu)
+      seconds[index] += node.self.seconds.value_or(0);
+    if (node.parent) seconds[*node.parent - 1] += seconds[index];
+  }
+  return seconds;
 }
 
 }  // namespace
@@ -88,8 +102,11 @@ Findings examine(const Profile& profile) {
   for (const Work& sum : inclusive_work(profile.callers)) {
     findings.callers.push_back(judged(sum, all_joinable, nullptr));
   }
+  findings.gpu_seconds = gpu_seconds_of(profile);
   Work of_rows;
-  for (const Judged& row : findings.rows) of_rows += row.work;
+  for (const Judged& row : findings.rows) {
+    if (row.kernel->device == 0 || profile.run.passes.empty()) of_rows += row.work;
+  }
   findings.whole = profile.total;
   if (!findings.whole.seconds) findings.whole.seconds = of_rows.seconds;
   if (!findings.whole.flops) findings.whole.flops = of_rows.flops;
@@ -99,8 +116,20 @@ Findings examine(const Profile& profile) {
   return findings;
 }
 
+std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile,
+                                                          const Findings& findings) {
+  std::map<std::string, double> sums;
+  for (const CallNode& node : profile.callers) {
+    if (node.name.starts_with("aten::") && findings.gpu_seconds[node.id - 1] > 0)
+      sums[node.name] += findings.gpu_seconds[node.id - 1];
+  }
+  std::vector<std::pair<std::string, double>> operators(sums.begin(), sums.end());
+  std::ranges::stable_sort(operators, std::greater(), &std::pair<std::string, double>::second);
+  return operators;
+}
+
 std::optional<Level> level_that_holds(const Profile& profile) {
-  if (profile.devices.empty() || !profile.run.footprint_bytes) return std::nullopt;
+  if (profile.devices.size() != 1 || !profile.run.footprint_bytes) return std::nullopt;
   for (const Cache& cache : profile.devices[0].caches) {
     if (*profile.run.footprint_bytes <= static_cast<double>(cache.size_bytes)) return cache.level;
   }

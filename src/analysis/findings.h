@@ -26,16 +26,21 @@ struct Judged {
 // Points into the profile.
 struct Findings {
   Judged total;
-  std::vector<Judged> kernels;  // in the profile's order, each with the kernels under it
-  std::vector<Judged> rows;     // of the default table
-  std::vector<Row> parts;       // what each of `rows` is made of
-  std::vector<Judged> callers;  // in the profile's order, each with its callees
+  std::vector<Judged> kernels;      // in the profile's order, each with the kernels under it
+  std::vector<Judged> rows;         // of the default table
+  std::vector<Row> parts;           // what each of `rows` is made of
+  std::vector<Judged> callers;      // in the profile's order, each with its callees
+  std::vector<double> gpu_seconds;  // of each caller: on any GPU, by it and its callees
   // What the rows' shares are of: the total, with their sum for any figure that it lacks.
   Work whole;
   std::vector<Warning> warnings;
 };
 
 Findings examine(const Profile& profile);
+
+// The GPU seconds of each of PyTorch's operators, the longest first.
+std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile,
+                                                          const Findings& findings);
 
 // The nearest cache that the data stays in, if next to nothing goes beyond it.
 std::optional<Level> level_that_holds(const Profile& profile);

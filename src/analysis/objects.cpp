@@ -11,6 +11,9 @@ double bytes_at(const ObjectUse& use, Level level) {
 }
 
 double weight_of(const ObjectUse& use) {
+  // On a GPU, the stalls tell.
+  if (use.device.stall_share)
+    return bytes_at(use, Level::l1) * 1e-3 + 1e12 * *use.device.stall_share;
   return bytes_at(use, Level::l1) + 2 * bytes_at(use, Level::l2) + 4 * bytes_at(use, Level::l3) +
          12 * bytes_at(use, Level::dram);
 }
@@ -28,6 +31,7 @@ Uses merged(const std::vector<const Uses*>& parts) {
       if (use.remote_bytes) sum.remote_bytes = sum.remote_bytes.value_or(0) + *use.remote_bytes;
       if (weight_of(use) < heaviest) continue;
       heaviest = weight_of(use);
+      sum.device = use.device;
       sum.pattern = use.pattern;
       sum.stride_bytes = use.stride_bytes;
     }

@@ -36,7 +36,7 @@ std::optional<double> intensity(const Work& work, Level level) {
 }
 
 std::optional<double> vectorised_share(const Work& work) {
-  if (!has_all_precisions(work)) return std::nullopt;
+  if (!has_all_precisions(work) || work.lane_instructions) return std::nullopt;
   double all = 0;
   double vectorised = 0;
   for (const auto& [kind, done] : work.mix) {

@@ -30,13 +30,16 @@ double concurrency(const Work& work);
 // The standard error of the seconds, as a fraction of them.
 std::optional<double> time_error(const Work& work);
 
-// The work of each node of a tree (kernels or callers) with that of all nodes under it.
+// The work of each node of a tree (kernels or callers) with that of all nodes under it that are on
+// its device.
 template <class Node>
 std::vector<Work> inclusive_work(const std::vector<Node>& nodes) {
   std::vector<Work> sums(nodes.size());
   for (std::size_t index = nodes.size(); index-- > 0;) {
     sums[index] += nodes[index].self;
-    if (nodes[index].parent) sums[*nodes[index].parent - 1] += sums[index];
+    const auto parent = nodes[index].parent;
+    if (parent && nodes[*parent - 1].device == nodes[index].device)
+      sums[*parent - 1] += sums[index];
   }
   return sums;
 }

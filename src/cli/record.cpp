@@ -117,10 +117,13 @@ int run(Arguments& given) {
   const OutputFile output(given.output.value_or(store::default_path),
                           OutputFile::Earlier::keep_as_old);
 
-  const record::Recording recording = record::record(options, [] {
-    std::optional<Profile> roofs = cached_machine();
-    return roofs ? std::move(*roofs) : measure_machine();
-  });
+  const record::Recording recording = record::record(
+      options,
+      [] {
+        std::optional<Profile> roofs = cached_machine();
+        return roofs ? std::move(*roofs) : measure_machine();
+      },
+      gpu_called);
   const std::string next =
       fmt::format("rafter report {}-o roofline.svg", given.output ? *given.output + " " : "");
   const std::string summary =

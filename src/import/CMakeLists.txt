@@ -1,4 +1,4 @@
 find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_library(csv_library csv REQUIRED)
-rafter_library(import rafter_counters nlohmann_json::nlohmann_json SQLite::SQLite3 ${csv_library})
+rafter_library(import rafter_counters rafter_sass nlohmann_json::nlohmann_json SQLite::SQLite3 ${csv_library})

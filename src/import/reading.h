@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "counters/figures.h"
 #include "import/text/input.h"
 #include "model/profile.h"
+
+namespace rafter::sass {
+struct Explanation;
+}
 
 namespace rafter::import {
 
@@ -38,6 +43,8 @@ struct Entry {
   // What made its figures of `counts`, so that counts from several files can make more.
   const counters::Formulas* formulas = nullptr;
   std::vector<Launches> launches;
+  std::shared_ptr<const sass::Explanation> explanation;
+  double explained_times = 1;  // how often its launches stand for those that were measured
 
   // Leaves a figure unknown if `value` is NaN.
   void set(const std::string& figure, double value, std::string formula);

@@ -9,7 +9,9 @@
 
 namespace rafter {
 
-enum class ObjectKind { heap, global, stack, other };
+// The last three are a GPU's.
+enum class ObjectKind { heap, global, stack, other, device, shared, local };
+inline bool is_on_device(ObjectKind kind) { return kind >= ObjectKind::device; }
 
 // A variable, or all the blocks that one place allocates.
 struct DataObject {
@@ -22,6 +24,7 @@ struct DataObject {
   std::optional<double> allocations;
   std::optional<double> allocated_bytes;  // by all of them together
   std::map<int, double> share_by_node;    // of its misses, by the NUMA node that held the page
+  std::optional<std::string> host_name;   // of the allocation that a kernel's parameter points into
   bool operator==(const DataObject&) const = default;
 };
 
@@ -31,6 +34,21 @@ enum class Pattern {
   unit,      // every byte in turn
   stride,    // a constant distance, with gaps
   indirect,  // addresses that are loaded, or that follow no stride
+};
+
+// What only a GPU kernel's variable has.
+struct DeviceUse {
+  std::optional<double> sectors;  // of global memory
+  std::optional<double> ideal_sectors;
+  std::optional<double> wavefronts;  // through shared memory
+  std::optional<double> ideal_wavefronts;
+  std::optional<double> stall_share;  // of the kernel's samples: waiting for it
+  std::optional<double> blame_share;  // likewise: in the backward slice of its stores
+  double uniform_bytes = 0;           // read in a loop, from the same addresses by every thread
+  double accumulated_bytes = 0;       // stored to one address again and again
+  std::optional<std::string> file;    // of its costliest access
+  std::optional<int> line;
+  bool operator==(const DeviceUse&) const = default;
 };
 
 // What one kernel did with one object.
@@ -43,6 +61,7 @@ struct ObjectUse {
   std::int64_t stride_bytes = 0;       // from one element to the next
   double contended_bytes = 0;          // stored into lines whose other bytes other threads write
   std::optional<double> remote_bytes;  // of those at DRAM, on another NUMA node
+  DeviceUse device;
   bool operator==(const ObjectUse&) const = default;
 };
 

@@ -18,7 +18,7 @@ struct Roof {
   std::string name;  // "FP64 FMA 512-bit", "DRAM"
   RoofKind kind = RoofKind::compute;
   std::optional<Precision> precision;  // of a compute roof
-  std::optional<Level> level;          // of a bandwidth roof
+  std::optional<Level> level;          // of a bandwidth roof, but for shared memory and transfers
   // Set where the roof holds for one class of instructions: every measured compute roof, and the
   // L1 roofs of loads or stores of one width. A level's own roof has none.
   std::optional<Operation> operation;
@@ -63,7 +63,8 @@ struct Device {
   std::optional<int> units;  // a GPU's multiprocessors or compute units
   std::optional<double> clock_hz;
   std::vector<NodeLink> links;
-  std::map<int, int> node_of_cpu;  // empty unless there are several nodes
+  std::map<int, int> node_of_cpu;        // empty unless there are several nodes
+  std::optional<double> launch_seconds;  // of an empty kernel, one after the other
   bool operator==(const Device&) const = default;
 };
 

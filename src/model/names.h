@@ -28,7 +28,9 @@ constexpr auto names_of(KernelKind) {
   return std::array{"function", "inlined", "loop", "region", "gpu"};
 }
 constexpr auto names_of(Carry) { return std::array{"nothing", "reduction", "dependence"}; }
-constexpr auto names_of(ObjectKind) { return std::array{"heap", "global", "stack", "other"}; }
+constexpr auto names_of(ObjectKind) {
+  return std::array{"heap", "global", "stack", "other", "device", "shared", "local"};
+}
 constexpr auto names_of(Pattern) {
   return std::array{"unknown", "fixed", "unit", "stride", "indirect"};
 }

@@ -14,7 +14,7 @@
 namespace rafter {
 
 struct Pass {
-  std::string name;  // "time", "traffic", "count" or "counters"
+  std::string name;  // "time", "traffic", "count", "counters" or "gpu"
   double seconds = 0;
   bool operator==(const Pass&) const = default;
 };
@@ -37,6 +37,8 @@ struct SourceLine {
   int line = 0;
   std::optional<std::string> text;
   std::optional<double> seconds;
+  std::optional<double> fp64_instructions;  // on a GPU
+  std::optional<double> idle_lanes;         // likewise: summed over its instructions
   bool operator==(const SourceLine&) const = default;
 };
 
@@ -124,6 +126,7 @@ struct CallNode {
   std::optional<std::string> file;
   std::optional<int> line;  // where in this function the time is spent or the call is made
   Work self;                // without its callees
+  int device = 0;           // a GPU's work is not added to that of the host code that launched it
   bool operator==(const CallNode&) const = default;
 };
 

@@ -1,1 +1,1 @@
-rafter_library(record rafter_base rafter_model rafter_isa rafter_symbols rafter_counters fmt::fmt)
+rafter_library(record rafter_base rafter_model rafter_isa rafter_symbols rafter_import fmt::fmt)

@@ -9,6 +9,7 @@
 #include "record/attribution/callers.h"
 #include "record/counters/counter_rows.h"
 #include "record/counting/geometry.h"
+#include "record/gpu/gpu_recording.h"
 #include "record/launch/streams.h"
 #include "record/objects/fixed_places.h"
 #include "record/objects/object_rows.h"
@@ -22,8 +23,9 @@ namespace {
 class Recorder {
  public:
   Recorder(const Options& options, Input& input, Command command, Profile machine,
-           std::optional<EventPlan> events)
+           std::optional<EventPlan> events, const GpuRoofs& gpu_roofs)
       : options_(options),
+        gpu_roofs_(gpu_roofs),
         input_(input),
         session_{std::move(command), Regions(options.region), options.skip.value_or(0),
                  options.duration},
@@ -61,7 +63,8 @@ class Recorder {
       }
       time_natively();
       try {
-        if (!obstacle && may_go_on()) count_traffic();
+        if (gpu_.has_kernels() && may_go_on()) measure_gpu();
+        if (!gpu_.has_kernels() && !obstacle && may_go_on()) count_traffic();
         if (options_.timeline && counts_ && may_go_on()) recount_ = run_hidden(false, false);
       } catch (const Error& error) {
         session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
@@ -105,7 +108,9 @@ class Recorder {
 
   void count_once() {
     settings_.interval_ns = interval_ns();
+    gpu_.watch(session_);
     TranslatedPass pass = run_translated_pass(session_, {}, settings_, true);
+    gpu_.stop_watching(session_);
     note_pass("count", pass.ending);
     windows_ = std::move(pass.windows);
     times_ = std::move(pass.times);
@@ -121,12 +126,20 @@ class Recorder {
 
   void time_natively() {
     const Descriptor input = input_.begin_pass();
+    gpu_.watch(session_);
     TimePass pass =
         run_time_pass(session_, {input.get()}, options_.sampler, counters_ ? &*counters_ : nullptr);
+    gpu_.stop_watching(session_);
     note_pass(counters_ ? "counters" : "time", pass.ending);
     times_ = std::move(pass.times);
     recording_.profile.run.footprint_bytes =
         1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss);
+  }
+
+  void measure_gpu() {
+    const Descriptor input = input_.begin_pass();
+    if (const auto ending = gpu_.measure(session_, input.get(), recording_.status))
+      note_pass("gpu", *ending);
   }
 
   TranslatedPass run_hidden(bool traffic, bool timed) {
@@ -210,7 +223,8 @@ class Recorder {
     if (counts_) check_agreement(attribution);
     session_.paths.adopt_early_workers();
     Profile& profile = recording_.profile;
-    profile.callers = caller_tree(session_.catalog, session_.paths, attribution);
+    profile.callers =
+        caller_tree(session_.catalog, session_.paths, attribution, gpu_.launch_nodes());
     profile.kernels = std::move(attribution.kernels);
     profile.total = attribution.total;
     if (counts_ && traffic_ && traffic_->objects) {
@@ -235,6 +249,7 @@ class Recorder {
           {"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.",
                                       *profile.total.samples)});
     }
+    gpu_.add_rows(session_, gpu_roofs_, options_.keep_source, profile);
     for (const auto* warnings : {&session_.warnings, &attribution.warnings}) {
       profile.warnings.insert(profile.warnings.end(), warnings->begin(), warnings->end());
     }
@@ -248,6 +263,7 @@ class Recorder {
   }
 
   const Options& options_;
+  const GpuRoofs& gpu_roofs_;
   Input& input_;
   Session session_;
   Recording recording_;
@@ -259,11 +275,13 @@ class Recorder {
   std::optional<TranslatedPass> recount_;
   std::vector<CountedWindow> windows_;
   std::optional<CounterSampler> counters_;
+  GpuRecording gpu_;
 };
 
 }  // namespace
 
-Recording record(const Options& options, const std::function<Profile()>& machine) {
+Recording record(const Options& options, const std::function<Profile()>& machine,
+                 const GpuRoofs& gpu_roofs) {
   Input input(!options.once && !options.counters);
   Command command = find_command(options.command);
   std::vector<Cache> trial;
@@ -272,7 +290,9 @@ Recording record(const Options& options, const std::function<Profile()>& machine
   if (options.counters) events = plan_events(options.counter_table);
   Profile roofs = machine();
   if (options.caches) override_caches(roofs.devices.front().caches, *options.caches);
-  return Recorder(options, input, std::move(command), std::move(roofs), std::move(events)).run();
+  return Recorder(options, input, std::move(command), std::move(roofs), std::move(events),
+                  gpu_roofs)
+      .run();
 }
 
 }  // namespace rafter::record

@@ -31,6 +31,9 @@ struct Options {
   bool far_cache = false;
 };
 
+// Of the GPU that has this name; with none if they cannot be measured.
+using GpuRoofs = std::function<Device(const std::string& name)>;
+
 struct Recording {
   Profile profile;
   int status = 0;             // that Rafter is to pass on
@@ -40,6 +43,7 @@ struct Recording {
 // `machine` gives a profile with the roofs, and is called once the options are known to be good.
 // Throws Error if the program cannot be started. It leaves the signals that ask Rafter to stop
 // blocked, so that the profile can be saved.
-Recording record(const Options& options, const std::function<Profile()>& machine);
+Recording record(const Options& options, const std::function<Profile()>& machine,
+                 const GpuRoofs& gpu_roofs);
 
 }  // namespace rafter::record

@@ -14,10 +14,16 @@ namespace {
 
 constexpr std::size_t heading_width = 88;
 
-std::string at_roof_line(const analysis::Findings& findings) {
+std::string at_roof_line(const analysis::Findings& findings,
+                         const std::vector<analysis::Advice>& all) {
   std::vector<std::string> names;
   for (const analysis::Judged& row : findings.rows) {
-    if (analysis::is_at_roof(row) && 10 * row.work.seconds.value_or(0) >= findings.whole.seconds) {
+    const bool is_advised =
+        row.kernel->kind == KernelKind::gpu && std::ranges::any_of(all, [&](const auto& advice) {
+          return advice.rows.front() == row.kernel;
+        });
+    if (analysis::is_at_roof(row) && !is_advised &&
+        10 * row.work.seconds.value_or(0) >= findings.whole.seconds) {
       names.push_back(
           fmt::format("{} ({})", label(*row.kernel, WorkTable::name_width), *row.verdict.bound));
     }
@@ -44,8 +50,9 @@ std::string place_of(const analysis::Advice& advice) {
 
 std::string fix_first_section(const Profile& profile, const analysis::Findings& findings,
                               const TextOptions& options) {
-  if (profile.total.method.flops != Method::counted || findings.rows.empty()) return "";
   const std::vector<analysis::Advice> all = analysis::advise(profile, findings);
+  if (all.empty() && profile.objects.empty() && profile.total.method.flops != Method::counted)
+    return "";
   std::string text;
   for (int number = 0;
        const analysis::Advice& advice : options.all_rows ? all : analysis::fix_first(all)) {
@@ -54,7 +61,7 @@ std::string fix_first_section(const Profile& profile, const analysis::Findings& 
                         format_seconds(advice.saved_seconds),
                         wrapped("  ", advice.evidence + " " + advice.change, 3));
   }
-  const std::string at_roof = at_roof_line(findings);
+  const std::string at_roof = at_roof_line(findings, all);
   if (text.empty())
     return "\n" + bold("Fix first", options.colour) + "\n" +
            (at_roof.empty() ? "   Nothing that Rafter can name would save 1% of the time.\n"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/units.h"
 #include "report/names.h"
 #include "report/report.h"
 #include "report/table.h"
@@ -26,7 +27,10 @@ std::string frame_label(const CallNode& node, std::size_t width) {
 
 std::string caller_tree(const Profile& profile, const TextOptions& options) {
   const analysis::Findings findings = analysis::examine(profile);
-  const auto seconds = [&](int id) { return findings.callers[id - 1].work.seconds.value_or(0); };
+  const auto seconds = [&](int id) {
+    return std::max(findings.callers[id - 1].work.seconds.value_or(0),
+                    findings.gpu_seconds[id - 1]);
+  };
   std::vector<std::vector<int>> callees(profile.callers.size() + 1);
   for (const CallNode& node : profile.callers) {
     if (options.all_rows || seconds(node.id) >= 0.01 * profile.total.seconds.value_or(0)) {
@@ -34,6 +38,8 @@ std::string caller_tree(const Profile& profile, const TextOptions& options) {
     }
   }
   const WorkTable table(findings.whole, options.colour);
+  const Work nothing;
+  const WorkTable unshared(nothing, options.colour);  // a GPU's time is no share of the host's
   std::string text = table.heading("call path", tree_width);
   std::vector<std::pair<int, std::size_t>> pending{{0, 0}};
   while (!pending.empty()) {
@@ -41,8 +47,15 @@ std::string caller_tree(const Profile& profile, const TextOptions& options) {
     pending.pop_back();
     if (id != 0) {
       const std::string indent(std::min(depth - 1, deepest_indent), ' ');
-      text += table.row(indent + frame_label(profile.callers[id - 1], tree_width - indent.size()),
-                        findings.callers[id - 1], tree_width);
+      const double on_gpu = findings.gpu_seconds[id - 1];
+      const std::string note = on_gpu > 0 ? fmt::format(" [GPU {}]", format_seconds(on_gpu)) : "";
+      const bool is_launched = profile.callers[id - 1].device != 0;
+      text += (is_launched ? unshared : table)
+                  .row(indent +
+                           frame_label(profile.callers[id - 1],
+                                       tree_width - indent.size() - note.size()) +
+                           note,
+                       findings.callers[id - 1], tree_width);
     }
     std::ranges::stable_sort(callees[id], {}, seconds);
     for (const int callee : callees[id]) pending.emplace_back(callee, depth + 1);

@@ -141,7 +141,9 @@ std::string object_table(const Profile& profile, const analysis::Findings& findi
       line.add("kernel_name", kernel->name);
       for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram})
         line.add(fmt::format("bytes_{}", name_of(level)),
-                 std::round(analysis::bytes_at(use, level)));
+                 level == Level::l1 || !is_on_device(object.kind)
+                     ? std::optional(std::round(analysis::bytes_at(use, level)))
+                     : std::nullopt);
       line.add("pattern",
                use.pattern == Pattern::unknown ? std::nullopt : std::optional(use.pattern));
       line.add("stride_bytes", use.pattern == Pattern::stride

@@ -54,6 +54,8 @@ std::string roof_table(const Device& device, bool colour) {
   text += "\n";
   text += roofs_of_kind(device, RoofKind::compute, "GFLOP/s (int8: GOP/s)", colour);
   text += roofs_of_kind(device, RoofKind::bandwidth, "GB/s", colour);
+  if (device.launch_seconds)
+    text += fmt::format("\nA launch costs {}\n", format_seconds(*device.launch_seconds));
   if (device.latencies.empty()) return text;
   text += "\n" + bold(fmt::format("{:<26}{:>12}{:>12}", "Level", "latency", "size"), colour) + "\n";
   for (const Latency& latency : device.latencies) {

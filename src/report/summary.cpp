@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/rates.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "model/names.h"
 #include "report/advice.h"
@@ -83,12 +84,14 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
   return text + (levels.empty() ? "\n" : fmt::format(" {} GB/s\n", fmt::join(levels, ", ")));
 }
 
-std::string kernel_table(const Findings& findings, const TextOptions& options) {
-  const WorkTable table(findings.whole, options.colour);
-  const double whole = findings.whole.seconds.value_or(0);
-  std::string text = "\n" + table.heading("kernel");
+std::string kernel_table(const std::string& subject, const std::vector<Judged>& rows,
+                         const Work& sum, const TextOptions& options) {
+  if (rows.empty()) return "";
+  const WorkTable table(sum, options.colour);
+  const double whole = sum.seconds.value_or(0);
+  std::string text = "\n" + table.heading(subject);
   std::size_t shown = 0;
-  for (const Judged& row : findings.rows) {
+  for (const Judged& row : rows) {
     const double seconds = row.work.seconds.value_or(0);
     if (!options.all_rows &&
         (shown == rows_on_a_screen || (seconds < 0.005 * whole && row.work.samples)))
@@ -96,17 +99,51 @@ std::string kernel_table(const Findings& findings, const TextOptions& options) {
     text += table.row(label(*row.kernel, WorkTable::name_width), row);
     ++shown;
   }
-  if (const std::size_t left = findings.rows.size() - shown; left > 0) {
+  if (const std::size_t left = rows.size() - shown; left > 0) {
     Work others;
-    for (; shown < findings.rows.size(); ++shown) others += findings.rows[shown].work;
+    for (; shown < rows.size(); ++shown) others += rows[shown].work;
     text += fmt::format("{:>5}  {} other{}\n", table.share(others), left, left == 1 ? "" : "s");
   }
   return text;
 }
 
+// A recording has a table for each device, whose rows add up to that device's time.
+std::string kernel_tables(const Profile& profile, const Findings& findings,
+                          const TextOptions& options) {
+  std::map<int, std::vector<Judged>, std::greater<>> by_device;
+  for (const Judged& row : findings.rows)
+    by_device[profile.run.passes.empty() ? 0 : row.kernel->device].push_back(row);
+  std::string text;
+  for (const auto& [device, rows] : by_device) {
+    Work sum;
+    for (const Judged& row : rows) sum += row.work;
+    if (device > 0 && device < std::ssize(profile.devices)) {
+      text += fmt::format("\n{}: busy for {}", fitted(profile.devices[device].name, 60),
+                          format_seconds(sum.seconds.value_or(0)));
+    }
+    text += kernel_table(device == 0 ? "kernel" : "GPU kernel", rows,
+                         device == 0 ? findings.whole : sum, options);
+  }
+  std::vector<std::string> operators;
+  for (const auto& [name, seconds] : analysis::gpu_operators(profile, findings))
+    operators.push_back(fmt::format("{} {}", name, format_seconds(seconds)));
+  return operators.empty()
+             ? text
+             : text + "\n" +
+                   wrapped("By operator:",
+                           listed(operators, options.all_rows ? operators.size() : 8), 2);
+}
+
 std::string region_table(const Profile& profile, const Findings& findings,
                          const TextOptions& options) {
-  const WorkTable table(findings.whole, options.colour);
+  std::map<int, Work> wholes{{0, findings.whole}};
+  for (const Judged& row : findings.rows) {
+    if (row.kernel->device != 0) wholes[row.kernel->device] += row.work;
+  }
+  const auto table_for = [&](int device) {
+    return WorkTable(profile.run.passes.empty() ? findings.whole : wholes[device], options.colour);
+  };
+  int device = 0;
   std::string text;
   if (!findings.rows.empty() && findings.rows[0].kernel->kind == KernelKind::region) return text;
   for (const Judged& region : findings.kernels) {
@@ -115,10 +152,10 @@ std::string region_table(const Profile& profile, const Findings& findings,
     for (auto above = region.kernel->parent; above && indent.size() < 16; indent += "  ") {
       above = profile.kernels[*above - 1].parent;
     }
-    text +=
-        table.row(indent + label(*region.kernel, WorkTable::name_width - indent.size()), region);
+    text += table_for(device = region.kernel->device)
+                .row(indent + label(*region.kernel, WorkTable::name_width - indent.size()), region);
   }
-  return text.empty() ? text : "\n" + table.heading("region") + text;
+  return text.empty() ? text : "\n" + table_for(device).heading("region") + text;
 }
 
 }  // namespace
@@ -137,7 +174,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
                         format_bytes(*profile.run.footprint_bytes), name_of(*level));
   }
   text += fix_first_section(profile, findings, options);
-  if (!findings.rows.empty()) text += kernel_table(findings, options);
+  text += kernel_tables(profile, findings, options);
   text += region_table(profile, findings, options);
   text += "\n" + warning_lines(findings.warnings) +
           fmt::format("{}.", fmt::join(method_notes(profile), "; "));

@@ -121,6 +121,10 @@ std::vector<std::string> method_notes(const Profile& profile) {
   const Methods& method = profile.total.method;
   std::vector<std::string> notes;
   if (method.seconds) notes.push_back(fmt::format("Times {}", name_of(*method.seconds)));
+  if (profile.devices.size() > 1 && !method.flops) {
+    notes.emplace_back("GPU times from CUPTI, and its counts scaled up from a few launches");
+    return notes;
+  }
   if (!profile.evidence.origins.empty()) {
     notes.emplace_back("FLOPs and bytes from counters");
     return notes;

@@ -56,7 +56,36 @@ std::string object_line(const DataObject& object, const ObjectUse& use) {
                      or_dash(object.size_bytes, format_bytes), byte_columns(use), where);
 }
 
+std::string variables_text(const Profile& profile, const TextOptions& options) {
+  std::string text;
+  for (const analysis::Row& row : analysis::default_rows(profile)) {
+    if (row.kernel->kind != KernelKind::gpu || row.kernel->uses.empty()) continue;
+    text += bold(padded(label(*row.kernel, 33), 34) +
+                     "memory      asked  of ideal  stalls   blame  line; on the host",
+                 options.colour) +
+            "\n";
+    for (const ObjectUse& use : analysis::uses_of(row)) {
+      const DataObject& object = profile.objects[use.object];
+      const DeviceUse& device = use.device;
+      const double ideal = device.ideal_sectors.value_or(0) + device.ideal_wavefronts.value_or(0);
+      text += fmt::format(
+          "  {}{:<8}{:>9}{:>10}{:>8}{:>8}  {}", padded(fitted(object.name, 31), 32),
+          name_of(object.kind), format_bytes(analysis::bytes_at(use, Level::l1)),
+          ideal > 0
+              ? rounded((device.sectors.value_or(0) + device.wavefronts.value_or(0)) / ideal) + "x"
+              : "-",
+          or_dash(device.stall_share, format_percent), or_dash(device.blame_share, format_percent),
+          device.file ? place_of(*device.file, device.line) : "-");
+      text += object.host_name ? fmt::format("; {}\n", fitted(*object.host_name, 40)) : "\n";
+    }
+  }
+  return text +
+         "\nBytes, sectors and wavefronts from counters; stalls and blame are shares of the "
+         "kernel's samples.\n";
+}
+
 std::string objects_text(const Profile& profile, const TextOptions& options) {
+  if (is_on_device(profile.objects.back().kind)) return variables_text(profile, options);
   const auto totals = analysis::object_totals(profile, analysis::default_rows(profile));
   std::string text =
       bold(fmt::format("{:<34}{:>8}{:>9}{:>9}{:>9}{:>9}  {}", "object, and its kernels", "size",

@@ -25,6 +25,7 @@ file(GLOB_RECURSE translator CONFIGURE_DEPENDS translator/*.cpp translator/*.S)
 add_executable(rafter-loader ${translator})
 set_target_properties(rafter-loader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR})
 target_compile_options(rafter-loader PRIVATE ${injected_options})
-target_link_options(rafter-loader PRIVATE -pie -static-libstdc++ -static-libgcc -Wl,-z,now)
+target_link_options(rafter-loader PRIVATE -pie -static-libstdc++ -static-libgcc -Wl,-z,now
+  -Wl,--disable-new-dtags "-Wl,-rpath,$ORIGIN")
 target_link_libraries(rafter-loader PRIVATE rafter_isa rafter_runtime_common)
 add_dependencies(product rafter-loader)

@@ -99,6 +99,10 @@ ALTER TABLE kernel ADD unoptimised INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kernel ADD sse_only INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kernel ADD calls_functions INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kernel ADD carry TEXT NOT NULL DEFAULT 'nothing';
+ALTER TABLE device ADD launch_seconds REAL;
+ALTER TABLE source_line ADD fp64_instructions REAL;
+ALTER TABLE source_line ADD idle_lanes REAL;
+ALTER TABLE call_node ADD device INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE node_link (
   device INTEGER NOT NULL REFERENCES device, from_node INTEGER NOT NULL, to_node INTEGER NOT NULL,
   bandwidth REAL NOT NULL, latency_seconds REAL NOT NULL);
@@ -106,14 +110,16 @@ CREATE TABLE cpu_node (
   device INTEGER NOT NULL REFERENCES device, cpu INTEGER NOT NULL, node INTEGER NOT NULL);
 CREATE TABLE object (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL, kind TEXT NOT NULL, module TEXT, file TEXT,
-  line INTEGER, size_bytes REAL, allocations REAL, allocated_bytes REAL);
+  line INTEGER, size_bytes REAL, allocations REAL, allocated_bytes REAL, host_name TEXT);
 CREATE TABLE object_node (
   object INTEGER NOT NULL REFERENCES object, node INTEGER NOT NULL, share REAL NOT NULL);
 CREATE TABLE object_use (
   kernel INTEGER NOT NULL REFERENCES kernel, object INTEGER NOT NULL REFERENCES object,
   loaded_bytes REAL NOT NULL, stored_bytes REAL NOT NULL, l2_bytes REAL NOT NULL,
   l3_bytes REAL NOT NULL, dram_bytes REAL NOT NULL, pattern TEXT NOT NULL,
-  stride_bytes INTEGER NOT NULL, contended_bytes REAL NOT NULL, remote_bytes REAL);
+  stride_bytes INTEGER NOT NULL, contended_bytes REAL NOT NULL, remote_bytes REAL, sectors REAL,
+  ideal_sectors REAL, wavefronts REAL, ideal_wavefronts REAL, stall_share REAL, blame_share REAL,
+  uniform_bytes REAL NOT NULL, accumulated_bytes REAL NOT NULL, file TEXT, line INTEGER);
 CREATE TABLE thread_traffic (
   position INTEGER PRIMARY KEY, dram_bytes REAL NOT NULL, remote_bytes REAL);
 CREATE TABLE window (

@@ -41,8 +41,9 @@ inline constexpr Table warning{"warning", "position", "id, text",
                                [](auto& w) { return std::tie(w.id, w.text); }};
 
 inline constexpr Table device{
-    "device", "id", "name, kind, allowed_cpus, units, clock_hz",
-    [](auto& d) { return std::tie(d.name, d.kind, d.allowed_cpus, d.units, d.clock_hz); }};
+    "device", "id", "name, kind, allowed_cpus, units, clock_hz, launch_seconds", [](auto& d) {
+      return std::tie(d.name, d.kind, d.allowed_cpus, d.units, d.clock_hz, d.launch_seconds);
+    }};
 inline constexpr Table cache{"cache", "device", "level, size_bytes, ways, line_bytes", [](auto& c) {
                                return std::tie(c.level, c.size_bytes, c.ways, c.line_bytes);
                              }};
@@ -91,8 +92,10 @@ inline constexpr Table kernel{
                       k.code.unoptimised, k.code.sse_only, k.code.calls, k.code.carry);
     }};
 inline constexpr Table source_line{
-    "source_line", "kernel", "file, line, text, seconds",
-    [](auto& s) { return std::tie(s.file, s.line, s.text, s.seconds); }};
+    "source_line", "kernel", "file, line, text, seconds, fp64_instructions, idle_lanes",
+    [](auto& s) {
+      return std::tie(s.file, s.line, s.text, s.seconds, s.fp64_instructions, s.idle_lanes);
+    }};
 inline constexpr Table assembly_line{
     "assembly_line", "kernel", "file_offset, text, executions, seconds",
     [](auto& a) { return std::tie(a.offset, a.text, a.executions, a.seconds); }};
@@ -110,20 +113,25 @@ inline constexpr Table node_link{
     [](auto& l) { return std::tie(l.from, l.to, l.bandwidth, l.latency_seconds); }};
 inline constexpr Table cpu_node{"cpu_node", "device", "cpu, node", key_and_value};
 inline constexpr Table object{
-    "object", "id", "name, kind, module, file, line, size_bytes, allocations, allocated_bytes",
+    "object", "id",
+    "name, kind, module, file, line, size_bytes, allocations, allocated_bytes, host_name",
     [](auto& o) {
       return std::tie(o.name, o.kind, o.module, o.file, o.line, o.size_bytes, o.allocations,
-                      o.allocated_bytes);
+                      o.allocated_bytes, o.host_name);
     }};
 inline constexpr Table object_node{"object_node", "object", "node, share", key_and_value};
 inline constexpr Table object_use{
     "object_use", "kernel",
     "object, loaded_bytes, stored_bytes, l2_bytes, l3_bytes, dram_bytes, pattern, stride_bytes, "
-    "contended_bytes, remote_bytes",
+    "contended_bytes, remote_bytes, sectors, ideal_sectors, wavefronts, ideal_wavefronts, "
+    "stall_share, blame_share, uniform_bytes, accumulated_bytes, file, line",
     [](auto& u) {
+      auto& d = u.device;
       return std::tie(u.object, u.loaded_bytes, u.stored_bytes, u.moved_bytes[0], u.moved_bytes[1],
                       u.moved_bytes[2], u.pattern, u.stride_bytes, u.contended_bytes,
-                      u.remote_bytes);
+                      u.remote_bytes, d.sectors, d.ideal_sectors, d.wavefronts, d.ideal_wavefronts,
+                      d.stall_share, d.blame_share, d.uniform_bytes, d.accumulated_bytes, d.file,
+                      d.line);
     }};
 inline constexpr Table thread_traffic{
     "thread_traffic", "position", "dram_bytes, remote_bytes",
@@ -133,8 +141,8 @@ inline constexpr Table window{"window", "work", "thread, start_seconds, end_seco
 inline constexpr Table window_kernel{"window_kernel", "position", "kernel, instructions",
                                      key_and_value};
 inline constexpr Table call_node{
-    "call_node", "work", "id, parent, name, module, file, line",
-    [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line); }};
+    "call_node", "work", "id, parent, name, module, file, line, device",
+    [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line, c.device); }};
 
 }  // namespace tables
 }  // namespace rafter::store

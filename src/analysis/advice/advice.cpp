@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/advice/gpu.h"
 #include "analysis/advice/subject.h"
 
 namespace rafter::analysis {
@@ -16,10 +17,9 @@ constexpr std::size_t most_first = 3;
 constexpr double nearest_roof = 1.5;
 // That roof is the best of several patterns, and a loop that also writes stays below it.
 constexpr double nearest_dram_roof = 1.8;
+constexpr double nearest_gpu_roof = 1.25;
 
-}  // namespace
-
-std::vector<Advice> advise(const Profile& profile, const Findings& findings) {
+std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findings) {
   if (profile.devices.empty() || profile.total.method.flops != Method::counted) return {};
   const Setting setting{profile, findings, profile.devices.front(), Roofs(profile.devices.front()),
                         inclusive_uses(profile)};
@@ -48,6 +48,14 @@ std::vector<Advice> advise(const Profile& profile, const Findings& findings) {
   std::erase_if(found, [&](const Advice& advice) {
     return !(advice.saved_seconds >= least_of_the_run * whole);
   });
+  return found;
+}
+
+}  // namespace
+
+std::vector<Advice> advise(const Profile& profile, const Findings& findings) {
+  std::vector<Advice> found = advise_on_host(profile, findings);
+  std::ranges::move(advise_on_gpus(profile, findings), std::back_inserter(found));
   std::ranges::stable_sort(found, std::greater(), &Advice::saved_seconds);
   return found;
 }
@@ -69,6 +77,8 @@ std::vector<Advice> fix_first(const std::vector<Advice>& all) {
 
 bool is_at_roof(const Judged& judged) {
   const Verdict& verdict = judged.verdict;
+  if (judged.kernel != nullptr && judged.kernel->kind == KernelKind::gpu)
+    return verdict.bound && verdict.headroom && *verdict.headroom <= nearest_gpu_roof;
   return verdict.headroom &&
          *verdict.headroom <= (verdict.bound == "DRAM" ? nearest_dram_roof : nearest_roof) &&
          verdict.bound && verdict.bound != "system";

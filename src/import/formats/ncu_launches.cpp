@@ -103,7 +103,9 @@ void NcuLaunches::add(int number, std::string_view text) {
 
 std::size_t NcuLaunches::entry_of_launch() {
   const auto [found, added] =
-      entries_.try_emplace(launch_.device + '\n' + launch_.kernel, reading_.entries.size());
+      entries_.try_emplace(launch_.device + '\n' + launch_.kernel +
+                               (input_.part_launches_by_shape ? launch_.grid + launch_.block : ""),
+                           reading_.entries.size());
   if (added) {
     reading_.add(input_, {.name = launch_.kernel,
                           .kind = KernelKind::gpu,

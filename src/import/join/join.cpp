@@ -9,6 +9,7 @@
 #include "import/join/devices.h"
 #include "import/join/kernels.h"
 #include "import/recipes.h"
+#include "sass/blame.h"
 
 namespace rafter::import {
 namespace {
@@ -183,8 +184,13 @@ Profile join(Readings readings, const std::map<Machine, Device>& roofs) {
   }
   set_total(profile, all);
   for (Joined& each : all) {
-    profile.kernels.push_back(
+    const auto explanation = each.entry.explanation;
+    const double times = each.entry.explained_times;
+    Kernel& kernel = profile.kernels.emplace_back(
         kernel_of(std::move(each), static_cast<int>(profile.kernels.size()) + 1));
+    if (explanation) sass::add_explanation(*explanation, times, kernel, profile);
+    if (explanation && kernel.self.seconds)
+      sass::add_device_paths(explanation->paths, kernel, *kernel.self.seconds, {}, profile.callers);
   }
   profile.devices = devices.finish();
   append(profile.warnings, what_is_missing(profile, tools));

@@ -44,6 +44,7 @@ void scale(Entry& entry, double calls) {
     figure.formula = fmt::format("({}) * {} / {} launches", figure.formula, calls, *entry.calls);
   }
   entry.calls = calls;
+  entry.explained_times *= factor;
   entry.formulas = nullptr;  // its counts stay those of the launches that were measured
 }
 
@@ -126,6 +127,9 @@ void Kernels::merge(Joined& into, Entry more, const std::string& file) {
   if (!entry.file) std::tie(entry.file, entry.line) = std::tie(more.file, more.line);
   if (!entry.threads) entry.threads = more.threads;
   if (!entry.calls) entry.calls = more.calls;
+  if (!entry.explanation)
+    std::tie(entry.explanation, entry.explained_times) =
+        std::pair(more.explanation, more.explained_times);
   if (entry.launches.empty() && !into.is_scaled) entry.launches = std::move(more.launches);
 }
 

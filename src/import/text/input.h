@@ -51,6 +51,9 @@ class Input {
   [[noreturn]] void fail_here(const std::string& cause, const std::string& hint) const;
   [[noreturn]] void fail_truncated(const std::string& evidence) const;
 
+  // For a reader of GPU launches: each shape of a kernel gets an entry of its own.
+  bool part_launches_by_shape = false;
+
  private:
   bool fill();
   std::optional<Mark> decimal() const;

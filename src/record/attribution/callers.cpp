@@ -21,8 +21,9 @@ class Builder {
     // Debug information is slow to read, so only the busiest calls get their lines.
     std::map<CodeAddress, double> weights;
     for (const CallPaths::Node& node : paths.nodes()) {
-      const double weight =
-          node.time.thread_seconds + node.time.blocked_seconds + (node.work > 0 ? 1e-4 : 0);
+      const double weight = node.time.thread_seconds + node.time.blocked_seconds +
+                            (node.work > 0 ? 1e-4 : 0) + node.gpu_seconds;
+      if (node.gpu_seconds > 0) weights[node.address] += weight;
       for (PathId id = node.parent; weight > 0 && id != CallPaths::root;
            id = paths.nodes()[id].parent) {
         weights[paths.nodes()[id].address] += weight;
@@ -60,15 +61,6 @@ class Builder {
     return ids_[key] = node.id;
   }
 
-  std::vector<CallNode> nodes;
-
- private:
-  symbols::Frame plain_frame(CodeAddress address) {
-    if (address.module == CallPaths::named_module) return paths_.named_frames()[address.offset];
-    symbols::Module& module = catalog_[address.module];
-    return {.name = module.name_of(module.function_at(address.offset))};
-  }
-
   int caller(PathId id) {
     if (as_caller_[id] >= 0) return as_caller_[id];
     const CallPaths::Node& node = paths_.nodes()[id];
@@ -79,6 +71,15 @@ class Builder {
       at = child(at, frame, node.address);
     }
     return as_caller_[id] = at;
+  }
+
+  std::vector<CallNode> nodes;
+
+ private:
+  symbols::Frame plain_frame(CodeAddress address) {
+    if (address.module == CallPaths::named_module) return paths_.named_frames()[address.offset];
+    symbols::Module& module = catalog_[address.module];
+    return {.name = module.name_of(module.function_at(address.offset))};
   }
 
   symbols::Catalog& catalog_;
@@ -128,8 +129,9 @@ struct Evidence {
 }  // namespace
 
 std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& paths,
-                                  Attribution& attribution) {
+                                  Attribution& attribution, std::map<PathId, int>& launches) {
   Builder builder(catalog, paths);
+  for (auto& [path, node] : launches) node = builder.caller(path);
   std::map<CodeAddress, Shares> by_address;
   std::map<const symbols::Function*, Evidence> by_function;
   const auto function_of = [&](CodeAddress address) {

@@ -10,7 +10,8 @@ namespace rafter::record {
 
 // Each kernel's counts are divided among its callers as the translated pass's stacks divide them.
 // Where they cannot be, the tree has only times, and `attribution` gets a warning.
+// The nodes that `launches` end at come back in its values.
 std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& paths,
-                                  Attribution& attribution);
+                                  Attribution& attribution, std::map<PathId, int>& launches);
 
 }  // namespace rafter::record

@@ -15,10 +15,11 @@ namespace {
 constexpr std::size_t most_callers = 12;
 
 bool is_library_source(const std::string& file) {
-  return has(file, "/include/c++/") || has(file, "/site-packages/") ||
-         has(file, "/dist-packages/") || has(file, "/lib/python3") ||
-         file.starts_with("/usr/include/") || file.starts_with("/usr/lib/") ||
-         file.starts_with('<');
+  return has(file, "/include/c++/") || has(file, "/include/cuda") ||
+         has(file, "/include/thrust/") || has(file, "/include/cccl/") ||
+         has(file, "/site-packages/") || has(file, "/dist-packages/") ||
+         has(file, "/lib/python3") || file.starts_with("/usr/include/") ||
+         file.starts_with("/usr/lib/") || file.starts_with('<');
 }
 
 // "Grid" of "Grid::resize(int)"; empty for a function that is in no class or namespace.

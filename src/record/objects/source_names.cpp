@@ -59,10 +59,9 @@ Tokens statement_at(const SourcePlace& place) {
   while (first > 1 && first > place.line - 4) {
     const std::string_view before = trimmed(place.lines[first - 2]);
     const std::string_view own = trimmed(place.lines[first - 1]);
-    if (before.empty() || !(has("=(&\\", before.substr(before.size() - 1)) ||
-                            before.ends_with("*)") || own.starts_with('=') ||
-                            (before.ends_with(',') &&
-                             std::ranges::count(before, '(') > std::ranges::count(before, ')')))) {
+    if (before.empty() ||
+        !(has("=(&\\", before.substr(before.size() - 1)) || before.ends_with("*)") ||
+          own.starts_with('=') || before.ends_with(','))) {
       break;
     }
     --first;
@@ -221,8 +220,10 @@ bool is_returned(const SourcePlace& place, const std::string& name) {
 
 SourceName name_at(const SourcePlace& place) {
   if (place.line < 1 || place.line > std::ssize(place.lines)) return {};
-  const std::vector<Candidate> found = candidates_in(statement_at(place));
+  std::vector<Candidate> found = candidates_in(statement_at(place));
   if (found.empty()) return {};
+  if (found.back().column > 0)
+    std::erase_if(found, [](const Candidate& other) { return other.column < 0; });
   const Candidate* chosen = &found[std::min<std::size_t>(place.ordinal, found.size() - 1)];
   if (place.column > 0 && found.back().column != 0) {
     chosen = &found.front();

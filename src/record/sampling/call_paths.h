@@ -36,8 +36,9 @@ class CallPaths {
     PathId parent = root;
     symbols::CodeAddress address;
     bool selected = false;
-    AddressTime time;  // of samples that end here
-    double work = 0;   // likewise, from the translated pass
+    AddressTime time;        // of samples that end here
+    double work = 0;         // likewise, from the translated pass
+    double gpu_seconds = 0;  // of the kernels that it launched
   };
 
   // With `only`, a path is selected if it leads through a function of that name.

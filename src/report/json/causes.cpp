@@ -11,7 +11,7 @@
 namespace rafter::report {
 namespace {
 
-Json with_use(Json object, const ObjectUse& use) {
+Json with_use(Json object, const ObjectUse& use, const DataObject& of) {
   for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram})
     object["bytes"][name_of(level)] = value(std::round(analysis::bytes_at(use, level)));
   object["loaded_bytes"] = value(std::round(use.loaded_bytes));
@@ -19,6 +19,16 @@ Json with_use(Json object, const ObjectUse& use) {
   object["remote_bytes"] = value(use.remote_bytes);
   object["pattern"] = use.pattern == Pattern::unknown ? Json() : value(use.pattern);
   object["stride_bytes"] = use.pattern == Pattern::stride ? Json(use.stride_bytes) : Json();
+  if (!is_on_device(of.kind)) return object;
+  for (const char* level : {"L2", "L3", "DRAM"}) object["bytes"][level] = nullptr;
+  const DeviceUse& device = use.device;
+  object.update({{"sectors", value(device.sectors)},
+                 {"ideal_sectors", value(device.ideal_sectors)},
+                 {"wavefronts", value(device.wavefronts)},
+                 {"ideal_wavefronts", value(device.ideal_wavefronts)},
+                 {"stall_share", value(device.stall_share)},
+                 {"blame_share", value(device.blame_share)},
+                 {"host_name", value(of.host_name)}});
   return object;
 }
 
@@ -32,14 +42,15 @@ Json object_of(const DataObject& object, const analysis::ObjectTotal& total) {
                           {"line", value(object.line)},
                           {"allocations", value(object.allocations)},
                           {"allocated_bytes", value(object.allocated_bytes)}},
-                         total.use);
+                         total.use, object);
   result["method"] = {
       {"L1", "sampled"}, {"L2", "simulated"}, {"L3", "simulated"}, {"DRAM", "simulated"}};
+  if (is_on_device(object.kind)) result["method"] = {{"L1", name_of(Method::counter)}};
   result["nodes"] = nullptr;
   for (const auto& [node, share] : object.share_by_node)
     result["nodes"][std::to_string(node)] = share;
-  result["kernels"] = list(total.by_row, [](const auto& part) {
-    return with_use({{"kernel", part.first->id}, {"name", part.first->name}}, part.second);
+  result["kernels"] = list(total.by_row, [&](const auto& part) {
+    return with_use({{"kernel", part.first->id}, {"name", part.first->name}}, part.second, object);
   });
   return result;
 }
@@ -63,7 +74,8 @@ void add_objects(const Profile& profile, const analysis::Findings& findings, Jso
   const std::vector<analysis::Uses> uses = analysis::inclusive_uses(profile);
   for (std::size_t index = 0; index < uses.size(); ++index) {
     root["kernels"][index]["objects"] = list(uses[index], [&](const ObjectUse& use) {
-      return with_use({{"id", use.object + 1}, {"name", profile.objects[use.object].name}}, use);
+      return with_use({{"id", use.object + 1}, {"name", profile.objects[use.object].name}}, use,
+                      profile.objects[use.object]);
     });
   }
   root["objects"] = list(analysis::object_totals(profile, findings.parts),

@@ -51,10 +51,12 @@ Json device_object(const Device& device) {
   Json roofs = Json::array();
   Json access_roofs = Json::array();
   Json spec_roofs = Json::array();
+  Json other_roofs = Json::array();
   for (const Roof& roof : device.roofs) {
-    (roof.specified                 ? spec_roofs
-     : roof.level && roof.operation ? access_roofs
-                                    : roofs)
+    (roof.specified                                    ? spec_roofs
+     : roof.kind == RoofKind::bandwidth && !roof.level ? other_roofs
+     : roof.level && roof.operation                    ? access_roofs
+                                                       : roofs)
         .push_back(roof_object(roof));
   }
   return {{"name", device.name},
@@ -72,6 +74,8 @@ Json device_object(const Device& device) {
           {"roofs", roofs},
           {"access_roofs", access_roofs},
           {"spec_roofs", spec_roofs},
+          {"other_roofs", other_roofs},
+          {"launch_seconds", value(device.launch_seconds)},
           {"links", list(device.links,
                          [](const NodeLink& link) -> Json {
                            return {{"from", link.from},
@@ -143,6 +147,8 @@ std::string json(const Profile& profile, bool with_callers) {
                         {"module", value(node.module)},
                         {"file", value(node.file)},
                         {"line", value(node.line)},
+                        {"device", node.device},
+                        {"gpu_seconds", findings.gpu_seconds[node.id - 1]},
                         {"self_seconds", value(node.self.seconds)}},
                        findings.callers[node.id - 1]);
     });
@@ -150,6 +156,10 @@ std::string json(const Profile& profile, bool with_callers) {
   add_objects(profile, findings, root);
   add_advice(profile, findings, root);
   add_timeline(profile, findings, root);
+  root["operators"] =
+      list(analysis::gpu_operators(profile, findings), [](const auto& each) -> Json {
+        return {{"name", each.first}, {"gpu_seconds", each.second}};
+      });
   root["saturation"] = Json::array();
   root["warnings"] = list(findings.warnings, [](const Warning& warning) -> Json {
     return {{"id", warning.id}, {"text", warning.text}};

@@ -17,9 +17,13 @@ Scene objects_scene(const Profile& profile) {
       analysis::object_totals(profile, analysis::default_rows(profile));
   totals.resize(std::min(totals.size(), most_objects));
   Scene scene{1000, 120 + row_height * static_cast<double>(totals.size())};
-  add_title(scene, title_of(profile, 70), "Bytes by object; L1 counted, and the rest simulated");
+  add_title(scene, title_of(profile, 70),
+            is_on_device(profile.objects.back().kind)
+                ? "Bytes asked of each variable, from counters"
+                : "Bytes by object; L1 counted, and the rest simulated");
   double left = 250;
   for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram}) {
+    if (level != Level::l1 && is_on_device(profile.objects.back().kind)) break;
     double most = 1;
     for (const auto& total : totals) most = std::max(most, analysis::bytes_at(total.use, level));
     double y = 80;

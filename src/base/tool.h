@@ -1,0 +1,14 @@
+// Running another program for its output.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rafter {
+
+// In the C locale, with no input, and with its output and errors in the file `output`. Returns its
+// wait status, or nothing if there is no such program.
+std::optional<int> run_tool(std::vector<std::string> words, int output);
+
+}  // namespace rafter

@@ -1,0 +1,12 @@
+if(NOT RAFTER_CUPTI_INCLUDE OR NOT RAFTER_CUDA_INCLUDE)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(rafter-cupti MODULE ${sources} ../runtime/common/python_frames.cpp)
+set_target_properties(rafter-cupti PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR})
+target_include_directories(rafter-cupti SYSTEM PRIVATE ${RAFTER_CUPTI_INCLUDE} ${RAFTER_CUDA_INCLUDE})
+target_compile_options(rafter-cupti PRIVATE -O2 -g1 -fvisibility=hidden -ffunction-sections)
+target_link_options(rafter-cupti PRIVATE -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,--gc-sections -Wl,-z,nodelete)
+target_link_libraries(rafter-cupti PRIVATE rafter_options Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(product rafter-cupti)

@@ -1,0 +1,13 @@
+rafter_library(gpu_roofs rafter_model ${CMAKE_DL_LIBS})
+
+if(RAFTER_NVCC)
+  set(image ${RAFTER_INJECTED_DIR}/roofs.fatbin)
+  foreach(chip 75 80 86 89 90a 100 120)
+    list(APPEND chips -gencode arch=compute_${chip},code=sm_${chip})
+  endforeach()
+  file(MAKE_DIRECTORY ${RAFTER_INJECTED_DIR})
+  rafter_nvcc(${image} ${CMAKE_CURRENT_SOURCE_DIR}/roofs.cu -fatbin ${chips} -gencode arch=compute_75,code=compute_75)
+  add_custom_command(OUTPUT ${image} APPEND DEPENDS ${PROJECT_SOURCE_DIR}/data/gpu/roofs.cl)
+  add_custom_target(rafter-cuda-roofs ALL DEPENDS ${image})
+  add_dependencies(product rafter-cuda-roofs)
+endif()

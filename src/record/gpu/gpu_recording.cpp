@@ -1,0 +1,74 @@
+#include "record/gpu/gpu_recording.h"
+
+#include <fmt/format.h>
+
+#include "base/install.h"
+#include "base/library.h"
+#include "record/gpu/gpu_rows.h"
+#include "wire/gpu.h"
+
+namespace rafter::record {
+
+void GpuRecording::watch(Session& session) {
+  if (!Library("libcuda.so.1")) return;
+  const std::filesystem::path library = injected_file("librafter-cupti.so");
+  if (!std::filesystem::exists(library)) {
+    return session.warn(
+        {"gpu-not-timed",
+         "Any GPU kernels are missing: this Rafter was built without the CUDA toolkit."});
+  }
+  const std::filesystem::path& folder = folder_.emplace().path();
+  environment_ = session.command.environment;
+  for (const auto& [name, value] : {std::pair("CUDA_INJECTION64_PATH", library),
+                                    {"NVTX_INJECTION64_PATH", library},
+                                    {wire::gpu_folder_variable, folder}}) {
+    const std::string start = fmt::format("{}=", name);
+    std::erase_if(session.command.environment,
+                  [&](const std::string& entry) { return entry.starts_with(start); });
+    session.command.environment.push_back(start + value.string());
+  }
+  meter_.emplace([folder] {
+    std::error_code ignored;
+    return !std::filesystem::is_empty(folder, ignored);
+  });
+}
+
+void GpuRecording::stop_watching(Session& session) {
+  if (!folder_) return;
+  session.command.environment = environment_;
+  meter_->stop();
+  activity_ = read_activity(folder_->path(), session);
+  folder_.reset();
+  for (const auto& [uuid, device] : activity_.devices) {
+    for (const auto& [name, kernel] : device.kernels) {
+      for (const auto& [path, seconds] : kernel.seconds_by_path) launch_nodes_[path];
+    }
+  }
+}
+
+std::optional<Ending> GpuRecording::measure(Session& session, int input, int status) {
+  WorkPass pass = run_work_pass(session, activity_, input, status);
+  measured_ = std::move(pass.reading);
+  for (const Warning& warning : measured_.warnings) session.warn(warning);
+  return pass.ending;
+}
+
+void GpuRecording::add_rows(Session& session, const GpuRoofs& roofs, bool keep_source,
+                            Profile& profile) {
+  for (const auto& [uuid, seen] : activity_.devices) {
+    Device device = roofs(seen.name);
+    // Nsight Compute's peaks stand in for the roofs that could not be measured.
+    for (const Roof& roof : measured_.devices[{DeviceKind::gpu, seen.name}].roofs) {
+      if (std::ranges::count(device.roofs, roof.name, &Roof::name) == 0)
+        device.roofs.push_back(roof);
+    }
+    const auto means = meter_->between(uuid, seen.first, seen.last);
+    if (means) device.clock_hz = means->clock_hz;
+    profile.devices.push_back(std::move(device));
+    add_gpu_rows({seen, activity_.regions, measured_, launch_nodes_,
+                  means ? std::optional(means->watts) : std::nullopt, keep_source},
+                 session, profile);
+  }
+}
+
+}  // namespace rafter::record

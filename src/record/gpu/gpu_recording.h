@@ -1,0 +1,35 @@
+// The GPU's part of a recording. On a machine with no NVIDIA driver it does nothing.
+#pragma once
+
+#include <memory>
+
+#include "base/scratch_folder.h"
+#include "record/gpu/power.h"
+#include "record/gpu/work_pass.h"
+#include "record/record.h"
+
+namespace rafter::record {
+
+class GpuRecording {
+ public:
+  // Around the first pass. Between them the session's command has CUDA's variables for injection.
+  void watch(Session& session);
+  void stop_watching(Session& session);
+
+  bool has_kernels() const { return !activity_.devices.empty(); }
+  std::optional<Ending> measure(Session& session, int input, int status);
+
+  // For the tree of callers, which fills in its nodes' ids.
+  std::map<PathId, int>& launch_nodes() { return launch_nodes_; }
+  void add_rows(Session& session, const GpuRoofs& roofs, bool keep_source, Profile& profile);
+
+ private:
+  std::vector<std::string> environment_;
+  std::optional<ScratchFolder> folder_;
+  std::optional<PowerMeter> meter_;
+  GpuActivity activity_;
+  import::Reading measured_;
+  std::map<PathId, int> launch_nodes_;
+};
+
+}  // namespace rafter::record

@@ -1,0 +1,124 @@
+#include "record/gpu/work_pass.h"
+
+#include <fmt/format.h>
+
+#include "base/install.h"
+#include "base/scratch_folder.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "import/formats/ncu_report.h"
+#include "record/launch/streams.h"
+
+namespace rafter::record {
+namespace {
+
+constexpr std::size_t most_kernels = 40;
+constexpr std::size_t most_ordinals = 8;
+constexpr double least_share = 0.001;
+
+// Nsight Compute takes one list of ordinals for all the kernels.
+std::string launches_to_measure(const GpuActivity& activity) {
+  std::multimap<double, std::pair<std::string, int>, std::greater<>> groups;
+  double all = 0;
+  for (const auto& [uuid, device] : activity.devices) {
+    for (const auto& [name, kernel] : device.kernels) {
+      for (const auto& [shape, group] : kernel.groups) {
+        if (group.sample == 0) continue;
+        groups.emplace(*group.launches.seconds, std::pair(name, group.sample));
+        all += *group.launches.seconds;
+      }
+    }
+  }
+  std::set<std::string> names;
+  std::set<int> ordinals;
+  for (const auto& [seconds, group] : groups) {
+    if (seconds < least_share * all) break;
+    std::string pattern = group.first;
+    std::ranges::replace_if(
+        pattern,
+        [](char letter) { return !is_letter(letter) && !is_digit(letter) && letter != '_'; }, '.');
+    if (names.size() < most_kernels) names.insert(pattern);
+    if (ordinals.size() < most_ordinals) ordinals.insert(group.second);
+  }
+  return names.empty()
+             ? ""
+             : fmt::format("::regex:^({})$:{}", fmt::join(names, "|"), fmt::join(ordinals, "|"));
+}
+
+Warning refusal_in(const std::string& output) {
+  if (has(output, "ERR_NVGPUCTRPERM")) {
+    return {"gpu-not-counted",
+            "The GPU's FLOPs and bytes are unknown: its driver keeps the counters for "
+            "administrators. The host's owner can allow them, by loading the driver with "
+            "NVreg_RestrictProfilingToAdminUsers=0."};
+  }
+  const std::size_t error = output.find("==ERROR==");
+  const std::string reason = error == std::string::npos
+                                 ? "it measured no launch"
+                                 : output.substr(error + 10, output.find('\n', error) - error - 10);
+  return {"gpu-not-counted",
+          fmt::format("The GPU's FLOPs and bytes are unknown. Nsight Compute says: {}", reason)};
+}
+
+}  // namespace
+
+WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, int status) {
+  const std::string chosen = launches_to_measure(activity);
+  const std::optional<std::string> ncu = import::find_ncu();
+  if (!ncu)
+    session.warn({"gpu-not-counted",
+                  "The GPU's FLOPs and bytes are unknown: they need Nsight Compute. Put its 'ncu' "
+                  "on PATH; installing it needs no root."});
+  if (!ncu || chosen.empty()) return {};
+  const ScratchFolder folder;
+  const std::string report = folder.path() / "work.ncu-rep";
+  Command command{*ncu,
+                  {"ncu",
+                   "--target-processes",
+                   "all",
+                   "--clock-control",
+                   "none",
+                   "--cache-control",
+                   "none",
+                   "--section-folder",
+                   data_file("ncu"),
+                   "--section",
+                   "RafterRoofline",
+                   "--section",
+                   "RafterCauses",
+                   "--apply-rules",
+                   "no",
+                   "--import-source",
+                   "yes",
+                   "--kernel-name-base",
+                   "mangled",
+                   "--kernel-id",
+                   chosen,
+                   "--export",
+                   report,
+                   session.command.path},
+                  session.command.environment};
+  command.arguments.insert(command.arguments.end(), session.command.arguments.begin() + 1,
+                           session.command.arguments.end());
+  show_progress("rafter: gpu pass, with the program's output hidden");
+  HiddenOutput output;
+  WorkPass pass{Process(command, {input, output.descriptor()}, session.signals).run([] {})};
+  show_progress("");
+  const std::string tail = output.finish();
+  Descriptor file(open(report.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) {
+    session.warn(refusal_in(tail));
+    return pass;
+  }
+  import::Input measured("Nsight Compute's report", std::move(file));
+  pass.reading = import::read_measured_launches(measured);
+  if (pass.ending->status != status) {
+    session.warn(
+        {"passes-disagree", fmt::format("Under Nsight Compute the program ended with status {}, "
+                                        "not {}, so the GPU's counts may be of other work.",
+                                        pass.ending->status, status)});
+  }
+  return pass;
+}
+
+}  // namespace rafter::record

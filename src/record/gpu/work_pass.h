@@ -1,0 +1,18 @@
+// Runs the program under Nsight Compute, which measures a few launches of each hot kernel.
+#pragma once
+
+#include "import/reading.h"
+#include "record/gpu/activity.h"
+#include "record/launch/process.h"
+
+namespace rafter::record {
+
+struct WorkPass {
+  std::optional<Ending> ending;  // nothing if it did not run
+  import::Reading reading;
+};
+
+// Where it gives nothing, the session gets a warning that says why. `status` is the time pass's.
+WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, int status);
+
+}  // namespace rafter::record

@@ -1,0 +1,1 @@
+rafter_library(sass rafter_model rafter_symbols)
