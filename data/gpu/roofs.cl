@@ -90,6 +90,19 @@ KERNEL(copy) {
   if (THREAD < count) out[THREAD] = in[THREAD];
 }
 
+// Likewise, with 64 FLOPs on it.
+KERNEL(update) {
+  if (THREAD >= count) return;
+  float4 x = ((GLOBAL const float4*)in)[THREAD];
+  for (uint step = 0; step < 8; ++step) {
+    x.x = x.x * 0.5f + 1;
+    x.y = x.y * 0.5f + 1;
+    x.z = x.z * 0.5f + 1;
+    x.w = x.w * 0.5f + 1;
+  }
+  ((GLOBAL float4*)out)[THREAD] = x;
+}
+
 // The first word of a vector is the index of the next. It goes on from where it last stopped.
 KERNEL(chase) {
   uint at = out[0].x;

@@ -54,7 +54,34 @@ std::vector<double> gpu_seconds_of(const Profile& profile) {
   return seconds;
 }
 
+// A launch that takes much longer than a saturating one would is slow for another reason.
+void mark_if_small(const Profile& profile, Judged& judged) {
+  const auto device = static_cast<std::size_t>(judged.kernel->device);
+  if (device >= profile.devices.size() || !profile.devices[device].saturation_bytes ||
+      !(judged.verdict.mix_headroom > 1.5) || judged.verdict.bound == "system")
+    return;
+  const double enough = *profile.devices[device].saturation_bytes;
+  const auto bytes = launch_bytes(profile, judged);
+  const auto roof = Roofs(profile.devices[device]).bandwidth(Level::dram, concurrency(judged.work));
+  if (!bytes || *bytes >= enough || !roof) return;
+  if (judged.work.seconds.value_or(0) * *bytes / judged.work.bytes.begin()->second <
+      10 * enough / roof->value)
+    judged.verdict.bound = "size";
+}
+
 }  // namespace
+
+std::optional<double> launch_bytes(const Profile& profile, const Judged& judged) {
+  const Kernel* launched = judged.kernel->kind == KernelKind::gpu ? judged.kernel : nullptr;
+  for (const Kernel* above = judged.kernel; above->parent;
+       above = &profile.kernels[*above->parent - 1]) {
+    if (above->kind == KernelKind::loop && above->threads > 1) launched = above;
+  }
+  if (launched == nullptr || !(launched->calls > 0) || judged.work.bytes.empty() ||
+      judged.work.bytes.begin()->second <= 0)
+    return std::nullopt;
+  return judged.work.bytes.begin()->second * launched->threads.value_or(1) / *launched->calls;
+}
 
 std::optional<double> Judged::rate(std::optional<double> amount) const {
   return joinable && is_timed(work) ? per_second(amount, work) : std::nullopt;
@@ -101,6 +128,9 @@ Findings examine(const Profile& profile) {
   }
   for (const Work& sum : inclusive_work(profile.callers)) {
     findings.callers.push_back(judged(sum, all_joinable, nullptr));
+  }
+  for (auto* list : {&findings.kernels, &findings.rows}) {
+    for (Judged& each : *list) mark_if_small(profile, each);
   }
   findings.gpu_seconds = gpu_seconds_of(profile);
   Work of_rows;

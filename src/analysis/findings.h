@@ -38,6 +38,9 @@ struct Findings {
 
 Findings examine(const Profile& profile);
 
+// Of a GPU kernel, or of a loop that a team of threads enters together.
+std::optional<double> launch_bytes(const Profile& profile, const Judged& judged);
+
 // The GPU seconds of each of PyTorch's operators, the longest first.
 std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile,
                                                           const Findings& findings);

@@ -109,16 +109,20 @@ class Splitter {
 std::vector<Row> default_rows(const Profile& profile) {
   // A source loop that was inlined in several places is still one loop to its author.
   std::vector<Row> rows;
-  std::map<std::tuple<std::string, std::string, int, KernelKind>, std::size_t> by_place;
+  std::map<
+      std::tuple<std::string, std::string, int, KernelKind, std::map<std::string, std::string>>,
+      std::size_t>
+      by_place;
   for (Row& row : Splitter(profile).rows()) {
     const Kernel& kernel = *row.kernel;
-    const std::size_t index = kernel.parent && kernel.file && kernel.line
-                                  ? by_place
-                                        .try_emplace({kernel.name.substr(0, kernel.name.find('(')),
-                                                      *kernel.file, *kernel.line, kernel.kind},
-                                                     rows.size())
-                                        .first->second
-                                  : rows.size();
+    const std::size_t index =
+        kernel.parent && kernel.file && kernel.line
+            ? by_place
+                  .try_emplace({kernel.name.substr(0, kernel.name.find('(')), *kernel.file,
+                                *kernel.line, kernel.kind, kernel.parameters},
+                               rows.size())
+                  .first->second
+            : rows.size();
     if (index == rows.size()) {
       rows.push_back(std::move(row));
     } else {

@@ -14,6 +14,8 @@ std::filesystem::path injected_file(std::string_view name) {
   return prefix() / "lib/rafter" / name;
 }
 
+std::filesystem::path own_program() { return prefix() / "bin/rafter"; }
+
 std::filesystem::path data_file(std::string_view name) { return prefix() / "share/rafter" / name; }
 
 }  // namespace rafter

@@ -11,4 +11,6 @@ std::filesystem::path injected_file(std::string_view name);
 // The path of a table that Rafter ships: `share/rafter/NAME`, likewise.
 std::filesystem::path data_file(std::string_view name);
 
+std::filesystem::path own_program();
+
 }  // namespace rafter

@@ -8,7 +8,7 @@
 namespace rafter {
 
 std::optional<int> run_tool(std::vector<std::string> words, int output) {
-  words.insert(words.begin(), {"env", "LC_ALL=C"});
+  words.insert(words.begin(), "env");
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -22,7 +22,7 @@ std::optional<int> run_tool(std::vector<std::string> words, int output) {
   const int error = posix_spawnp(&child, "env", &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) < 0) return std::nullopt;
+  if (error != 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) return std::nullopt;
   if (WIFEXITED(status) && WEXITSTATUS(status) == 127) return std::nullopt;
   return status;
 }

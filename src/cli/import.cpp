@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/terminal.h"
+#include "cli/files.h"
 #include "cli/verbs.h"
 #include "import/join/join.h"
 #include "import/read.h"
@@ -66,12 +67,8 @@ int run(const Arguments& given) {
   const Profile profile =
       given.machine ? import::join(std::move(readings), roofs_in(*given.machine, options.decimal))
                     : import::join(std::move(readings));
-  store::write_profile(profile, output);
-  const std::string next =
-      fmt::format("rafter report {}-o roofline.svg", given.output ? *given.output + " " : "");
-  std::fputs(
-      report::summary(profile, {.colour = wants_colour(STDERR_FILENO), .next = next}).c_str(),
-      stderr);
+  save(profile, output);
+  std::fputs(report::summary(profile, summary_options(profile, given.output)).c_str(), stderr);
   return 0;
 }
 

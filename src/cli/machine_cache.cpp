@@ -5,10 +5,12 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "analysis/scaling/saturation.h"
 #include "base/error.h"
 #include "base/terminal.h"
 #include "gpu_roofs/measure.h"
 #include "machine/machine.h"
+#include "machine/sizes.h"
 #include "store/store.h"
 
 namespace rafter::cli {
@@ -42,7 +44,9 @@ void keep(const Profile& profile, const fs::path& path) {
 std::optional<Profile> cached_machine() {
   try {
     Profile profile = store::read_profile(entry_path());
-    if (profile.devices.size() == 1 && profile.devices[0].caches.size() >= 2) return profile;
+    if (profile.devices.size() == 1 && profile.devices[0].caches.size() >= 2 &&
+        profile.devices[0].clock_hz)
+      return profile;
     return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
@@ -57,20 +61,31 @@ Profile measure_machine() {
   return profile;
 }
 
-void measure_gpus(bool on_cpu, Profile& profile) {
-  for (const Device& device : gpu_roofs::measure_all({.on_cpu = on_cpu}, profile.warnings)) {
-    keep({.devices = {device}}, entry_path(device.name));
-    profile.devices.push_back(device);
+void measure_further(bool on_cpu, bool sizes, Profile& profile) {
+  const std::vector<Warning> of_cpu = profile.warnings;
+  if (sizes) machine::measure_sizes(profile);
+  gpu_roofs::measure_all({.on_cpu = on_cpu, .sizes = sizes}, profile);
+  const analysis::Findings findings = analysis::examine(profile);
+  for (const analysis::Saturation& curve : saturations_of(profile, series_of(profile, findings))) {
+    std::optional<double>& bytes = profile.devices[curve.kernel->device].saturation_bytes;
+    if (curve.fit.saturation_bytes)
+      bytes = std::max(bytes.value_or(0), curve.fit.saturation_bytes->value);
+  }
+  for (const Device& device : profile.devices) {
+    const bool is_gpu = device.kind == DeviceKind::gpu;
+    if (is_gpu || sizes)
+      keep({.devices = {device}, .warnings = is_gpu ? std::vector<Warning>() : of_cpu},
+           entry_path(is_gpu ? device.name : ""));
   }
 }
 
 Device gpu_called(const std::string& name) {
   if (std::error_code ignored; !fs::exists(entry_path(name), ignored)) {
     say(fmt::format("measuring the roofs of {}, which takes some seconds", name));
-    std::vector<Warning> warnings;
-    for (const Device& device : gpu_roofs::measure_all({.only = name}, warnings))
-      keep({.devices = {device}}, entry_path(name));
-    for (const Warning& warning : warnings) say(warning.text);
+    Profile measured;
+    gpu_roofs::measure_all({.only = name}, measured);
+    if (!measured.devices.empty()) keep({.devices = measured.devices}, entry_path(name));
+    for (const Warning& warning : measured.warnings) say(warning.text);
   }
   try {
     const Profile cached = store::read_profile(entry_path(name));

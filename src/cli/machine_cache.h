@@ -13,8 +13,9 @@ std::optional<Profile> cached_machine();
 // Measures, and replaces the entry. A cache that cannot be written is reported, not an error.
 Profile measure_machine();
 
-// Measures and caches every GPU, or with `on_cpu` also OpenCL's processors.
-void measure_gpus(bool on_cpu, Profile& profile);
+// Adds and caches every GPU, or with `on_cpu` also OpenCL's processors; and with `sizes` each
+// device's curves of throughput.
+void measure_further(bool on_cpu, bool sizes, Profile& profile);
 
 // From the cache, or else measured now.
 Device gpu_called(const std::string& name);

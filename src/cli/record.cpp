@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "cli/files.h"
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
 #include "import/text/numbers.h"
@@ -28,6 +29,7 @@ struct Arguments {
   std::optional<std::string> output;
   std::optional<std::string> sampler;
   std::optional<std::string> stress;
+  std::optional<std::string> pass;
   std::optional<std::string> interval;
   bool no_source = false;
   bool no_objects = false;
@@ -80,6 +82,10 @@ void check(const Arguments& given) {
                 "--interval is for time windows, which the default passes do not give",
                 "add --timeline or --once");
   }
+  if (given.pass && (options.once || options.timeline)) {
+    throw Error(ExitStatus::bad_input, "--pass takes neither --once nor --timeline",
+                "leave one out");
+  }
 #ifndef __x86_64__
   if (!options.counters) {
     throw Error(ExitStatus::own_failure, "the translator runs only on x86-64",
@@ -108,6 +114,7 @@ int run(Arguments& given) {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   record::Options& options = given.options;
   if (given.interval) options.interval_seconds = seconds_of(*given.interval);
+  options.only_time = given.pass.has_value();
   options.objects = !given.no_objects;
   options.keep_source = !given.no_source;
   if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;
@@ -124,11 +131,9 @@ int run(Arguments& given) {
         return roofs ? std::move(*roofs) : measure_machine();
       },
       gpu_called);
-  const std::string next =
-      fmt::format("rafter report {}-o roofline.svg", given.output ? *given.output + " " : "");
+  save(recording.profile, output);
   const std::string summary =
-      report::summary(recording.profile, {.colour = wants_colour(STDERR_FILENO), .next = next});
-  store::write_profile(recording.profile, output);
+      report::summary(recording.profile, summary_options(recording.profile, given.output));
   std::fprintf(stderr, "\n%s", summary.c_str());
   if (recording.signal) die_of(*recording.signal);
   return recording.status;
@@ -147,6 +152,7 @@ Verb record_verb() {
           {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
            {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times",
             &options.once},
+           {"--pass", "Run only this pass", &given->pass, {"time"}},
            {"--timeline", "Add a run that gives a point for each thread and interval",
             &options.timeline},
            {"--interval", "The length of a time window, as 10ms (the default) or 0.5s",

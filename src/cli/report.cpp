@@ -1,93 +1,89 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
 
+#include "analysis/conclusions.h"
 #include "base/error.h"
-#include "base/output_file.h"
-#include "base/terminal.h"
+#include "base/install.h"
+#include "cli/files.h"
 #include "cli/verbs.h"
-#include "report/report.h"
+#include "query/recipe.h"
+#include "report/results.h"
+#include "report/sweep.h"
 #include "store/store.h"
 
 namespace rafter::cli {
 namespace {
+
+using report::View;
 
 struct Arguments {
   std::optional<std::string> file;
   std::optional<std::string> format;
   std::optional<std::string> output;
   std::optional<std::string> view;
+  std::optional<std::string> recipe;
   bool callers = false;
   bool all = false;
 };
 
-const std::map<std::string, report::PictureFormat> picture_formats{
-    {"svg", report::PictureFormat::svg},
-    {"png", report::PictureFormat::png},
-    {"pdf", report::PictureFormat::pdf}};
+const std::map<std::string, View> views{{"roofline", View::roofline}, {"objects", View::objects},
+                                        {"timeline", View::timeline}, {"latency", View::latency},
+                                        {"sizes", View::sizes},       {"scaling", View::scaling}};
 
-const std::map<std::string, report::View> views{{"roofline", report::View::roofline},
-                                                {"objects", report::View::objects},
-                                                {"timeline", report::View::timeline},
-                                                {"latency", report::View::latency}};
-
-std::string format_of(const Arguments& given) {
-  std::string ending = std::filesystem::path(given.output.value_or("")).extension();
-  ending.erase(0, 1);
-  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (picture_formats.contains(ending)) {
-    if (!given.format && !given.callers) return ending;
-    throw Error(
-        ExitStatus::bad_input,
-        fmt::format("'{}' names a picture, which takes no --format or --callers", *given.output),
-        "drop the option, or choose another ending");
-  }
-  if (given.format) return *given.format;
-  if (ending == "json" || ending == "csv" || ending == "folded") return ending;
-  if (ending.empty() || ending == "txt") return "text";
-  throw Error(ExitStatus::bad_input,
-              fmt::format("cannot tell what to write to '{}'", *given.output),
-              "end the name in .svg, .png, .pdf, .txt, .json, .csv or .folded, or give --format");
+std::string follow_recipe(const std::string& name, const Profile& profile,
+                          const Destination& destination) {
+  const std::filesystem::path shipped = data_file(fmt::format("recipes/{}.toml", name));
+  std::error_code ignored;
+  const query::Recipe recipe = query::read_recipe(!std::filesystem::exists(name, ignored) &&
+                                                          std::filesystem::exists(shipped, ignored)
+                                                      ? shipped
+                                                      : std::filesystem::path(name));
+  report::Results results = run_recipe(
+      recipe, query::Engine(store::database_of(profile, analysis::conclusions_of(profile))));
+  if (!recipe.groups.empty())
+    results.emplace_back(report::resources_grid(profile, analysis::examine(profile),
+                                                {recipe.groups, recipe.shared}));
+  return destination.picture()
+             ? report::recipe_picture(recipe.title, results, *destination.picture())
+             : report::recipe_results(recipe.title, results, destination.format(),
+                                      destination.has_colour());
 }
 
 int run(const Arguments& given) {
   const std::string path = given.file.value_or(store::default_path);
-  const std::string format = format_of(given);
-  const report::View view = views.at(given.view.value_or("roofline"));
-  if (view != report::View::roofline && (given.callers || format == "folded")) {
-    throw Error(ExitStatus::bad_input, fmt::format("--view {} has no call paths", *given.view),
-                "ask for one of the two");
+  const Destination destination(given.output, given.format, {"json", "csv", "folded"}, {path});
+  const std::string& format = destination.format();
+  const bool has_paths = given.callers || format == "folded";
+  if (has_paths ? destination.picture() || given.view || given.recipe
+                : given.view && given.recipe) {
+    throw Error(ExitStatus::bad_input,
+                "call paths cannot be drawn, and they, --view and --recipe exclude each other",
+                "ask for one of them");
   }
   const Profile profile = store::read_profile(path);
+  const View view = views.at(given.view.value_or("roofline"));
   report::require_data(profile, view);
-  std::optional<OutputFile> output;
-  if (given.output) {
-    if (std::error_code ignored; std::filesystem::equivalent(path, *given.output, ignored)) {
-      throw Error(ExitStatus::bad_input, fmt::format("'{}' is the profile itself", *given.output),
-                  "choose another name with -o");
-    }
-    output.emplace(*given.output);
-  }
-  const report::TextOptions options{.colour = !output && wants_colour(STDOUT_FILENO),
-                                    .all_rows = given.all};
-  std::string bytes;
-  if (picture_formats.contains(format)) {
-    bytes = report::picture(profile, picture_formats.at(format), view);
+  const report::TextOptions options{.colour = destination.has_colour(),
+                                    .all_rows = given.all,
+                                    .groups = resource_groups(profile)};
+  if (given.recipe) {
+    destination.write(follow_recipe(*given.recipe, profile, destination));
+  } else if (destination.picture()) {
+    destination.write(report::picture(profile, *destination.picture(),
+                                      given.view ? view : report::usual_view(profile)));
   } else if (format == "json") {
-    bytes = report::json(profile, given.callers);
+    destination.write(report::json(profile, given.callers, options.groups));
   } else if (format == "csv") {
-    bytes = report::csv(profile, given.callers, view);
+    destination.write(report::csv(profile, given.callers, view, options.groups));
   } else if (format == "folded") {
-    bytes = report::folded_stacks(profile);
+    destination.write(report::folded_stacks(profile));
   } else {
-    bytes = given.callers ? report::caller_tree(profile, options)
-                          : report::view_text(profile, view, options);
+    destination.write(given.callers ? report::caller_tree(profile, options)
+                                    : report::view_text(profile, view, options));
   }
-  output ? output->write(bytes) : write_standard_output(bytes);
   return 0;
 }
 
@@ -103,12 +99,15 @@ Verb report_verb() {
                        "How to print it; 'folded' gives call paths for flame graphs",
                        &given->format,
                        {"text", "json", "csv", "folded"}},
-                      {"-o,--output", "Write to this file; .svg, .png and .pdf draw the roofline",
+                      {"-o,--output", "Write to this file; .svg, .png and .pdf draw it",
                        &given->output},
                       {"--view",
                        "What to print or draw",
                        &given->view,
-                       {"roofline", "objects", "timeline", "latency"}},
+                       {"roofline", "objects", "timeline", "latency", "sizes", "scaling"}},
+                      {"--recipe",
+                       "Run a TOML recipe, or instruction-roofline, cache-reuse or potential",
+                       &given->recipe},
                       {"--callers", "Show the tree of call paths", &given->callers},
                       {"--all", "Show every row and all advice", &given->all}},
           .run = [given] { return run(*given); }};

@@ -23,6 +23,10 @@ void declare(CLI::App& app, const Verb& verb) {
           }
         },
         option.target);
+    // Such an option is repeated, and each time takes one word as it is.
+    if (std::holds_alternative<std::vector<std::string>*>(option.target) &&
+        option.names.starts_with('-'))
+      declared->allow_extra_args(false);
     if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
   }
 }

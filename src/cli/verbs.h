@@ -9,6 +9,9 @@ Verb record_verb();
 Verb report_verb();
 Verb machine_verb();
 Verb import_verb();
+Verb sweep_verb();
+Verb compare_verb();
+Verb query_verb();
 Verb doctor_verb();
 
 }  // namespace rafter::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -199,19 +200,51 @@ class Benchmarks {
   std::mt19937 random_{3};  // NOLINT(*-random-generator-seed): the same data every time
 };
 
+// Half of the bytes are read, and half written.
+void measure_sizes(Accelerator& gpu, Profile& profile) {
+  const auto add = [&](const Launch& launch, double bytes, const char* intensity) {
+    gpu.run(launch, 1);
+    const int times =
+        static_cast<int>(std::clamp(0.002 / seconds_of([&] { gpu.run(launch, 1); }), 2.0, 300.0));
+    double seconds = INFINITY;
+    for (int round = 0; round < 3; ++round)
+      seconds = std::min(seconds, seconds_of([&] { gpu.run(launch, times); }) / times);
+    profile.kernels.push_back({.id = static_cast<int>(profile.kernels.size()) + 1,
+                               .kind = KernelKind::gpu,
+                               .name = launch.kernel,
+                               .device = static_cast<int>(profile.devices.size()) - 1,
+                               .calls = 1,
+                               .self = {.seconds = seconds, .method = {.seconds = Method::counted}},
+                               .parameters = {{"bytes", fmt::format("{:.0f}", bytes)},
+                                              {"block", std::to_string(launch.lanes)},
+                                              {"intensity", intensity}}});
+  };
+  for (int size = 0;
+       256 * vector_bytes * std::exp2(size / 2.0) <= static_cast<double>(gpu.buffer_bytes);
+       size += size < 2 ? 2 : 1) {
+    const auto vectors = 256 * static_cast<std::uint32_t>(std::exp2(size / 2.0));
+    for (const std::uint32_t block : {64, 256}) {
+      add({"copy", vectors / block, block, vectors}, 2.0 * vector_bytes * vectors, "0");
+      add({"update", vectors / block, block, vectors}, 2.0 * vector_bytes * vectors, "2");
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<Device> measure_all(const Options& options, std::vector<Warning>& warnings) {
+void measure_all(const Options& options, Profile& profile) {
+  std::vector<Warning>& warnings = profile.warnings;
   std::vector<Found> found = cuda_devices();
   if (!options.only)
     std::ranges::move(opencl_devices(options.on_cpu, found.empty()), std::back_inserter(found));
-  std::vector<Device> devices;
   for (std::set<std::string> seen; const auto& [name, open] : found) {
     if (options.only.value_or(name) != name || !seen.insert(name).second) continue;
     show_progress("Measuring " + name);
     try {
       std::vector<std::string> wrong;
-      devices.push_back(Benchmarks(*open(), name).run(wrong));
+      const std::unique_ptr<Accelerator> gpu = open();
+      profile.devices.push_back(Benchmarks(*gpu, name).run(wrong));
+      if (options.sizes) measure_sizes(*gpu, profile);
       if (!wrong.empty())
         warnings.push_back(
             {"gpu-roofs", fmt::format("Some roofs of {} are unknown: {} gave wrong results.", name,
@@ -222,7 +255,6 @@ std::vector<Device> measure_all(const Options& options, std::vector<Warning>& wa
     }
     show_progress("");
   }
-  return devices;
 }
 
 }  // namespace rafter::gpu_roofs

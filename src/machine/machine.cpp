@@ -13,6 +13,7 @@
 #include "machine/estimates.h"
 #include "machine/links.h"
 #include "machine/memory_limit.h"
+#include "machine/pace.h"
 
 namespace rafter::machine {
 namespace {
@@ -131,6 +132,7 @@ class Survey {
       result_.device.latencies.push_back({level, 1 / peak.best()});
     }
     team.run([](std::size_t, Workspace& workspace) { workspace.position = 0; });
+    measure_pace(team, result_.device);
   }
 
   void add_warnings() {

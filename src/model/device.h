@@ -63,8 +63,10 @@ struct Device {
   std::optional<int> units;  // a GPU's multiprocessors or compute units
   std::optional<double> clock_hz;
   std::vector<NodeLink> links;
-  std::map<int, int> node_of_cpu;        // empty unless there are several nodes
-  std::optional<double> launch_seconds;  // of an empty kernel, one after the other
+  std::map<int, int> node_of_cpu;          // empty unless there are several nodes
+  std::optional<double> launch_seconds;    // of an empty kernel, one after the other
+  std::optional<double> issue_width;       // instructions that a CPU's core can start in a cycle
+  std::optional<double> saturation_bytes;  // of a launch on all of it
   bool operator==(const Device&) const = default;
 };
 

@@ -45,7 +45,7 @@ class Recorder {
   }
 
   Recording run() {
-    if (counters_) {
+    if (counters_ || options_.only_time) {
       time_natively();
       return finish();
     }
@@ -282,7 +282,7 @@ class Recorder {
 
 Recording record(const Options& options, const std::function<Profile()>& machine,
                  const GpuRoofs& gpu_roofs) {
-  Input input(!options.once && !options.counters);
+  Input input(!options.once && !options.counters && !options.only_time);
   Command command = find_command(options.command);
   std::vector<Cache> trial;
   if (options.caches) override_caches(trial, *options.caches);

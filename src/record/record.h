@@ -15,6 +15,7 @@ enum class SamplerChoice { automatic, perf, timer };
 struct Options {
   std::vector<std::string> command;
   bool once = false;
+  bool only_time = false;
   bool timeline = false;
   double interval_seconds = 0.01;
   bool objects = true;

@@ -5,7 +5,9 @@
 #include "analysis/objects.h"
 #include "analysis/timeline.h"
 #include "model/names.h"
+#include "report/grid.h"
 #include "report/report.h"
+#include "report/sweep.h"
 
 namespace rafter::report {
 namespace {
@@ -13,20 +15,8 @@ namespace {
 // Collects one line, and the header that goes with it. An empty cell is an unknown figure.
 class Line {
  public:
-  void add(const std::string& column, const std::string& text) {
-    // A spreadsheet evaluates a cell that starts with one of these, even inside quotes.
-    const std::size_t first = text.find_first_not_of(" \n");
-    const bool formula = first != std::string::npos &&
-                         std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
-    std::string cell = formula ? "'" : "";
-    for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-    const bool plain = cell.find_first_of("\",;\t\r\n") == std::string::npos;
-    put(column, plain ? cell : '"' + cell + '"');
-  }
-  void add(const std::string& column, double figure) {
-    put(column, figure == std::floor(figure) && figure < 9e18 ? fmt::format("{:.0f}", figure)
-                                                              : fmt::format("{}", figure));
-  }
+  void add(const std::string& column, const std::string& text) { put(column, csv_cell(text)); }
+  void add(const std::string& column, double figure) { put(column, csv_cell(figure)); }
   void add(const std::string& column, Named auto known) { put(column, name_of(known)); }
   template <class Value>
   void add(const std::string& column, const std::optional<Value>& figure) {
@@ -169,8 +159,11 @@ std::string window_table(const Profile& profile, const analysis::Findings& findi
 
 }  // namespace
 
-std::string csv(const Profile& profile, bool of_callers, View view) {
+std::string csv(const Profile& profile, bool of_callers, View view,
+                const analysis::ResourceGroups& groups) {
   const analysis::Findings findings = analysis::examine(profile);
+  if (view == View::sizes) return grid_csv(sizes_grid(profile, findings));
+  if (view == View::scaling) return grid_csv(resources_grid(profile, findings, groups));
   if (view == View::objects) return object_table(profile, findings);
   if (view == View::timeline) return window_table(profile, findings);
   return of_callers ? table(profile.callers, findings.callers)

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "analysis/scaling/resources.h"
 #include "model/profile.h"
 
 namespace rafter::report {
@@ -11,9 +12,13 @@ struct TextOptions {
   bool colour = false;
   bool all_rows = false;  // not only those that fit on one screen
   std::string next;       // a command to suggest in the last line
+  analysis::ResourceGroups groups;
 };
 
-enum class View { roofline, objects, timeline, latency };
+enum class View { roofline, objects, timeline, latency, sizes, scaling };
+
+// The one to draw unless another is asked for.
+View usual_view(const Profile& profile);
 
 // Refuses a profile that lacks the view's data, and says how to record one.
 void require_data(const Profile& profile, View view);
@@ -21,10 +26,12 @@ void require_data(const Profile& profile, View view);
 // The run, its hot kernels, regions and warnings. Without a run, the roofs.
 std::string summary(const Profile& profile, const TextOptions& options = {});
 
-std::string json(const Profile& profile, bool with_callers);
+std::string json(const Profile& profile, bool with_callers,
+                 const analysis::ResourceGroups& groups = {});
 
 // One line per kernel, node of the tree of callers, object or window.
-std::string csv(const Profile& profile, bool of_callers, View view = View::roofline);
+std::string csv(const Profile& profile, bool of_callers, View view = View::roofline,
+                const analysis::ResourceGroups& groups = {});
 
 std::string caller_tree(const Profile& profile, const TextOptions& options = {});
 

@@ -54,6 +54,9 @@ std::string roof_table(const Device& device, bool colour) {
   text += "\n";
   text += roofs_of_kind(device, RoofKind::compute, "GFLOP/s (int8: GOP/s)", colour);
   text += roofs_of_kind(device, RoofKind::bandwidth, "GB/s", colour);
+  if (device.issue_width && device.clock_hz)
+    text += fmt::format("\nThe clock is {} GHz, and a core starts {} instructions a cycle\n",
+                        rounded(*device.clock_hz / 1e9), rounded(*device.issue_width));
   if (device.launch_seconds)
     text += fmt::format("\nA launch costs {}\n", format_seconds(*device.launch_seconds));
   if (device.latencies.empty()) return text;

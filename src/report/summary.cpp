@@ -10,6 +10,7 @@
 #include "report/names.h"
 #include "report/report.h"
 #include "report/roof_table.h"
+#include "report/sweep.h"
 #include "report/table.h"
 
 namespace rafter::report {
@@ -161,12 +162,22 @@ std::string region_table(const Profile& profile, const Findings& findings,
 }  // namespace
 
 std::string summary(const Profile& profile, const TextOptions& options) {
-  if (profile.run.passes.empty() && profile.kernels.empty()) {
+  const Findings findings = analysis::examine(profile);
+  const std::string across =
+      sizes_text(profile, findings, options) + scaling_text(profile, findings, options);
+  if (profile.run.passes.empty() &&
+      (profile.kernels.empty() || (profile.imports.empty() && !across.empty()))) {
     std::string text;
     for (const Device& device : profile.devices) text += roof_table(device, options.colour);
-    return text + warning_lines(profile.warnings);
+    return text + across + warning_lines(profile.warnings);
   }
-  const Findings findings = analysis::examine(profile);
+  const std::string ending = "\n" + warning_lines(findings.warnings) +
+                             fmt::format("{}.", fmt::join(method_notes(profile), "; ")) +
+                             (options.next.empty() ? "" : "  Next: " + options.next) + "\n";
+  if (const std::string points = profile.imports.empty() ? points_text(findings, options) : "";
+      !points.empty() || (!across.empty() && !options.all_rows)) {
+    return bold(title_of(profile, 80), options.colour) + "\n" + points + across + ending;
+  }
   std::string text =
       run_line(profile, options.colour) + rate_and_roofs_line(profile, findings.total);
   if (const auto level = analysis::level_that_holds(profile)) {
@@ -176,9 +187,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
   text += fix_first_section(profile, findings, options);
   text += kernel_tables(profile, findings, options);
   text += region_table(profile, findings, options);
-  text += "\n" + warning_lines(findings.warnings) +
-          fmt::format("{}.", fmt::join(method_notes(profile), "; "));
-  return text + (options.next.empty() ? "" : "  Next: " + options.next) + "\n";
+  return text + across + ending;
 }
 
 }  // namespace rafter::report

@@ -13,6 +13,7 @@
 #include "report/names.h"
 #include "report/picture/scenes.h"
 #include "report/report.h"
+#include "report/sweep.h"
 #include "report/table.h"
 
 namespace rafter::report {
@@ -222,6 +223,16 @@ std::string latency_text(const Profile& profile, const TextOptions& options) {
          "prefetching.\n";
 }
 
+bool has_sizes(const Profile& profile) {
+  return analysis::has_parameters(profile) &&
+         !saturations_of(profile, series_of(profile, analysis::examine(profile))).empty();
+}
+
+bool has_scaling(const Profile& profile) {
+  return analysis::has_parameters(profile) &&
+         !scalings_of(series_of(profile, analysis::examine(profile)), {}).empty();
+}
+
 }  // namespace
 
 void require_data(const Profile& profile, View view) {
@@ -230,6 +241,11 @@ void require_data(const Profile& profile, View view) {
       throw Error(ExitStatus::bad_input, fmt::format("the profile has no {}", what),
                   fmt::format("record one with '{} -- PROGRAM'", command));
   };
+  if (view == View::sizes)
+    require(has_sizes(profile), "kernel at five or more sizes", "rafter sweep --param n=1K..64M");
+  if (view == View::scaling)
+    require(has_scaling(profile), "kernel at several numbers of threads or ranks",
+            "rafter sweep --param threads=1..8");
   if (view == View::objects) require(!profile.objects.empty(), "data objects", "rafter record");
   if (view == View::timeline)
     require(!profile.timeline.empty() && !profile.devices.empty(), "timeline",
@@ -239,16 +255,23 @@ void require_data(const Profile& profile, View view) {
             "load latencies", "rafter record [--timeline]");
 }
 
+View usual_view(const Profile& profile) {
+  return has_sizes(profile) ? View::sizes : has_scaling(profile) ? View::scaling : View::roofline;
+}
+
 std::string view_text(const Profile& profile, View view, const TextOptions& options) {
+  if (view >= View::sizes)
+    return (view == View::sizes ? sizes_text : scaling_text)(profile, analysis::examine(profile),
+                                                             options)
+        .substr(1);
   constexpr std::array texts{summary, objects_text, timeline_text, latency_text};
   return texts.at(static_cast<std::size_t>(view))(profile, options);
 }
 
 std::string picture(const Profile& profile, PictureFormat format, View view) {
-  constexpr std::array scenes{roofline_scene, objects_scene, timeline_scene, latency_scene};
-  const Scene scene = scenes.at(static_cast<std::size_t>(view))(profile);
-  if (format == PictureFormat::svg) return to_svg(scene);
-  return format == PictureFormat::png ? to_png(scene) : to_pdf(scene);
+  constexpr std::array scenes{roofline_scene, objects_scene, timeline_scene,
+                              latency_scene,  sizes_scene,   scaling_scene};
+  return rendered(scenes.at(static_cast<std::size_t>(view))(profile), format);
 }
 
 }  // namespace rafter::report

@@ -13,6 +13,7 @@
 #include <tuple>
 #include <utility>
 
+#include "model/grid.h"
 #include "model/names.h"
 
 namespace rafter::store {
@@ -59,6 +60,10 @@ class Statement {
 
  private:
   void bind(double value);
+  void bind(std::monostate) { sqlite3_bind_null(handle_.get(), ++column_); }
+  void bind(const std::vector<Datum>& row) {
+    for (const Datum& cell : row) std::visit([this](const auto& value) { bind(value); }, cell);
+  }
   void bind(std::string_view value);
   void bind(std::integral auto value) {
     sqlite3_bind_int64(handle_.get(), ++column_, static_cast<std::int64_t>(value));

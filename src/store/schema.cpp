@@ -127,6 +127,60 @@ CREATE TABLE window (
   end_seconds REAL NOT NULL);
 CREATE TABLE window_kernel ( -- `position` counts the rows of window from 0
   position INTEGER NOT NULL, kernel INTEGER NOT NULL REFERENCES kernel, instructions REAL NOT NULL);
+)sql",
+                           R"sql(
+ALTER TABLE device ADD issue_width REAL;
+ALTER TABLE device ADD saturation_bytes REAL;
+
+-- These three hold conclusions, for the views. Rafter never reads them back.
+CREATE TABLE sum (scope TEXT NOT NULL, of INTEGER,
+  seconds REAL, thread_seconds REAL, system_seconds REAL, waiting_seconds REAL, page_faults
+  REAL, instructions REAL, cycles REAL, joules REAL, flops REAL, precision TEXT,
+  flops_per_second REAL, instructions_per_second REAL, vectorised REAL, bytes_L1 REAL, bytes_L2
+  REAL, bytes_L3 REAL, bytes_HBM REAL, bytes_DRAM REAL, latency_seconds REAL, bound TEXT,
+  headroom REAL, mix_headroom REAL);
+CREATE TABLE moment (
+  id INTEGER PRIMARY KEY, thread INTEGER, start_seconds REAL, end_seconds REAL, phase INTEGER);
+CREATE TABLE advice (
+  id TEXT, kernel INTEGER, object TEXT, file TEXT, line INTEGER, saves_seconds REAL, text TEXT);
+
+CREATE VIEW kernel_sum AS SELECT
+  scope, k.id, parent, name, kind, device, module, file, line, threads, calls, trips,
+  seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,
+  joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
+  bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom
+  FROM sum JOIN kernel k ON k.id = sum.of WHERE scope IN ('kernel', 'row') ORDER BY sum.rowid;
+CREATE VIEW kernels AS SELECT *,
+  (SELECT seconds FROM work WHERE id = (SELECT work FROM kernel WHERE id = s.id)) AS self_seconds
+  FROM kernel_sum s WHERE scope = 'kernel';
+CREATE VIEW hot AS SELECT * FROM kernel_sum WHERE scope = 'row';
+CREATE VIEW total AS SELECT
+  seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,
+  joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
+  bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom
+  FROM sum WHERE scope = 'total';
+CREATE VIEW timeline AS SELECT thread, start_seconds, end_seconds, phase,
+  seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,
+  joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
+  bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom
+  FROM sum JOIN moment ON id = sum.of WHERE scope = 'window';
+CREATE VIEW objects AS SELECT
+  id + 1 AS id, name, kind, size_bytes AS size, file, line, allocations, allocated_bytes FROM object;
+CREATE VIEW kernel_objects AS SELECT
+  kernel, object + 1 AS object, name, loaded_bytes + stored_bytes AS bytes_L1,
+  iif(on_host, l2_bytes, NULL) AS bytes_L2, iif(on_host, l3_bytes, NULL) AS bytes_L3,
+  iif(on_host, dram_bytes, NULL) AS bytes_DRAM, nullif(pattern, 'unknown') AS pattern,
+  nullif(stride_bytes, 0) AS stride_bytes, sectors, ideal_sectors, stall_share, blame_share
+  FROM object_use JOIN (SELECT id, name, kind NOT IN ('device', 'shared', 'local') AS on_host FROM object)
+  ON id = object;
+CREATE VIEW mix AS SELECT k.id AS kernel, operation, precision, bits, instructions, amount
+  FROM work_mix JOIN kernel k USING (work);
+CREATE VIEW counters AS SELECT nullif(kernel, 0) AS kernel, name, value FROM counter;
+CREATE VIEW parameters AS SELECT kernel, name, value FROM parameter;
+CREATE VIEW devices AS SELECT
+  id, name, kind, units, clock_hz AS clock, issue_width, launch_seconds, saturation_bytes FROM device;
+CREATE VIEW roofs AS SELECT device, name, kind, precision, level, threads, value FROM roof;
+CREATE VIEW warnings AS SELECT id, text FROM warning;
 )sql"};
 
 }  // namespace

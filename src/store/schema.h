@@ -41,8 +41,11 @@ inline constexpr Table warning{"warning", "position", "id, text",
                                [](auto& w) { return std::tie(w.id, w.text); }};
 
 inline constexpr Table device{
-    "device", "id", "name, kind, allowed_cpus, units, clock_hz, launch_seconds", [](auto& d) {
-      return std::tie(d.name, d.kind, d.allowed_cpus, d.units, d.clock_hz, d.launch_seconds);
+    "device", "id",
+    "name, kind, allowed_cpus, units, clock_hz, launch_seconds, issue_width, saturation_bytes",
+    [](auto& d) {
+      return std::tie(d.name, d.kind, d.allowed_cpus, d.units, d.clock_hz, d.launch_seconds,
+                      d.issue_width, d.saturation_bytes);
     }};
 inline constexpr Table cache{"cache", "device", "level, size_bytes, ways, line_bytes", [](auto& c) {
                                return std::tie(c.level, c.size_bytes, c.ways, c.line_bytes);

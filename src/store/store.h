@@ -4,14 +4,20 @@
 #include <string>
 
 #include "base/output_file.h"
+#include "model/grid.h"
 #include "model/profile.h"
+#include "store/database.h"
 
 namespace rafter::store {
 
 inline constexpr const char* default_path = "profile.rafter";
 
 // Make `output` with Earlier::keep_as_old. A figure that is not finite is stored as unknown.
-void write_profile(const Profile& profile, const OutputFile& output);
+void write_profile(const Profile& profile, const OutputFile& output,
+                   const std::vector<Grid>& conclusions = {});
+
+// What it would write. Each of `conclusions` fills the table of its title.
+Database database_of(const Profile& profile, const std::vector<Grid>& conclusions);
 
 // By its header alone.
 bool is_profile(const std::string& path);

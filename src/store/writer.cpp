@@ -92,13 +92,25 @@ class Writer {
 
 }  // namespace
 
-void write_profile(const Profile& profile, const OutputFile& output) {
+Database database_of(const Profile& profile, const std::vector<Grid>& conclusions) {
   Database database;
   database.execute("BEGIN");
   migrate(database, 0);
   Writer(database).add_profile(profile);
+  for (const Grid& grid : conclusions) {
+    if (grid.rows.empty()) continue;
+    Statement insertion(database,
+                        fmt::format("INSERT INTO {} VALUES ({})", grid.title,
+                                    fmt::join(std::string(grid.rows[0].size(), '?'), ", ")));
+    for (const std::vector<Datum>& row : grid.rows) insertion.run(std::tie(row));
+  }
   database.execute("COMMIT");
-  output.write(database.image());
+  return database;
+}
+
+void write_profile(const Profile& profile, const OutputFile& output,
+                   const std::vector<Grid>& conclusions) {
+  output.write(database_of(profile, conclusions).image());
 }
 
 }  // namespace rafter::store

@@ -1,10 +1,14 @@
 #include "analysis/advice/advice.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
 #include "analysis/advice/gpu.h"
 #include "analysis/advice/subject.h"
+#include "analysis/scaling/series.h"
+#include "base/units.h"
 
 namespace rafter::analysis {
 namespace {
@@ -51,10 +55,37 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
   return found;
 }
 
+void advise_on_sizes(const Profile& profile, const Findings& findings, Found& found) {
+  for (const Judged& row : findings.rows) {
+    if (row.verdict.bound != "size" ||
+        row.work.seconds < least_of_the_run * findings.whole.seconds.value_or(0))
+      continue;
+    const Kernel& kernel = *row.kernel;
+    const double bytes = *launch_bytes(profile, row);
+    const double enough = *profile.devices[kernel.device].saturation_bytes;
+    found.push_back(
+        {"too-small",
+         fmt::format("Each launch moves {}, and it takes {} to saturate this device.",
+                     format_bytes(bytes), format_bytes(enough)),
+         kernel.kind == KernelKind::gpu
+             ? "Batch or fuse the launches, or capture them in a graph."
+             : "Make an outer loop the parallel one, or run this one on a single thread.",
+         *row.work.seconds *
+             (1 - std::max(bytes / enough, 1 / row.verdict.mix_headroom.value_or(INFINITY))),
+         {&kernel},
+         {},
+         kernel.file,
+         kernel.line,
+         {&kernel}});
+  }
+}
+
 }  // namespace
 
 std::vector<Advice> advise(const Profile& profile, const Findings& findings) {
+  if (has_parameters(profile) && !profile.run.passes.empty()) return {};
   std::vector<Advice> found = advise_on_host(profile, findings);
+  advise_on_sizes(profile, findings, found);
   std::ranges::move(advise_on_gpus(profile, findings), std::back_inserter(found));
   std::ranges::stable_sort(found, std::greater(), &Advice::saved_seconds);
   return found;

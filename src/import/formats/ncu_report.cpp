@@ -22,11 +22,9 @@ using Words = std::vector<std::string>;
 std::unique_ptr<Input> page_of(const Input& report, const Words& options, bool is_needed) {
   const std::optional<std::string> ncu = find_ncu();
   auto text = std::make_unique<Input>(report.name(), scratch_file(), Mark::point);
-  Words words{ncu.value_or("ncu"),
-              "--import",
-              fmt::format("/proc/{}/fd/{}", getpid(), report.descriptor()),
-              "--csv",
-              "--print-units",
+  Words words{"LC_ALL=C", ncu.value_or("ncu"),
+              "--import", fmt::format("/proc/{}/fd/{}", getpid(), report.descriptor()),
+              "--csv",    "--print-units",
               "base"};
   words.insert(words.end(), options.begin(), options.end());
   const std::optional<int> status = ncu ? run_tool(words, text->descriptor()) : std::nullopt;

@@ -115,7 +115,7 @@ class Reader {
         entry.parameters.clear();
       }
     }
-    if (header_.has({"bytes"})) {
+    if (header_.has({"bytes"}) && reading_.entries.size() < 5) {
       reading_.warnings.push_back(
           {"level-unknown",
            "The column 'bytes' names no level, so it is a parameter. To plot it, call it bytes_L1, "

@@ -1,6 +1,7 @@
 #include "report/json/causes.h"
 #include "report/json/values.h"
 #include "report/report.h"
+#include "report/sweep.h"
 
 namespace rafter::report {
 namespace {
@@ -75,6 +76,8 @@ Json device_object(const Device& device) {
           {"access_roofs", access_roofs},
           {"spec_roofs", spec_roofs},
           {"other_roofs", other_roofs},
+          {"issue_width", value(device.issue_width)},
+          {"saturation_bytes", value(device.saturation_bytes)},
           {"launch_seconds", value(device.launch_seconds)},
           {"links", list(device.links,
                          [](const NodeLink& link) -> Json {
@@ -128,7 +131,8 @@ Json kernel_object(const Judged& judged) {
 
 }  // namespace
 
-std::string json(const Profile& profile, bool with_callers) {
+std::string json(const Profile& profile, bool with_callers,
+                 const analysis::ResourceGroups& groups) {
   const analysis::Findings findings = analysis::examine(profile);
   Json root{{"schema", schema},
             {"run", run_object(profile.run)},
@@ -160,11 +164,11 @@ std::string json(const Profile& profile, bool with_callers) {
       list(analysis::gpu_operators(profile, findings), [](const auto& each) -> Json {
         return {{"name", each.first}, {"gpu_seconds", each.second}};
       });
-  root["saturation"] = Json::array();
+  add_sweep(profile, findings, groups, root);
   root["warnings"] = list(findings.warnings, [](const Warning& warning) -> Json {
     return {{"id", warning.id}, {"text", warning.text}};
   });
-  return root.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return printed(root);
 }
 
 }  // namespace rafter::report

@@ -83,8 +83,9 @@ void add_title(Scene& scene, const std::string& title, const std::string& subtit
 
 void Axis::include(double value) {
   if (!is_logarithmic) {
-    low = 0;
-    high = std::max({high, value, 1e-9});
+    const bool is_first = low > high;
+    low = std::min(is_first ? 0 : low, value);
+    high = std::max({is_first ? 0 : high, value, 1e-15});
     return;
   }
   const double decade = std::clamp(std::log10(value), -15.0, 18.0);
@@ -109,9 +110,10 @@ std::vector<Axis::Tick> Axis::ticks() const {
     }
     return all;
   }
-  double step = std::pow(10.0, std::floor(std::log10(high / 2)));
-  if (high > 10 * step) step *= 2;
-  for (int index = 0; index * step <= high; ++index) add(index * step, true);
+  double step = std::pow(10.0, std::floor(std::log10((high - low) / 2)));
+  if (high - low > 10 * step) step *= 2;
+  for (auto index = static_cast<int>(std::ceil(low / step)); index * step <= high; ++index)
+    add(index * step, true);
   return all;
 }
 

@@ -23,7 +23,7 @@ Polygon dot(Point centre, double radius, Colour colour);
 Polygon rectangle(const Box& box, Colour colour);
 void add_title(Scene& scene, const std::string& title, const std::string& subtitle);
 
-// Whole decades, or else linear from zero.
+// Whole decades, or else linear and with zero on it.
 struct Axis {
   struct Tick {
     double part;
@@ -38,8 +38,8 @@ struct Axis {
 
   void include(double value);
   double part(double value) const;  // from 0 to 1
-  double lowest() const { return std::pow(10.0, low); }
-  double highest() const { return std::pow(10.0, high); }
+  double lowest() const { return is_logarithmic ? std::pow(10.0, low) : low; }
+  double highest() const { return is_logarithmic ? std::pow(10.0, high) : high; }
   std::vector<Tick> ticks() const;
 };
 

@@ -1,0 +1,177 @@
+#include "analysis/comparing/matching.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/rates.h"
+#include "analysis/scaling/series.h"
+#include "base/text.h"
+
+namespace rafter::analysis {
+namespace {
+
+constexpr double least_share = 0.005;
+
+// The largest share that it has of the time, or of any count.
+double share_of(const Work& work, const Work& whole) {
+  const auto ratio = [](std::optional<double> part, std::optional<double> all) {
+    return all > 0 ? part.value_or(0) / *all : 0;
+  };
+  double share =
+      std::max({ratio(work.seconds, whole.seconds), ratio(work.instructions, whole.instructions),
+                ratio(total_flops(work), total_flops(whole))});
+  for (const auto& [level, bytes] : work.bytes) {
+    if (whole.bytes.contains(level) && whole.bytes.at(level) > 1e7)
+      share = std::max(share, bytes / whole.bytes.at(level));
+  }
+  return share;
+}
+
+class Matcher {
+ public:
+  Matcher(const std::vector<Profile>& profiles, const std::map<std::string, std::string>& aliases)
+      : profiles_(profiles), aliases_(aliases), loops_(profiles.size()) {
+    for (std::size_t side = 0; side < profiles.size(); ++side) {
+      const Findings findings = examine(profiles[side]);
+      wholes_.push_back(findings.whole);
+      totals_.push_back(findings.total);
+      for (const Judged& row : findings.rows) {
+        if (share_of(row.work, findings.whole) >= least_share)
+          names_.insert(name_of(*row.kernel, side));
+      }
+    }
+    for (std::size_t side = 0; side < profiles.size(); ++side) {
+      for (const Kernel& kernel : profiles[side].kernels) {
+        const auto [name, loop] = place_of(kernel, side);
+        if (loop != nullptr) loops_[side][name].insert(loop->line.value_or(0));
+      }
+    }
+  }
+
+  Comparison compare() const {
+    std::map<std::pair<std::string, int>, Match> matches;
+    Comparison result{{"total"}};
+    for (std::size_t side = 0; side < profiles_.size(); ++side) {
+      result.total.sides.emplace_back(Side{totals_[side], device_of(side, 0)});
+      result.total.sides.back()->judged.work = wholes_[side];
+      add_side(side, matches);
+    }
+    std::multimap<double, Match, std::greater<>> ranked;
+    for (auto& [key, match] : matches) {
+      double share = 0;
+      double seconds = 0;
+      for (std::size_t side = 0; side < match.sides.size(); ++side) {
+        if (!match.sides[side]) continue;
+        auto& [judged, device] = *match.sides[side];
+        if (judged.joinable && device != nullptr) judged.verdict = Judge(*device)(judged.work);
+        share = std::max(share, judged.kernel->kind == KernelKind::gpu
+                                    ? 1
+                                    : share_of(judged.work, wholes_[side]));
+        seconds = std::max(seconds, judged.work.seconds.value_or(0));
+      }
+      if (share >= least_share) ranked.emplace(seconds, std::move(match));
+    }
+    for (auto& [seconds, match] : ranked) result.kernels.push_back(std::move(match));
+    return result;
+  }
+
+ private:
+  const Device* device_of(std::size_t side, int index) const {
+    return index < std::ssize(profiles_[side].devices) ? &profiles_[side].devices[index] : nullptr;
+  }
+
+  std::string name_of(const Kernel& kernel, std::size_t side) const {
+    std::string name = kernel.kind == KernelKind::region ? kernel.name : bare_name(kernel.name);
+    if (side > 0 && aliases_.contains(name)) name = aliases_.at(name);
+    return kernel.parameters.empty() ? name : name + " " + text_of(kernel.parameters);
+  }
+
+  // Inlined code stays with its caller unless it has a row in some profile. The loop is the
+  // outermost one of that function that holds the kernel.
+  std::pair<std::string, const Kernel*> place_of(const Kernel& kernel, std::size_t side) const {
+    const auto parent = [&](const Kernel* of) {
+      return of->parent && of->kind != KernelKind::region
+                 ? &profiles_[side].kernels[*of->parent - 1]
+                 : nullptr;
+    };
+    const Kernel* owner = &kernel;
+    while (parent(owner) != nullptr && !names_.contains(name_of(*owner, side)))
+      owner = parent(owner);
+    const Kernel* loop = nullptr;
+    for (const Kernel* above = owner; above != nullptr && above->kind == KernelKind::loop;
+         above = parent(above))
+      loop = above;
+    return {name_of(*owner, side), loop};
+  }
+
+  // Loops are paired in the order of their lines, if the function has as many in every profile.
+  int rank_of(const std::string& name, const Kernel* loop, std::size_t side) const {
+    if (loop == nullptr) return -1;
+    const std::set<int>& own = loops_[side].at(name);
+    const bool is_alike = std::ranges::all_of(loops_, [&](const auto& other) {
+      return other.contains(name) && other.at(name).size() == own.size() &&
+             !other.at(name).contains(0);
+    });
+    return is_alike && own.size() > 1
+               ? static_cast<int>(std::distance(own.begin(), own.find(*loop->line)))
+               : -1;
+  }
+
+  void add_side(std::size_t side, std::map<std::pair<std::string, int>, Match>& matches) const {
+    const std::vector<Kernel>& kernels = profiles_[side].kernels;
+    const std::vector<Work> sums = inclusive_work(kernels);
+    for (const Kernel& kernel : kernels) {
+      const bool is_region = kernel.kind == KernelKind::region && profiles_[side].imports.empty();
+      const auto [name, loop] = place_of(kernel, side);
+      const int rank = is_region ? -2 : rank_of(name, loop, side);
+      Match& match = matches[{name, rank}];
+      if (match.name.empty())
+        match.name = rank >= 0   ? fmt::format("{}:{}", name, *loop->line)
+                     : is_region ? "region " + name
+                                 : name;
+      match.sides.resize(profiles_.size());
+      if (!match.sides[side])
+        match.sides[side] = {{.kernel = &kernel}, device_of(side, kernel.device)};
+      Judged& judged = match.sides[side]->judged;
+      judged.work += is_region ? sums[kernel.id - 1] : kernel.self;
+      judged.joinable = judged.joinable && kernel.joinable;
+      if (kernel.self.seconds > judged.kernel->self.seconds) judged.kernel = &kernel;
+    }
+  }
+
+  const std::vector<Profile>& profiles_;
+  const std::map<std::string, std::string>& aliases_;
+  std::vector<Work> wholes_;
+  std::vector<Judged> totals_;
+  std::set<std::string> names_;
+  std::vector<std::map<std::string, std::set<int>>>
+      loops_;  // the lines of each function's outermost ones
+};
+
+}  // namespace
+
+std::string bare_name(const std::string& name) {
+  if (name.starts_with('[') || name.starts_with('<') ||
+      name.find_first_of("(<") == std::string::npos || has(name, "operator"))
+    return name;
+  std::string bare;
+  int depth = 0;
+  for (const char letter : name) {
+    depth += letter == '<' || letter == '(' ? 1 : 0;
+    if (depth == 0) bare += letter;
+    depth -= (letter == '>' || letter == ')') && depth > 0 ? 1 : 0;
+  }
+  std::vector<std::string_view> words = words_of(bare, " *&");
+  std::erase(words, "const");
+  return words.empty() ? name
+                       : std::string(words.back().substr(words.back().starts_with("::") ? 2 : 0));
+}
+
+Comparison compare(const std::vector<Profile>& profiles,
+                   const std::map<std::string, std::string>& aliases) {
+  return Matcher(profiles, aliases).compare();
+}
+
+}  // namespace rafter::analysis

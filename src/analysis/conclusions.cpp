@@ -1,0 +1,69 @@
+#include "analysis/conclusions.h"
+
+#include <set>
+
+#include "analysis/advice/advice.h"
+#include "analysis/rates.h"
+#include "analysis/timeline.h"
+#include "model/names.h"
+
+namespace rafter::analysis {
+namespace {
+
+void add_sum(Grid& sums, const char* scope, std::optional<int> id, const Judged& judged) {
+  const Work& work = judged.work;
+  const auto bytes = [&](Level level) {
+    return work.bytes.contains(level) && !work.only_rates ? Datum(work.bytes.at(level)) : Datum();
+  };
+  const auto precision = main_precision(work);
+  sums.rows.push_back({scope,
+                       datum(id),
+                       datum(work.seconds),
+                       datum(work.thread_seconds),
+                       datum(work.system_seconds),
+                       datum(work.waiting_seconds),
+                       datum(work.page_faults),
+                       datum(work.instructions),
+                       datum(work.cycles),
+                       datum(work.joules),
+                       work.only_rates ? Datum() : datum(total_flops(work)),
+                       precision ? Datum(name_of(*precision)) : Datum(),
+                       datum(judged.flop_rate()),
+                       datum(judged.rate(work.instructions)),
+                       datum(vectorised_share(work)),
+                       bytes(Level::l1),
+                       bytes(Level::l2),
+                       bytes(Level::l3),
+                       bytes(Level::hbm),
+                       bytes(Level::dram),
+                       datum(judged.latency_seconds),
+                       datum(judged.verdict.bound),
+                       datum(judged.verdict.headroom),
+                       datum(judged.verdict.mix_headroom)});
+}
+
+}  // namespace
+
+std::vector<Grid> conclusions_of(const Profile& profile) {
+  const Findings findings = examine(profile);
+  Grid sums{"sum"};
+  add_sum(sums, "total", {}, findings.total);
+  for (const Judged& kernel : findings.kernels) add_sum(sums, "kernel", kernel.kernel->id, kernel);
+  for (const Judged& row : findings.rows) add_sum(sums, "row", row.kernel->id, row);
+  Grid moments{"moment"};
+  for (int index = 0; const Moment& moment : timeline_of(profile, findings).moments) {
+    add_sum(sums, "window", index, moment.judged);
+    moments.rows.push_back({1.0 * index++, 1.0 * moment.window->thread, moment.window->start,
+                            moment.window->end, 1.0 * moment.phase});
+  }
+  Grid advice{"advice"};
+  for (const Advice& each : advise(profile, findings)) {
+    advice.rows.push_back({each.id, 1.0 * each.kernels.front()->id,
+                           each.object ? Datum(profile.objects[*each.object].name) : Datum(),
+                           datum(each.file), datum(each.line), each.saved_seconds,
+                           each.evidence + " " + each.change});
+  }
+  return {sums, moments, advice};
+}
+
+}  // namespace rafter::analysis

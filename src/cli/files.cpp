@@ -1,0 +1,81 @@
+#include "cli/files.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "analysis/conclusions.h"
+#include "base/error.h"
+#include "base/install.h"
+#include "base/terminal.h"
+#include "base/text.h"
+#include "query/recipe.h"
+#include "store/store.h"
+
+namespace rafter::cli {
+namespace {
+
+const std::map<std::string, report::PictureFormat> pictures{{"svg", report::PictureFormat::svg},
+                                                            {"png", report::PictureFormat::png},
+                                                            {"pdf", report::PictureFormat::pdf}};
+
+}  // namespace
+
+void save(const Profile& profile, const OutputFile& output) {
+  store::write_profile(profile, output, analysis::conclusions_of(profile));
+}
+
+Destination::Destination(const std::optional<std::string>& output,
+                         const std::optional<std::string>& format,
+                         const std::vector<std::string>& endings,
+                         const std::vector<std::string>& inputs) {
+  const std::string ending =
+      key_of(std::filesystem::path(output.value_or("")).extension().string());
+  if (pictures.contains(ending) && format) {
+    throw Error(ExitStatus::bad_input,
+                fmt::format("'{}' names a picture, which takes no --format", *output),
+                "drop the option, or choose another ending");
+  }
+  if (!format && !pictures.contains(ending) && !ending.empty() && ending != "txt" &&
+      std::ranges::count(endings, ending) == 0) {
+    throw Error(ExitStatus::bad_input, fmt::format("cannot tell what to write to '{}'", *output),
+                fmt::format("end the name in .svg, .png, .pdf, .txt or .{}, or give --format",
+                            fmt::join(endings, ", .")));
+  }
+  format_ = format.value_or(ending.empty() || ending == "txt" ? "text" : ending);
+  if (format_ == "md") format_ = "markdown";
+  if (!output) return;
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored; std::filesystem::equivalent(input, *output, ignored)) {
+      throw Error(ExitStatus::bad_input, fmt::format("'{}' is the profile itself", *output),
+                  "choose another name with -o");
+    }
+  }
+  file_.emplace(*output);
+}
+
+std::optional<report::PictureFormat> Destination::picture() const {
+  return pictures.contains(format_) ? std::optional(pictures.at(format_)) : std::nullopt;
+}
+
+bool Destination::has_colour() const { return !file_ && wants_colour(STDOUT_FILENO); }
+
+void Destination::write(const std::string& bytes) const {
+  file_ ? file_->write(bytes) : write_standard_output(bytes);
+}
+
+report::TextOptions summary_options(const Profile& profile,
+                                    const std::optional<std::string>& output) {
+  return {.colour = wants_colour(STDERR_FILENO),
+          .next = fmt::format("rafter report {}-o roofline.svg", output ? *output + " " : ""),
+          .groups = resource_groups(profile)};
+}
+
+analysis::ResourceGroups resource_groups(const Profile& profile) {
+  if (!analysis::has_parameters(profile)) return {};
+  const query::Recipe recipe = query::read_recipe(data_file("resources.toml"));
+  return {recipe.groups, recipe.shared};
+}
+
+}  // namespace rafter::cli

@@ -1,0 +1,40 @@
+// What the verbs that read and write files share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/output_file.h"
+#include "report/report.h"
+
+namespace rafter::cli {
+
+// With the conclusions that its SQL views show.
+void save(const Profile& profile, const OutputFile& output);
+
+// Where a report goes, and in which format: the one given, or else that of the name's ending.
+class Destination {
+ public:
+  // `endings` are the formats that a name may end in, beside pictures. No input is overwritten.
+  Destination(const std::optional<std::string>& output, const std::optional<std::string>& format,
+              const std::vector<std::string>& endings, const std::vector<std::string>& inputs);
+
+  const std::string& format() const { return format_; }
+  std::optional<report::PictureFormat> picture() const;
+  bool has_colour() const;
+  void write(const std::string& bytes) const;
+
+ private:
+  std::string format_;
+  std::optional<OutputFile> file_;
+};
+
+// For the summary of a profile that was just written to `output`, on standard error.
+report::TextOptions summary_options(const Profile& profile,
+                                    const std::optional<std::string>& output);
+
+// Those that Rafter ships, if the profile has any use for them.
+analysis::ResourceGroups resource_groups(const Profile& profile);
+
+}  // namespace rafter::cli

@@ -1,0 +1,55 @@
+#include "report/results.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "report/grid.h"
+#include "report/names.h"
+#include "report/picture/scenes.h"
+#include "report/table.h"
+
+namespace rafter::report {
+
+std::string query_result(const Grid& grid, const std::string& format, bool colour) {
+  return format == "json"  ? printed(grid_json(grid))
+         : format == "csv" ? grid_csv(grid)
+                           : grid_text(grid, colour);
+}
+
+std::string recipe_results(const std::string& title, const Results& results,
+                           const std::string& format, bool colour) {
+  std::string text =
+      format == "text" && !title.empty() ? bold(fitted(title, 100), colour) + "\n" : "";
+  Json items = Json::array();
+  for (const auto& result : results) {
+    const Plot* plot = std::get_if<Plot>(&result);
+    Grid grid = plot != nullptr ? plot->points : std::get<Grid>(result);
+    if (plot != nullptr && plot->kind == Plot::Kind::bar) {
+      grid.columns.erase(grid.columns.begin() + 1);
+      for (auto& row : grid.rows) row.erase(row.begin() + 1);
+    }
+    constexpr std::array kinds{"scatter", "line", "bar"};
+    items.push_back(
+        {{"title", grid.title},
+         {"kind", plot != nullptr ? kinds[static_cast<std::size_t>(plot->kind)] : "table"},
+         {"columns", grid.columns},
+         {"rows", grid_json(grid)}});
+    if (plot != nullptr)
+      items.back().update({{"log", plot->is_logarithmic}, {"roofs", grid_json(plot->roofs)}});
+    if (format != "json") text += (text.empty() ? "" : "\n") + query_result(grid, format, colour);
+  }
+  return format == "json" ? printed({{"title", title}, {"items", items}}) : text;
+}
+
+std::string recipe_picture(const std::string& title, const Results& results, PictureFormat format) {
+  std::vector<Plot> plots;
+  for (const auto& result : results) {
+    if (const Plot* plot = std::get_if<Plot>(&result)) plots.push_back(*plot);
+  }
+  if (plots.empty())
+    throw Error(ExitStatus::bad_input, "the recipe has no chart to draw",
+                "add a [[chart]], or leave out -o");
+  return rendered(plots_scene(title, plots), format);
+}
+
+}  // namespace rafter::report
