@@ -14,7 +14,7 @@ using uint = unsigned;
 #define TO_HALF2(value) __float2half2_rn(value)
 #define FROM_HALF2(value) (0.5f * (__low2float(value) + __high2float(value)))
 
-#include "../../data/gpu/roofs.cl"
+#include "roofs.cl"
 
 // Both factors are made of the input's first eight rows, again and again. A lane holds the word of
 // its own number, which is where the instruction expects that part of a row. Each thread writes the

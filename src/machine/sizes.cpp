@@ -14,22 +14,22 @@ namespace rafter::machine {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Line = double __attribute__((vector_size(64)));
+using Quad = double __attribute__((vector_size(32)));
 
 #ifdef __x86_64__
-[[gnu::target_clones("avx512f", "arch=x86-64-v3", "default")]]
+[[gnu::target_clones("arch=x86-64-v3", "default")]]
 #endif
-void update(Line* lines, std::size_t count, int steps) {
-  for (std::size_t at = 0; at + 4 <= count; at += 4) {
-    Line a = lines[at], b = lines[at + 1], c = lines[at + 2],
-         d = lines[at + 3];  // NOLINT(*-isolate-declaration)
-    for (int step = 0; step < steps; ++step) {
-      a = a * 0.5 + 1.0;
-      b = b * 0.5 + 1.0;
-      c = c * 0.5 + 1.0;
-      d = d * 0.5 + 1.0;
+void update(Quad* data, std::size_t lines, int steps) {
+  for (Quad* block = data; block < data + 2 * lines; block += 8) {
+    Quad part[8];
+#pragma GCC unroll 8
+    for (int at = 0; at < 8; ++at) part[at] = block[at] * 0.5 + 1.0;
+    for (int step = 1; step < steps; ++step) {
+#pragma GCC unroll 8
+      for (Quad& each : part) each = each * 0.5 + 1.0;
     }
-    lines[at] = a, lines[at + 1] = b, lines[at + 2] = c, lines[at + 3] = d;
+#pragma GCC unroll 8
+    for (int at = 0; at < 8; ++at) block[at] = part[at];
   }
 }
 
@@ -41,7 +41,7 @@ double seconds_for_a_launch(Team& team, std::size_t threads, std::size_t lines, 
     team.run([&](std::size_t thread, Workspace& workspace) {
       Clock::time_point start;
       for (std::size_t launch = 0; launch <= launches; ++launch) {
-        update(reinterpret_cast<Line*>(workspace.data), lines, steps);
+        update(reinterpret_cast<Quad*>(workspace.data), lines, steps);
         ++arrivals;
         for (int spins = 0; arrivals < (launch + 1) * threads; ++spins) {
           if (spins > 100'000) std::this_thread::yield();

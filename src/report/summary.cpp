@@ -163,8 +163,10 @@ std::string region_table(const Profile& profile, const Findings& findings,
 
 std::string summary(const Profile& profile, const TextOptions& options) {
   const Findings findings = analysis::examine(profile);
-  const std::string across =
-      sizes_text(profile, findings, options) + scaling_text(profile, findings, options);
+  const std::string across = sizes_text(profile, findings, options) +
+                             (profile.run.passes.empty() && profile.imports.empty()
+                                  ? ""
+                                  : scaling_text(profile, findings, options));
   if (profile.run.passes.empty() &&
       (profile.kernels.empty() || (profile.imports.empty() && !across.empty()))) {
     std::string text;

@@ -36,7 +36,7 @@ std::vector<double> device_counts(const Saturation& curve) {
   return counts;
 }
 
-std::string fit_lines(const Saturation& curve) {
+std::string fit_lines(const Saturation& curve, bool is_of_a_program) {
   const analysis::SizeFit& fit = curve.fit;
   std::string text;
   const auto line = [&](const char* name, const std::string& what) {
@@ -48,10 +48,12 @@ std::string fit_lines(const Saturation& curve) {
                                    bandwidth(fit.model.bandwidths[step + 1])));
   }
   line("peak", bandwidth(fit.peak_throughput));
-  line("DRAM plateau", fit.dram_bandwidth ? with_interval(*fit.dram_bandwidth, bandwidth)
-                                          : "not saturated: add larger sizes");
+  line(curve.is_core_bound ? "plateau" : "DRAM plateau",
+       fit.dram_bandwidth ? with_interval(*fit.dram_bandwidth, bandwidth)
+                          : "not saturated: add larger sizes");
   if (fit.saturation_bytes)
     line("saturation size", with_interval(*fit.saturation_bytes, format_bytes));
+  if (!is_of_a_program) return text;
   std::vector<std::string> efficiencies;
   const std::vector<double> counts = device_counts(curve);
   for (std::size_t at = 0; at < counts.size(); at += 1 + counts.size() / 6)
@@ -80,10 +82,11 @@ Json saturation_json(const Saturation& curve) {
   Json intervals;
   const std::optional<Estimate> last_cache =
       fit.capacities.empty() ? std::nullopt : std::optional(fit.capacities.back());
-  for (const auto& [name, estimate] : {std::pair("launch_seconds", fit.launch_seconds),
-                                       {"saturation_bytes", fit.saturation_bytes},
-                                       {"cache_bytes", last_cache},
-                                       {"dram_bandwidth", fit.dram_bandwidth}}) {
+  for (const auto& [name, estimate] :
+       {std::pair("launch_seconds", fit.launch_seconds),
+        {"saturation_bytes", fit.saturation_bytes},
+        {"cache_bytes", last_cache},
+        {"dram_bandwidth", curve.is_core_bound ? std::nullopt : fit.dram_bandwidth}}) {
     object[name] = estimate_json(estimate, name, intervals);
   }
   object.update({{"intervals", intervals},
@@ -142,8 +145,8 @@ std::string sizes_text(const Profile& profile, const Findings& findings,
   for (std::size_t shown = 0; const Saturation& curve : curves) {
     text += fmt::format("\n{} against size\n{}",
                         bold(curve_label(*curve.kernel, curve.fixed), options.colour),
-                        fit_lines(curve));
-    if (!options.all_rows && (shown++ > 0 || curves.size() > curves_on_a_screen)) continue;
+                        fit_lines(curve, !profile.run.passes.empty() || !profile.imports.empty()));
+    if (!options.all_rows && (shown++ > 0 || curves.size() >= curves_on_a_screen)) continue;
     Grid grid{"", {"     size", "GB/s", "regime", "best shape"}};
     const std::size_t step = options.all_rows ? 1 : 1 + curve.runs.size() / (2 * sizes_on_a_screen);
     for (std::size_t at = (curve.runs.size() - 1) % step; at < curve.runs.size(); at += step) {

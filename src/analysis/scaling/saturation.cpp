@@ -57,6 +57,8 @@ SizedRun best_of(std::span<const SizedRun> of_a_size) {
 
 void mark_regimes(Saturation& curve, double cache_bytes) {
   const SizeFit& fit = curve.fit;
+  curve.is_core_bound =
+      fit.dram_bandwidth && fit.capacities.empty() && 8 * fit.saturation_bytes->value < cache_bytes;
   for (SizedRun& run : curve.runs) {
     const bool is_small = fit.saturation_bytes
                               ? run.bytes < fit.saturation_bytes->value
@@ -64,10 +66,11 @@ void mark_regimes(Saturation& curve, double cache_bytes) {
     const double capacity = fit.capacities.empty() ? 0 : fit.capacities.back().value;
     const bool is_cached =
         fit.dram_bandwidth ? run.bytes < capacity : run.bytes < std::max(capacity, cache_bytes);
-    run.regime = is_small             ? "size-limited"
-                 : is_cached          ? "cache-bound"
-                 : fit.dram_bandwidth ? "DRAM-bound"
-                                      : "not saturated";
+    run.regime = is_small              ? "size-limited"
+                 : curve.is_core_bound ? "core-bound"
+                 : is_cached           ? "cache-bound"
+                 : fit.dram_bandwidth  ? "DRAM-bound"
+                                       : "not saturated";
   }
 }
 
