@@ -3,11 +3,11 @@
 from .running import built, record, run
 
 # Each example's name, its arguments, and the advice that its twin has taken.
-EXAMPLES = [(name, [], name) for name in [
+EXAMPLES: list[tuple[str, list[str], str]] = [(name, [], name) for name in [
     "build-flags", "not-vectorised", "narrow-vectors", "no-fma", "divide-bound", "strided-access",
     "conflict-misses", "needs-blocking", "write-allocate", "latency-bound", "false-sharing", "imbalance",
-    "allocation-churn", "fuse-temporaries"]] + [
-    ("old-instructions", [], "build-flags"), ("allocation-churn", ["small"], "allocation-churn")]
+    "allocation-churn", "fuse-temporaries"]]
+EXAMPLES += [("old-instructions", [], "build-flags"), ("allocation-churn", ["small"], "allocation-churn")]
 CHASE_LOADS = 4 << 20
 
 
@@ -15,7 +15,8 @@ def savings(rounds: int) -> None:
     print("example                   predicted  measured   ratio")
     for name, arguments, advice in EXAMPLES:
         slow, mended = ([built(f"advice-{name}{ending}"), *arguments] for ending in ("", "-mended"))
-        before, after = map(min, zip(*((run(slow).seconds, run(mended).seconds) for _ in range(rounds))))
+        pairs = [(run(slow).seconds, run(mended).seconds) for _ in range(rounds)]
+        before, after = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
         predicted = max((each["saves_seconds"] for kernel in record(slow)[1]["kernels"]
                          for each in kernel["advice"] if each["id"] == advice), default=0)
         print(f"{' '.join([name, *arguments]):<25}{predicted:8.2f} s{before - after:8.2f} s"

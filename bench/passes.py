@@ -42,9 +42,9 @@ def objects(workloads: list[Workload], rounds: int) -> None:
     print("The traffic pass with objects over that without")
     allocations = Workload("allocations", [built("advice-allocation-churn"), "small"], 1)
     for workload in [*workloads, allocations]:
-        runs = [[pass_seconds(record(workload.command, flags, workload.environment)[1], "traffic")
-                 for flags in ([], ["--no-objects"])] for _ in range(rounds)]
-        with_objects, without = map(min, zip(*runs))
+        runs = [[pass_seconds(record(workload.command, flags.split(), workload.environment)[1], "traffic")
+                 for flags in ("", "--no-objects")] for _ in range(rounds)]
+        with_objects, without = min(pair[0] for pair in runs), min(pair[1] for pair in runs)
         print(f"{workload}   {with_objects / without:8.2f}", flush=True)
 
 

@@ -228,7 +228,7 @@ std::string comparison(const Compared& compared, const std::string& format,
     return (is_markdown ? grid_markdown(grid) : grid_text(grid, options.colour)) + "\n";
   };
   const auto paragraph = [&](const std::string& words) {
-    return (is_markdown ? markdown_text(words) + "\n" : wrapped("", words, 1).substr(1)) + "\n";
+    return (is_markdown ? markdown_text(words) + "\n" : wrapped("", words, 0)) + "\n";
   };
   std::string text;
   for (std::size_t side = 1; side < compared.names.size(); ++side) {

@@ -35,9 +35,10 @@ std::string wrapped(std::string start, const std::string& text, std::size_t inde
   constexpr std::size_t line_width = 100;
   std::string lines;
   std::istringstream words(printable(text));
-  for (std::string word; words >> word; start += " " + word) {
+  for (std::string word; words >> word;
+       start += (start.empty() || (start.size() == indent && !lines.empty()) ? "" : " ") + word) {
     if (start.size() + word.size() >= line_width)
-      lines += std::exchange(start, std::string(indent - 1, ' ')) + "\n";
+      lines += std::exchange(start, std::string(indent, ' ')) + "\n";
   }
   return lines + start + "\n";
 }

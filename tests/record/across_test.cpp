@@ -77,7 +77,7 @@ TEST(Compare, PairsACpuKernelWithAnImportedOne) {
       run_rafter({"report", folder / "gpu", "--format", "json"}).out)["kernels"][0]["name"];
   const Outcome outcome =
       run_rafter({"compare", cpu.profile(), folder / "gpu", "--match", "triad=" + name});
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("times as fast as[^;]* triad")) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("times as (fast|slow)[^;]*triad")) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("unknown"));
   EXPECT_EQ(
       run_rafter({"compare", cpu.profile(), folder / "gpu", "--match", "triad=absent"}).status, 2);

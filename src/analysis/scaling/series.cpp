@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
 
 #include "base/text.h"
 
@@ -14,6 +15,12 @@ constexpr double least_share = 0.05;
 
 auto identity_of(const Kernel& kernel) {
   return std::tuple(kernel.name, kernel.kind, kernel.line, kernel.device);
+}
+
+double seconds_of(const Series& series, std::optional<double> Work::* figure = &Work::seconds) {
+  double sum = 0;
+  for (const Judged* run : series.runs) sum += (run->work.*figure).value_or(0);
+  return sum;
 }
 
 }  // namespace
@@ -46,9 +53,22 @@ std::vector<Series> series_of(const Profile& profile, const Findings& findings) 
     found->second.second.kernel = each.kernel;
     found->second.second.runs.push_back(&each);
   }
+  // A function has its loop's row in the runs where that loop is short.
+  std::set<decltype(identity_of(Kernel()))> repeated;
+  for (const auto& [identity, entry] : all) {
+    const Kernel* kernel = entry.second.kernel;
+    if (kernel == nullptr || kernel->kind != KernelKind::loop || !kernel->parent) continue;
+    const auto around = all.find(identity_of(profile.kernels[*kernel->parent - 1]));
+    if (around != all.end() && seconds_of(entry.second) > 0.8 * seconds_of(around->second.second))
+      repeated.insert(around->first);
+  }
   std::multimap<double, Series, std::greater<>> ranked;
   for (auto& [identity, entry] : all) {
-    if (entry.second.runs.size() > 1) ranked.insert(std::move(entry));
+    const Series& each = entry.second;
+    const bool sets_up = each.kernel != nullptr && each.kernel->kind != KernelKind::region &&
+                         2 * seconds_of(each, &Work::system_seconds) > seconds_of(each);
+    if (each.runs.size() > 1 && !sets_up && !repeated.contains(identity))
+      ranked.insert(std::move(entry));
   }
   std::vector<Series> series;
   for (auto& [seconds, each] : ranked) {
