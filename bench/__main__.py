@@ -3,11 +3,11 @@
 import argparse
 import pathlib
 
-from . import advice, gate, importing, limits, passes, roofs
+from . import advice, gate, importing, limits, page, passes, roofs
 from .running import built
 from .workloads import Workload, workloads
 
-PARTS = ["passes", "accuracy", "objects", "advice", "gate", "roofs", "import", "limits"]
+PARTS = ["passes", "accuracy", "objects", "advice", "gate", "roofs", "import", "page", "limits"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="measure only this; may be repeated")
@@ -31,6 +31,8 @@ for part in given.part or PARTS:
     elif part == "gate":
         own = [Workload("grid", [built("grid-rows")], threads) for threads in (1, 2)]
         gate.false_alarms(workloads(given.programs, given.only) if given.only else own)
+    elif part == "page":
+        page.speed()
     elif part == "import":
         importing.speed()
     elif part == "roofs":

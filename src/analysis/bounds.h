@@ -24,6 +24,9 @@ class Judge {
 
   // The least time that its arithmetic, loads and stores take, if all data is in L1.
   double core_seconds(const Work& work) const;
+  double compute_seconds(const Work& work) const {
+    return mix_compute_seconds(work, threads_of(work));
+  }
 
  private:
   double threads_of(const Work& work) const;

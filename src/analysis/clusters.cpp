@@ -56,8 +56,7 @@ class Clustering {
   }
 
   void seed() {
-    std::mt19937 random(
-        1);  // NOLINT(*-msc32-c,*-msc51-cpp,*-random-generator-seed): the same phases every time
+    std::mt19937 random(1);
     while (centres_.size() < most_clusters) {
       Vector sums;
       for (std::size_t at = 0; at < points_.size(); ++at) {

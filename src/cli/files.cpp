@@ -68,7 +68,7 @@ void Destination::write(const std::string& bytes) const {
 report::TextOptions summary_options(const Profile& profile,
                                     const std::optional<std::string>& output) {
   return {.colour = wants_colour(STDERR_FILENO),
-          .next = fmt::format("rafter report {}-o roofline.svg", output ? *output + " " : ""),
+          .next = "rafter view" + (output ? " " + *output : ""),
           .groups = resource_groups(profile)};
 }
 

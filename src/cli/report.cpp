@@ -1,17 +1,10 @@
-#include <fmt/format.h>
-
-#include <filesystem>
 #include <map>
 #include <memory>
 
-#include "analysis/conclusions.h"
 #include "base/error.h"
-#include "base/install.h"
 #include "cli/files.h"
+#include "cli/pages.h"
 #include "cli/verbs.h"
-#include "query/recipe.h"
-#include "report/results.h"
-#include "report/sweep.h"
 #include "store/store.h"
 
 namespace rafter::cli {
@@ -27,35 +20,35 @@ struct Arguments {
   std::optional<std::string> recipe;
   bool callers = false;
   bool all = false;
+  bool no_source = false;
 };
 
 const std::map<std::string, View> views{{"roofline", View::roofline}, {"objects", View::objects},
                                         {"timeline", View::timeline}, {"latency", View::latency},
                                         {"sizes", View::sizes},       {"scaling", View::scaling}};
 
-std::string follow_recipe(const std::string& name, const Profile& profile,
+std::string recipe_output(const std::string& name, const Profile& profile,
                           const Destination& destination) {
-  const std::filesystem::path shipped = data_file(fmt::format("recipes/{}.toml", name));
-  std::error_code ignored;
-  const query::Recipe recipe = query::read_recipe(!std::filesystem::exists(name, ignored) &&
-                                                          std::filesystem::exists(shipped, ignored)
-                                                      ? shipped
-                                                      : std::filesystem::path(name));
-  report::Results results = run_recipe(
-      recipe, query::Engine(store::database_of(profile, analysis::conclusions_of(profile))));
-  if (!recipe.groups.empty())
-    results.emplace_back(report::resources_grid(profile, analysis::examine(profile),
-                                                {recipe.groups, recipe.shared}));
-  return destination.picture()
-             ? report::recipe_picture(recipe.title, results, *destination.picture())
-             : report::recipe_results(recipe.title, results, destination.format(),
-                                      destination.has_colour());
+  const auto [title, results] = follow_recipe(name, profile);
+  return destination.picture() ? report::recipe_picture(title, results, *destination.picture())
+                               : report::recipe_results(title, results, destination.format(),
+                                                        destination.has_colour());
 }
 
 int run(const Arguments& given) {
   const std::string path = given.file.value_or(store::default_path);
-  const Destination destination(given.output, given.format, {"json", "csv", "folded"}, {path});
+  const Destination destination(given.output, given.format, {"html", "json", "csv", "folded"},
+                                {path});
   const std::string& format = destination.format();
+  if (format == "html") {
+    destination.write(
+        page_of({path}, given.recipe ? std::vector{*given.recipe} : std::vector<std::string>(),
+                !given.no_source));
+    return 0;
+  }
+  if (given.no_source)
+    throw Error(ExitStatus::bad_input, "--no-source is for a page",
+                "give -o a name that ends in .html, or record with --no-source");
   const bool has_paths = given.callers || format == "folded";
   if (has_paths ? destination.picture() || given.view || given.recipe
                 : given.view && given.recipe) {
@@ -70,7 +63,7 @@ int run(const Arguments& given) {
                                     .all_rows = given.all,
                                     .groups = resource_groups(profile)};
   if (given.recipe) {
-    destination.write(follow_recipe(*given.recipe, profile, destination));
+    destination.write(recipe_output(*given.recipe, profile, destination));
   } else if (destination.picture()) {
     destination.write(report::picture(profile, *destination.picture(),
                                       given.view ? view : report::usual_view(profile)));
@@ -94,22 +87,24 @@ Verb report_verb() {
   return {.name = "report",
           .summary = "Print a profile, or draw its roofline",
           .example = "rafter report -o roofline.svg",
-          .options = {{"FILE", "The profile (default: profile.rafter)", &given->file},
-                      {"--format",
-                       "How to print it; 'folded' gives call paths for flame graphs",
-                       &given->format,
-                       {"text", "json", "csv", "folded"}},
-                      {"-o,--output", "Write to this file; .svg, .png and .pdf draw it",
-                       &given->output},
-                      {"--view",
-                       "What to print or draw",
-                       &given->view,
-                       {"roofline", "objects", "timeline", "latency", "sizes", "scaling"}},
-                      {"--recipe",
-                       "Run a TOML recipe, or instruction-roofline, cache-reuse or potential",
-                       &given->recipe},
-                      {"--callers", "Show the tree of call paths", &given->callers},
-                      {"--all", "Show every row and all advice", &given->all}},
+          .options =
+              {{"FILE", "The profile (default: profile.rafter)", &given->file},
+               {"--format",
+                "How to print it; 'folded' gives call paths for flame graphs",
+                &given->format,
+                {"text", "json", "csv", "folded"}},
+               {"-o,--output",
+                "Write to this file; .svg, .png and .pdf draw it, and .html is the dashboard",
+                &given->output},
+               {"--view",
+                "What to print or draw",
+                &given->view,
+                {"roofline", "objects", "timeline", "latency", "sizes", "scaling"}},
+               {"--recipe", "Run a TOML recipe, or instruction-roofline, cache-reuse or potential",
+                &given->recipe},
+               {"--callers", "Show the tree of call paths", &given->callers},
+               {"--no-source", "Leave source lines and assembly out of a page", &given->no_source},
+               {"--all", "Show every row and all advice", &given->all}},
           .run = [given] { return run(*given); }};
 }
 

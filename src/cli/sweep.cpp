@@ -86,8 +86,8 @@ class Sweep {
   std::optional<std::string> record(const Parameters& point, int repeat) const {
     const fs::path path = path_of(point, repeat);
     if (fs::exists(path)) return std::nullopt;
-    std::vector<std::string> words;
-    for (const std::string& entry : given_.environment) words.push_back(filled_in(entry, point));
+    std::vector<std::string> words = given_.environment;
+    for (std::string& entry : words) entry = filled_in(entry, point);
     words.insert(words.end(), {own_program(), "record", "-o", fs::absolute(folder_ / "next")});
     if (repeat > 0 && !given_.once) words.insert(words.end(), {"--pass", "time"});
     std::ranges::move(options_of(point), std::back_inserter(words));

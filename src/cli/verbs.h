@@ -7,6 +7,7 @@ namespace rafter::cli {
 
 Verb record_verb();
 Verb report_verb();
+Verb view_verb();
 Verb machine_verb();
 Verb import_verb();
 Verb sweep_verb();

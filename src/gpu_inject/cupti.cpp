@@ -15,7 +15,7 @@
 
 #include "gpu_inject/journal.h"
 
-#define CUPTI(name) reinterpret_cast<decltype(name)*>(dlsym(cupti(), #name))
+#define CUPTI(name) (reinterpret_cast<decltype(&(name))>(dlsym(cupti(), #name)))
 
 namespace rafter::gpu_inject {
 namespace {

@@ -40,7 +40,7 @@ Words random_words(std::size_t count, std::mt19937& random) {
 }
 
 bool computes_rightly(Accelerator& gpu, Launch launch, Precision precision, bool fuses) {
-  std::mt19937 random(1);  // NOLINT(*-random-generator-seed): the same data every time
+  std::mt19937 random(1);
   Words input(1024);
   for (std::uint32_t& word : input)
     word = std::bit_cast<std::uint32_t>(std::uniform_real_distribution<float>(0.5F, 0.9F)(random));
@@ -71,7 +71,7 @@ bool computes_rightly(Accelerator& gpu, Launch launch, Precision precision, bool
 // The sum of all of X times its transpose is that of the squares of X's columns' sums.
 bool multiplies_rightly(Accelerator& gpu, Launch launch, Precision precision, int team,
                         double copies) {
-  std::mt19937 random(2);  // NOLINT(*-random-generator-seed): likewise
+  std::mt19937 random(2);
   const std::size_t size = bytes_of(precision);
   const std::size_t columns = std::max<std::size_t>(16 / size, 4);
   Words input(64);

@@ -197,7 +197,7 @@ class Benchmarks {
   Accelerator& gpu_;
   Device device_;
   std::vector<std::string> wrong_;
-  std::mt19937 random_{3};  // NOLINT(*-random-generator-seed): the same data every time
+  std::mt19937 random_{3};
 };
 
 // Half of the bytes are read, and half written.

@@ -50,12 +50,11 @@ std::string caller_tree(const Profile& profile, const TextOptions& options) {
       const double on_gpu = findings.gpu_seconds[id - 1];
       const std::string note = on_gpu > 0 ? fmt::format(" [GPU {}]", format_seconds(on_gpu)) : "";
       const bool is_launched = profile.callers[id - 1].device != 0;
-      text += (is_launched ? unshared : table)
-                  .row(indent +
-                           frame_label(profile.callers[id - 1],
-                                       tree_width - indent.size() - note.size()) +
-                           note,
-                       findings.callers[id - 1], tree_width);
+      const std::string name =
+          frame_label(profile.callers[id - 1], tree_width - indent.size() - note.size());
+      text +=
+          (is_launched ? unshared : table)
+              .row(fmt::format("{}{}{}", indent, name, note), findings.callers[id - 1], tree_width);
     }
     std::ranges::stable_sort(callees[id], {}, seconds);
     for (const int callee : callees[id]) pending.emplace_back(callee, depth + 1);

@@ -95,10 +95,7 @@ Line line_of(const Node& node, const analysis::Judged& judged) {
   line.add("self_seconds", node.self.seconds);
   add_work(line, judged);
   if constexpr (std::is_same_v<Node, Kernel>) {
-    std::vector<std::string> parameters;
-    for (const auto& [name, value] : node.parameters)
-      parameters.push_back(fmt::format("{}={}", name, value));
-    line.add("parameters", fmt::format("{}", fmt::join(parameters, " ")));
+    line.add("parameters", analysis::text_of(node.parameters));
   }
   return line;
 }

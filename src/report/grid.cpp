@@ -90,6 +90,7 @@ std::string grid_markdown(const Grid& grid) {
 std::string grid_csv(const Grid& grid) {
   const auto line = [](const std::vector<Datum>& row) {
     std::vector<std::string> cells;
+    cells.reserve(row.size());
     for (const Datum& cell : row) {
       cells.push_back(std::holds_alternative<double>(cell) ? csv_cell(std::get<double>(cell))
                       : cell.index() == 0                  ? ""

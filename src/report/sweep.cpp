@@ -176,6 +176,7 @@ std::string scaling_text(const Profile& profile, const Findings& findings,
     Grid grid{"", {"  significance", "resource", "counters"}};
     for (const analysis::Resource& resource : scaling.resources) {
       std::vector<std::string> names;
+      names.reserve(resource.counters.size());
       for (const auto& [name, weight] : resource.counters) names.push_back(name);
       if (options.all_rows || resource.significance >= 0.005)
         grid.rows.push_back(

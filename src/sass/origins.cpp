@@ -28,7 +28,8 @@ bool is_number_type(const std::string& type) {
 std::vector<std::string> parameters_in(std::string_view signature) {
   std::vector<std::string> pieces(1);
   int depth = 0;
-  for (std::size_t at = signature.rfind(')'); at-- > 0 && at < signature.size();) {
+  for (std::size_t at = std::min(signature.rfind(')'), signature.size()) - 1; at < signature.size();
+       --at) {
     const char letter = signature[at];
     depth += (letter == ')' || letter == '>' ? 1 : 0) - (letter == '(' || letter == '<' ? 1 : 0);
     if (depth < 0) break;
@@ -107,7 +108,7 @@ Tracer::Term Tracer::of_load(int load, int word) {
         load, instruction.read.back() - static_cast<int>(instruction.written.size()) + 1 + word);
   }
   if (instruction.bytes < 8 || word % 2 != 0 || instruction.address() == nullptr) return {};
-  const Term from = of_operand(load, *instruction.address());
+  Term from = of_operand(load, *instruction.address());
   if (from.rank == in_a_cycle) return from;
   Root root{Root::Kind::loaded, from.origin.constant + 4L * word};
   if (from.origin.roots.size() == 1) root.source = {*from.origin.roots.begin()};

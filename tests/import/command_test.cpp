@@ -43,7 +43,7 @@ TEST(Import, WritesAProfileThatEveryReportReads) {
 
   // A profile is a file of roofs too, and no other roofs are ever used.
   run_rafter({"import", samples + "table-wide.csv", "--machine", folder / "p", "-o", folder / "q"});
-  EXPECT_THAT(report_of(folder / "q")["kernels"][0]["headroom"], IsNear(1.25));
+  EXPECT_THAT(report_of(folder / "q")["kernels"][0]["headroom"], is_near(1.25));
   run_rafter({"import", samples + "table-wide.csv", "-o", folder / "q"});
   EXPECT_THAT(report_of(folder / "q")["devices"][0]["roofs"], testing::IsEmpty());
 }
@@ -212,7 +212,7 @@ TEST(RealExports, GiveTheExpectedFigures) {
       for (const json& roof : report["devices"][0][list])
         roofs[roof["name"].get<std::string>()] = roof["value"];
       for (const auto& [roof, value] : wanted[list].items())
-        EXPECT_THAT(roofs[roof], IsNear(value.get<double>())) << roof;
+        EXPECT_THAT(roofs[roof], is_near(value.get<double>())) << roof;
     }
   }
 }

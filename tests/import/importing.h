@@ -21,7 +21,7 @@ std::string refusal_of(const std::string& content);
 std::vector<std::string> warnings_of(const nlohmann::json& report);
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 
-MATCHER_P(IsNear, wanted, "") {
+MATCHER_P(is_near, wanted, "") {
   return arg.is_number() && std::abs(arg.template get<double>() - wanted) <= 1e-6 * wanted;
 }
 

@@ -31,7 +31,7 @@ void expect_the_work(const json& kernel, const std::string& knows) {
     const json::json_pointer at(path);
     const json found = kernel.contains(at) ? kernel[at] : json();
     if (knows.find(letter) != std::string::npos) {
-      EXPECT_THAT(found, IsNear(value)) << path;
+      EXPECT_THAT(found, is_near(value)) << path;
     } else {
       EXPECT_TRUE(found.is_null()) << path << " is " << found;
     }
@@ -134,15 +134,15 @@ TEST(Ncu, KeepsShapesLanesCountersAndRoofs) {
   EXPECT_EQ(kernel["method"]["DRAM"], "imported");
   EXPECT_EQ(report["devices"][0]["name"], "NVIDIA H100");
   EXPECT_EQ(kernel["bound"], "DRAM");
-  EXPECT_THAT(kernel["headroom"], IsNear(1.25));
+  EXPECT_THAT(kernel["headroom"], is_near(1.25));
 }
 
 TEST(Ncu, WithoutADurationHasRatesAndNoAmounts) {
   const json kernel =
       imported({replaced(sample("ncu-sections.csv"), "Duration", "Other")})["kernels"][0];
   expect_the_work(kernel, "");
-  EXPECT_THAT(kernel["flops_per_second"], IsNear(4e9));
-  EXPECT_THAT(kernel["intensity"]["DRAM"], IsNear(0.125));
+  EXPECT_THAT(kernel["flops_per_second"], is_near(4e9));
+  EXPECT_THAT(kernel["intensity"]["DRAM"], is_near(0.125));
 }
 
 TEST(Nersc, HasPointsWithRatesAndNoTimes) {
@@ -152,7 +152,7 @@ TEST(Nersc, HasPointsWithRatesAndNoTimes) {
   expect_the_work(point, "");
   EXPECT_EQ(point["intensity"], json::parse(R"({"L1": 0.0625, "HBM": 0.125})"));
   EXPECT_EQ(point["bound"], "HBM");
-  EXPECT_THAT(point["headroom"], IsNear(1.25));
+  EXPECT_THAT(point["headroom"], is_near(1.25));
   EXPECT_EQ(report["devices"][0]["roofs"][3]["name"], "No-FMA");
 }
 
@@ -251,7 +251,7 @@ TEST(Joins, MakeOneKernelOfSeveralFiles) {
   expect_the_work(nvprof["kernels"][0], "sf12d");
   EXPECT_EQ(nvprof["kernels"][0]["origins"]["flops.fp64"]["file"], "0");
   EXPECT_EQ(nvprof["kernels"][0]["origins"]["seconds"]["file"], "1");
-  EXPECT_THAT(nvprof["total"]["headroom"], IsNear(1.25));
+  EXPECT_THAT(nvprof["total"]["headroom"], is_near(1.25));
   EXPECT_EQ(nvprof["devices"][0]["spec_roofs"][0]["value"], 50e9);
   EXPECT_THAT(warnings_of(nvprof), testing::IsEmpty());
 
@@ -265,12 +265,12 @@ TEST(Joins, MakeOneKernelOfSeveralFiles) {
       {sample("rocprof-roofline.csv"), sample("rocprof-sysinfo.csv"), sample("rocprof-wide.csv")});
   EXPECT_EQ(amd["devices"].size(), 1);
   EXPECT_EQ(amd["devices"][0]["units"], 104);
-  EXPECT_THAT(amd["kernels"][0]["headroom"], IsNear(1.25));
+  EXPECT_THAT(amd["kernels"][0]["headroom"], is_near(1.25));
 
   // Two of four threads get 40 GB/s.
   EXPECT_THAT(imported({sample("advisor-survey.csv"),
                         sample("advisor-roofs.csv")})["kernels"][0]["headroom"],
-              IsNear(1.25));
+              is_near(1.25));
 }
 
 TEST(Joins, ScaleCountsToTheLaunchesThatWereTimed) {

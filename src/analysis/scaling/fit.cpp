@@ -106,7 +106,7 @@ std::vector<SizeModel> bootstrap(const Points& points, const Numbers& best) {
   const auto count = static_cast<double>(points.size());
   const double widening =
       std::sqrt(count / std::max(1.0, count - static_cast<double>(best.size()) - 2));
-  std::mt19937 random(1);  // NOLINT(*-random-generator-seed): the same intervals every time
+  std::mt19937 random(1);
   std::vector<SizeModel> models;
   for (int round = 0; round < resamples; ++round) {
     Points again = points;

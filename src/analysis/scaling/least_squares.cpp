@@ -35,7 +35,7 @@ double minimise(const std::function<Numbers(const Numbers&)>& residuals, Numbers
       slopes.col(index) = (vector_of(residuals(moved)) - errors) / nudge;
     }
     const double before = errors.squaredNorm();
-    for (; damping < 1e6; damping *= 6) {
+    for (int tries = 0; tries < 16; ++tries, damping *= 6) {
       const VectorXd step = solve(slopes, errors, damping);
       Numbers tried = parameters;
       for (Index index = 0; index < step.size(); ++index)

@@ -67,7 +67,7 @@ class Ensemble {
 
   Numbers weights() {
     Numbers sums(columns_.size());
-    std::mt19937 random(1);  // NOLINT(*-random-generator-seed): the same answer every time
+    std::mt19937 random(1);
     for (int pursuit = 0; pursuit < pursuits; ++pursuit) {
       std::vector<std::size_t> chosen;
       const State* state = &state_of(chosen);

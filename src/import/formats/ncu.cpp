@@ -167,7 +167,8 @@ Reading read_gui(Input& input, char separator) {
       held = 0;
     }
     if (cells.size() < 2 || cells.is_blank()) continue;
-    if ((held += cells.size()) > most_cells) {
+    held += cells.size();
+    if (held > most_cells) {
       input.fail_here("the GUI's layout is limited to four million cells", "export with ncu --csv");
     }
     Row& row = rows.emplace_back(Row{std::string(cells[0])});

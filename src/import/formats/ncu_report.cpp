@@ -95,7 +95,7 @@ std::optional<std::string> find_ncu() {
   const std::string folders =
       fmt::format("{}:{}/bin:/usr/local/cuda/bin", variable("PATH"), variable("CUDA_HOME"));
   for (const std::string_view folder : words_of(folders, ":")) {
-    const std::string path = fmt::format("{}/ncu", folder);
+    std::string path = fmt::format("{}/ncu", folder);
     if (access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

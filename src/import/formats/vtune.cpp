@@ -203,8 +203,8 @@ Reading read_csv_summary(Input& input, const Header& header) {
   Summary summary(input);
   for (Cells cells; input.next();) {
     cells.split(input.line(), header.separator());
-    std::vector<std::string_view> row;
-    for (Column column = 0; column < cells.size(); ++column) row.push_back(cells[column]);
+    std::vector<std::string_view> row(cells.size());
+    for (Column column = 0; column < cells.size(); ++column) row[column] = cells[column];
     // A spreadsheet that reverses the columns takes those past the header along.
     if (level > name) {
       while (!row.empty() && row.back().empty()) row.pop_back();

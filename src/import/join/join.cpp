@@ -27,6 +27,7 @@ bool gives(const Reading& reading, std::string_view figure) {
 // those that were timed.
 void put_in_order(Readings& readings) {
   std::vector<std::pair<int, std::size_t>> ranks;
+  ranks.reserve(readings.size());
   for (std::size_t index = 0; index < readings.size(); ++index) {
     ranks.emplace_back(!gives(readings[index], "seconds") ? 2
                        : gives(readings[index], "flops.") ? 0

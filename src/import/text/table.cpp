@@ -76,7 +76,9 @@ bool Table::next(bool (*is_next_header)(std::string_view)) {
     std::size_t bytes = input_.line().size();
     for (bool whole = cells_.split(input_.line(), header_.separator()); !whole;) {
       const std::uint64_t line = input_.line_number();
-      if (!input_.next() || (bytes += input_.line().size() + 1) > longest_line) {
+      const bool has_more = input_.next();
+      bytes += input_.line().size() + 1;
+      if (!has_more || bytes > longest_line) {
         input_.fail_truncated(fmt::format("a quote is still open after line {}", line));
       }
       whole = cells_.go_on(input_.line());

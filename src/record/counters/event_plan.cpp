@@ -74,7 +74,8 @@ EventPlan plan_events(const std::optional<std::string>& table) {
   std::vector<std::string> lost;
   const int error = keep_usable(plan.core, false, lost);
   if (plan.core.empty() && is_refusal(error)) {
-    const int paranoid = std::atoi(contents_of("/proc/sys/kernel/perf_event_paranoid").c_str());
+    const long paranoid =
+        std::strtol(contents_of("/proc/sys/kernel/perf_event_paranoid").c_str(), nullptr, 10);
     throw Error(ExitStatus::own_failure,
                 fmt::format("no permission to read the counters: {}", std::strerror(error)),
                 paranoid > 2 ? "have root run 'sysctl kernel.perf_event_paranoid=2'"

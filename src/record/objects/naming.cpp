@@ -126,7 +126,8 @@ DataObject Namer::heap_object(const FoundObject& object) {
     if (!scope.empty() && scope_of(frame.name) == scope) continue;
     SourcePlace place{lines_of(caller), frame.line, frame.column, frame.declared_line};
     SourceName found = name_at(place);
-    if (!found.name.empty() && (place.ordinal = ordinal_of(caller)) > 0) found = name_at(place);
+    place.ordinal = found.name.empty() ? 0 : ordinal_of(caller);
+    if (place.ordinal > 0) found = name_at(place);
     if (!scope.empty()) {
       if (!found.name.empty() && !found.escapes)
         named.name = fmt::format("{}.{}", found.name, named.name);

@@ -97,9 +97,10 @@ Candidate variable_before(const Tokens& tokens, int last) {
     }
     if (at < 0 || !is_variable(tokens[at].text)) break;
     if (!is_one_of(tokens[at].text, {"this"}))
-      name = name.empty() ? tokens[at].text : tokens[at].text + "." + name;
+      name.insert(0, name.empty() ? tokens[at].text : tokens[at].text + ".");
     candidate.column = tokens[at].column;
-    if (--at < 0 || !is_one_of(tokens[at].text, {".", "->", "%"})) break;
+    --at;
+    if (at < 0 || !is_one_of(tokens[at].text, {".", "->", "%"})) break;
     --at;
   }
   int before = at;

@@ -119,7 +119,11 @@ void add_timeline(const Profile& profile, const analysis::Findings& findings, Js
                       {"kernel", kernel != nullptr ? Json(kernel->id) : Json()}},
                      moment.judged);
   });
-  root["phases"] = list(timeline.phases, [](const analysis::Phase& phase) {
+  root["phases"] = phases_json(timeline);
+}
+
+Json phases_json(const analysis::Timeline& timeline) {
+  return list(timeline.phases, [](const analysis::Phase& phase) {
     const Json kernels = list(phase.rows, [](const auto& row) -> Json {
       return {{"kernel", row.first->id}, {"name", row.first->name}, {"share", row.second}};
     });

@@ -2,6 +2,7 @@
 // "kernels" are already there.
 #pragma once
 
+#include "analysis/timeline.h"
 #include "report/json/values.h"
 
 namespace rafter::report {
@@ -9,5 +10,7 @@ namespace rafter::report {
 void add_objects(const Profile& profile, const analysis::Findings& findings, Json& root);
 void add_advice(const Profile& profile, const analysis::Findings& findings, Json& root);
 void add_timeline(const Profile& profile, const analysis::Findings& findings, Json& root);
+
+Json phases_json(const analysis::Timeline& timeline);
 
 }  // namespace rafter::report

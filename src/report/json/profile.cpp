@@ -1,3 +1,5 @@
+#include "report/json/profile.h"
+
 #include "report/json/causes.h"
 #include "report/json/values.h"
 #include "report/report.h"
@@ -131,9 +133,8 @@ Json kernel_object(const Judged& judged) {
 
 }  // namespace
 
-std::string json(const Profile& profile, bool with_callers,
-                 const analysis::ResourceGroups& groups) {
-  const analysis::Findings findings = analysis::examine(profile);
+Json profile_json(const Profile& profile, const analysis::Findings& findings,
+                  const analysis::ResourceGroups& groups) {
   Json root{{"schema", schema},
             {"run", run_object(profile.run)},
             {"devices", list(profile.devices, device_object)},
@@ -143,6 +144,24 @@ std::string json(const Profile& profile, bool with_callers,
             {"table", list(findings.rows, [](const Judged& row) {
                return with_work({{"kernel", row.kernel->id}}, row);
              })}};
+  add_objects(profile, findings, root);
+  add_advice(profile, findings, root);
+  root["operators"] =
+      list(analysis::gpu_operators(profile, findings), [](const auto& each) -> Json {
+        return {{"name", each.first}, {"gpu_seconds", each.second}};
+      });
+  add_sweep(profile, findings, groups, root);
+  root["warnings"] = list(findings.warnings, [](const Warning& warning) -> Json {
+    return {{"id", warning.id}, {"text", warning.text}};
+  });
+  return root;
+}
+
+std::string json(const Profile& profile, bool with_callers,
+                 const analysis::ResourceGroups& groups) {
+  const analysis::Findings findings = analysis::examine(profile);
+  Json root = profile_json(profile, findings, groups);
+  add_timeline(profile, findings, root);
   if (with_callers) {
     root["callers"] = list(profile.callers, [&](const CallNode& node) {
       return with_work({{"id", node.id},
@@ -157,17 +176,6 @@ std::string json(const Profile& profile, bool with_callers,
                        findings.callers[node.id - 1]);
     });
   }
-  add_objects(profile, findings, root);
-  add_advice(profile, findings, root);
-  add_timeline(profile, findings, root);
-  root["operators"] =
-      list(analysis::gpu_operators(profile, findings), [](const auto& each) -> Json {
-        return {{"name", each.first}, {"gpu_seconds", each.second}};
-      });
-  add_sweep(profile, findings, groups, root);
-  root["warnings"] = list(findings.warnings, [](const Warning& warning) -> Json {
-    return {{"id", warning.id}, {"text", warning.text}};
-  });
   return printed(root);
 }
 

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#define CUPTI(name) reinterpret_cast<decltype(name)*>(dlsym(library, #name))
+#define CUPTI(name) (reinterpret_cast<decltype(&(name))>(dlsym(library, #name)))
 
 int main(int count, char** words) {
   void* library = dlopen(TOOLKIT "/lib64/libcupti.so", RTLD_LAZY);

@@ -1,7 +1,7 @@
 // usage: advice-false-sharing [fields]   Two threads count, in an array or in a record's fields.
-#include <omp.h>
-
 #include "example.h"
+
+int omp_get_thread_num(void);
 
 enum { gap = MENDED ? 16 : 1, steps = 20000000 };
 

@@ -1,0 +1,7 @@
+import js from "@eslint/js";
+import typescript from "typescript-eslint";
+
+export default typescript.config(js.configs.recommended, ...typescript.configs.strict, {
+  files: ["test/**"],
+  rules: { "no-undef": "off" },
+});

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/json/values.h"
+#include "report/report.h"
+
+namespace rafter::report {
+
+// The JSON report, but for its timeline and callers.
+Json profile_json(const Profile& profile, const analysis::Findings& findings,
+                  const analysis::ResourceGroups& groups);
+
+}  // namespace rafter::report
