@@ -41,6 +41,7 @@ export const terms: Record<string, string> = {
   "Efficiency lost": "One less the work rate of a worker, against the run with the fewest",
   Roof: "The highest rate that the machine was measured to reach",
   Ways: "How many lines share one set of the cache",
-  "FLOP/byte": "Arithmetic intensity: floating-point operations for each byte moved at a level",
+  "FLOP/byte":
+    "Arithmetic intensity: floating-point operations for each byte moved at a level. A kernel's levels above 300 are not drawn, and other points lie at 300",
   Significance: "How much of the lost efficiency a resource's counters go with, from 0 to 1; it is correlation",
 };

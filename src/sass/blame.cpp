@@ -162,7 +162,8 @@ class Explainer {
     return stalls;
   }
 
-  // The backward slice of its stores, through registers, predicates and other variables.
+  // The backward slice of its stores, through registers, other variables, and the branches around
+  // them.
   double blame_of(const std::vector<int>& indices,
                   const std::map<Variable, std::vector<int>>& accesses) {
     std::vector<int> pending;
@@ -180,6 +181,8 @@ class Explainer {
       if (in_slice[index]) continue;
       in_slice[index] = true;
       share += share_of(index);
+      if (code_[index].stores)
+        std::ranges::copy(flow_.deciders(index), std::back_inserter(pending));
       pending.insert(pending.end(), flow_.inputs(index).begin(), flow_.inputs(index).end());
       const auto variable = code_[index].loads ? variables_.find(index) : variables_.end();
       if (variable != variables_.end() && accesses.contains(variable->second) &&

@@ -22,6 +22,7 @@ Flow::Flow(const std::vector<Instruction>& code, std::uint64_t start)
     block_of_[index] = leaders.contains(index) ? index : block_of_[index - 1];
     const std::string& name = code[index].opcode;
     if (name == "RET") returns_[function_of(index)].push_back(index);
+    if (code[index].is_guarded && (name == "BRA" || name == "EXIT")) decisions_.push_back(index);
     if (name == "BRX") jump_tables.push_back(index);
     if (!leaders.contains(index + 1)) continue;
     const bool ends = !code[index].is_guarded &&
@@ -37,6 +38,15 @@ std::optional<int> Flow::target_of(int index) const {
   const auto target = code_[index].target();
   if (!target || (*target - start_) / instruction_bytes >= code_.size()) return std::nullopt;
   return (*target - start_) / instruction_bytes;
+}
+
+std::vector<int> Flow::deciders(int index) const {
+  std::vector<int> found;
+  std::ranges::copy_if(decisions_, std::back_inserter(found), [&](int branch) {
+    const int target = target_of(branch).value_or(static_cast<int>(code_.size()));
+    return branch < index ? index < target : target <= index;
+  });
+  return found;
 }
 
 bool Flow::changes(int function, Register value) {

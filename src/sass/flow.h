@@ -21,6 +21,9 @@ class Flow {
   // Of all that it reads.
   const std::vector<int>& inputs(int reader);
 
+  // The branches that decide whether it runs: those that go past it or loop around it, and exits.
+  std::vector<int> deciders(int index) const;
+
   // The first instruction of the function that holds it.
   int function_of(int index) const { return *std::prev(functions_.upper_bound(index)); }
   const std::vector<int>& calls_of(int function) { return calls_[function]; }
@@ -35,6 +38,7 @@ class Flow {
   const std::vector<Instruction>& code_;
   std::uint64_t start_;
   std::set<int> functions_{0};
+  std::vector<int> decisions_;
   std::vector<int> block_of_;                     // its first instruction
   std::map<int, std::vector<int>> predecessors_;  // of a block: the last instructions of others
   std::map<int, std::vector<int>> calls_;

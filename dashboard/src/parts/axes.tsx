@@ -122,7 +122,7 @@ export function Labels({ labels, x, y }: { labels: Label[]; x: Scale; y: Scale }
   const [bottom = 0, top = 0] = y.range();
   const taken = labels.flatMap(({ anchors }) => anchors.map(([cx, cy]) => [cx - 6, cy - 6, cx + 6, cy + 6] as const));
   const placed = labels.map(({ text, anchors }, index) => {
-    const width = 6.2 * text.length;
+    const width = 6.6 * text.length;
     for (const rise of [0, 15, -15, 30, -30, 45, -45, 60, -60]) {
       for (const [[cx, cy], side] of anchors.flatMap((anchor) => [1, -1].map((way) => [anchor, way] as const))) {
         const gap = 11 + Math.abs(rise) / 3;

@@ -23,7 +23,7 @@ export function HeatMap({ rows, columns, value, format, onPick, chosenRow, ...ca
     const step = Math.min((width - left) / columns.length, 220);
     // A kernel's line tells more than the middle of its name.
     const heading = (name: string): string =>
-      6.3 * name.length < step ? name : cut(name.slice(0, -5), step / 6.3 - 6) + name.slice(-5);
+      6.9 * name.length < step ? name : cut(name.slice(0, -5), step / 6.9 - 6) + name.slice(-5);
     return (
       <>
         {columns.map((name, column) => (

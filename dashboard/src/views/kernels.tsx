@@ -35,7 +35,7 @@ export function KernelsView({ profile, selection, select }: ViewProps): JSX.Elem
       .sort(order)
       .flatMap((kernel) => (isOpen(kernel) ? [kernel, ...rows(order, kernel.id)] : [kernel]));
   const name = (kernel: Kernel): JSX.Element => (
-    <span style={{ paddingLeft: 14 * (lineage(profile, kernel.id).length - 1) }} title={kernel.name}>
+    <span style={{ paddingLeft: `${10 * (lineage(profile, kernel.id).length - 1)}px` }} title={kernel.name}>
       <button
         class="twist"
         disabled={!children.has(kernel.id)}
@@ -46,7 +46,7 @@ export function KernelsView({ profile, selection, select }: ViewProps): JSX.Elem
           setOpened(new Map(opened).set(kernel.id, !isOpen(kernel)));
         }}
       />
-      {cut(kernel.label, 44)}
+      {cut(kernel.label, 36)}
     </span>
   );
   const withMethod = (value: string, method: string | undefined): JSX.Element => <span title={method}>{value}</span>;

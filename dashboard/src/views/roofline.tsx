@@ -52,7 +52,7 @@ function FixFirst({ profile, select }: ViewProps): JSX.Element {
   );
 }
 
-// The selected kernel's, or else the longest one's.
+// Its roofs are the selected kernel's, or else the longest one's.
 export function Roofline({
   profile,
   selection,
@@ -71,7 +71,7 @@ export function Roofline({
       row.roofs?.precision &&
       (row.kernel === selected?.id || (share(row.kernel, row) ?? 1) >= 0.01),
     );
-  const all = profile.table.filter(isPlotted).slice(0, 14);
+  const all = profile.table.filter(isPlotted).slice(0, 9);
   if (selected && !all.some((row) => row.kernel === selected.id))
     all.unshift(...[{ ...selected, kernel: selected.id }].filter(isPlotted));
   const device = chosenDevice ?? selected?.device ?? kernelOf(profile, all[0]?.kernel)?.device ?? 0;
@@ -89,7 +89,11 @@ export function Roofline({
   const marks = (x: Scale, y: Scale): JSX.Element => {
     const at = (intensity: number, rate = 0): Point => [x(Math.min(intensity, highestIntensity)), y(rate / 1e9)];
     const points = (row: Row): [Level, Point][] =>
-      shown.flatMap((level) => (row.intensity[level] ? [[level, at(row.intensity[level], row.flops_per_second)]] : []));
+      shown.flatMap((level) =>
+        row.intensity[level] && (row.intensity[level] <= highestIntensity || level === shown[0])
+          ? [[level, at(row.intensity[level], row.flops_per_second)]]
+          : [],
+      );
     const [start] = focus
       ? points(focus)
           .filter(([level]) => level === focus.bound)
@@ -170,7 +174,11 @@ export function Roofline({
       roofs={[roofs]}
       xTitle={onlyWindows ? `FLOP/byte at ${windows.level}` : "FLOP/byte"}
       intensities={[
-        ...(onlyWindows ? [] : rows).flatMap((row) => shown.map((level) => row.intensity[level])),
+        ...(onlyWindows ? [] : rows).flatMap((row) =>
+          shown
+            .map((level) => row.intensity[level])
+            .filter((value = 0, index) => index === 0 || value <= highestIntensity),
+        ),
         ...extremes(windows.intensity),
       ]}
       rates={[...(onlyWindows ? [] : rows).map((row) => row.flops_per_second), ...extremes(windows.rate)]}

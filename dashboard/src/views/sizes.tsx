@@ -29,8 +29,8 @@ function regimes({ runs }: Saturation, x: Scale, y: Scale): JSX.Element[] {
           fill={shades[run.regime] ?? "#8c8c8c"}
           fill-opacity={0.13}
         />
-        {last - first > 70 && (
-          <text x={(first + last) / 2} y={bottom - 8} text-anchor="middle">
+        {last - first > 60 && (
+          <text x={(first + last) / 2} y={top + 12} text-anchor="middle">
             {run.regime}
           </text>
         )}

@@ -86,7 +86,10 @@ export function SourceView({ profile, selection, select }: ViewProps): JSX.Eleme
       <div class="split wide">
         <Table<Line>
           title="Source; a loop's FLOPs and bytes stand at its first line"
-          items={lines}
+          items={lines.filter(
+            (line) =>
+              lines.length <= 32 || line.seconds > 0.004 * (kernel.seconds ?? 0) || loopAt(line) || adviceAt(line),
+          )}
           rows={200}
           classOf={(line) => (adviceAt(line) ? "chosen" : "")}
           columns={[

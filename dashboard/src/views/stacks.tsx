@@ -62,7 +62,7 @@ export function StacksView({ profile, selection, select }: ViewProps): JSX.Eleme
         />
         {last - first > 34 && (
           <text class="ink" x={4} y={15}>
-            {cut(`${name}  ${seconds(node.value)}`, (last - first - 8) / 6.3)}
+            {cut(`${name}  ${seconds(node.value)}`, (last - first - 8) / 6.8)}
           </text>
         )}
       </g>

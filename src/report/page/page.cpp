@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "analysis/rates.h"
 #include "analysis/timeline.h"
 #include "report/json/causes.h"
@@ -17,11 +19,17 @@ namespace {
 
 using analysis::Judged;
 
+// Also drops the members that the page never reads.
 void drop_unknown(Json& json) {
+  static const std::set<std::string> unused{
+      "counters",        "origins",     "thread_seconds", "system_seconds", "waiting_seconds",
+      "blocked_seconds", "page_faults", "samples",        "seconds_error",  "instructions",
+      "joinable",        "above_roof",  "launches",       "loaded_bytes",   "stored_bytes",
+      "module",          "trips"};
   if (json.is_object()) {
     Json kept = Json::object();
     for (auto& [name, member] : json.get_ref<Json::object_t&>()) {
-      if (!member.is_null() && name != "counters" && name != "origins")
+      if (!member.is_null() && !unused.contains(name))
         kept.get_ref<Json::object_t&>().emplace_back(name, std::move(member));
     }
     json = std::move(kept);
@@ -33,7 +41,7 @@ void drop_unknown(Json& json) {
 Json roofs_for(const Work& work, const Device& device, double threads) {
   const analysis::Roofs roofs(device);
   const auto precision = does_arithmetic(work) ? analysis::main_precision(work) : std::nullopt;
-  Json result{{"precision", value(precision)},
+  Json result{{"precision", precision ? Json(name_of(precision.value_or(Precision::any))) : Json()},
               {"threads", value(std::round(threads))},
               {"bandwidths", Json::object()}};
   if (const auto peak = roofs.peak(precision.value_or(Precision::fp64), threads))
