@@ -27,7 +27,7 @@ const counters = (ranks) =>
 writeFileSync(`${folder}/ranks.csv`, `kernel,ranks,counter,value\n${[1, 2, 4, 8, 16].map(counters).join("")}`);
 for (const name of ["sizes", "ranks"]) rafter("import", `${name}.csv`, "-o", name);
 
-const tab = (page, name) => page.locator("nav").getByRole("button", { name }).click();
+const tab = (page, name) => page.locator("nav").getByRole("button", { name, exact: true }).click();
 const card = (page, title) => page.locator(`section[aria-label^="${title}"]`);
 async function saved(page, button) {
   const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
