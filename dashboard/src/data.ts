@@ -4,7 +4,25 @@ export const levels = ["L1", "L2", "L3", "HBM", "DRAM"] as const;
 export type Level = (typeof levels)[number];
 export type ByLevel = Partial<Record<Level, number>>;
 
+export interface Spread {
+  min: number;
+  mean: number;
+  max: number;
+  max_rank: number;
+}
+
+export interface Rank {
+  rank: number;
+  host: string;
+  gpu?: string;
+  seconds?: number;
+  mpi_seconds?: number;
+  flops?: number;
+}
+
 export interface Work {
+  // The longest rows have `each_seconds`, in the order of the profile's ranks.
+  ranks?: { seconds?: Spread; flops?: Spread; imbalance?: number; each_seconds?: number[] };
   seconds?: number;
   flops_per_second?: number;
   flops?: Record<string, number>;
@@ -166,6 +184,7 @@ export interface Profile {
   objects: DataObject[];
   fix_first: Advice[];
   callers: Caller[];
+  ranks: Rank[];
   windows: Windows;
   phases: Phase[];
   saturation: Saturation[];

@@ -14,6 +14,7 @@ import { KernelsView } from "./views/kernels";
 import { LatencyView } from "./views/latency";
 import { MachineView } from "./views/machine";
 import { ObjectsView } from "./views/objects";
+import { RanksView } from "./views/ranks";
 import { RecipesView } from "./views/recipes";
 import { ResourcesView } from "./views/resources";
 import { RooflineView } from "./views/roofline";
@@ -30,6 +31,7 @@ const views: [id: string, name: string, view: (props: ViewProps) => JSX.Element]
   ["latency", "Latency", LatencyView],
   ["data", "Data", ObjectsView],
   ["stacks", "Call stacks", StacksView],
+  ["ranks", "Ranks", RanksView],
   ["sizes", "Sizes", SizesView],
   ["resources", "Resources", ResourcesView],
   ["compare", "Compare", CompareView],

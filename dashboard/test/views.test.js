@@ -124,6 +124,7 @@ test("sizes and resources come from imported tables, and other views say what to
       "Latency",
       "Data",
       "Call stacks",
+      "Ranks",
       "Resources",
       "Compare",
       "Recipes",
@@ -150,6 +151,19 @@ test("two profiles get arrows and factors", async () => {
       await page.locator("tbody tr", { hasText: "kernel" }).first().innerText(),
       new RegExp(`${later.speedup.toFixed(2)}.*${later.factors.lanes.toFixed(2)}`, "s"),
     );
+  });
+});
+
+test("each rank has a bar as long as its time", async () => {
+  const launcher = ["mpirun.mpich", "-n", "2"];
+  rafter("record", "--once", "-o", "job", "--", ...launcher, `${build}/programs/ranks-mpich`);
+  const { ranks } = report("job");
+  await withPage(rafter("view", "job").trim(), "view=ranks", async (page) => {
+    const height = async (rank) => (await page.locator(`[data-rank="${rank}"] rect`).first().boundingBox()).height;
+    assertNear((await height(1)) / (await height(0)), ranks[1].seconds / ranks[0].seconds);
+    await card(page, "Kernels over ranks").locator("tr", { hasText: "uneven" }).first().click();
+    await card(page, "uneven").waitFor();
+    assert.ok((await height(1)) > 1.3 * (await height(0)));
   });
 });
 

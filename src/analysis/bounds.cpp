@@ -118,7 +118,7 @@ bool Judge::waits_for_loads(const Work& work) const {
 }
 
 double Judge::threads_of(const Work& work) const {
-  return std::min<double>(concurrency(work), std::max(device_.allowed_cpus, 1));
+  return std::min<double>(concurrency(work), most_threads(device_));
 }
 
 double Judge::core_seconds(const Work& work) const {

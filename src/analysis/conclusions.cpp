@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/advice/advice.h"
+#include "analysis/ranks.h"
 #include "analysis/rates.h"
 #include "analysis/timeline.h"
 #include "model/names.h"
@@ -63,7 +64,8 @@ std::vector<Grid> conclusions_of(const Profile& profile) {
                            datum(each.file), datum(each.line), each.saved_seconds,
                            each.evidence + " " + each.change});
   }
-  return {sums, moments, advice};
+  const auto [ranks, spreads] = rank_grids(profile, findings);
+  return {sums, moments, advice, ranks, spreads};
 }
 
 }  // namespace rafter::analysis

@@ -72,10 +72,11 @@ void mark_if_small(const Profile& profile, Judged& judged) {
 }  // namespace
 
 std::optional<double> launch_bytes(const Profile& profile, const Judged& judged) {
+  const int ranks = std::max(static_cast<int>(profile.job.ranks.size()), 1);
   const Kernel* launched = judged.kernel->kind == KernelKind::gpu ? judged.kernel : nullptr;
   for (const Kernel* above = judged.kernel; above->parent;
        above = &profile.kernels[*above->parent - 1]) {
-    if (above->kind == KernelKind::loop && above->threads > 1) launched = above;
+    if (above->kind == KernelKind::loop && above->threads > ranks) launched = above;
   }
   if (launched == nullptr || !(launched->calls > 0) || judged.work.bytes.empty() ||
       judged.work.bytes.begin()->second <= 0)
@@ -159,7 +160,8 @@ std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile
 }
 
 std::optional<Level> level_that_holds(const Profile& profile) {
-  if (profile.devices.size() != 1 || !profile.run.footprint_bytes) return std::nullopt;
+  if (profile.devices.size() != 1 || !profile.run.footprint_bytes || profile.job.ranks.size() > 1)
+    return std::nullopt;
   for (const Cache& cache : profile.devices[0].caches) {
     if (*profile.run.footprint_bytes <= static_cast<double>(cache.size_bytes)) return cache.level;
   }

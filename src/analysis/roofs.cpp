@@ -24,17 +24,25 @@ Roofs::Roofs(const Device& device) {
             : named_[{*roof.precision, roof.name}];
     if (roof.value < curve.by_threads[roof.threads]) continue;
     curve.name = roof.name;
+    curve.copies = device.copies;
+    if (of_level && roof.level >= Level::l3) curve.crowding = device.crowding;
     curve.by_threads[roof.threads] = roof.value;
   }
 }
 
+// Threads are taken to be spread evenly over the nodes, as are those of unrecorded ranks.
 Roofs::Ceiling Roofs::Curve::at(double threads) const {
+  const double used = std::clamp(threads, 1.0, copies);
+  return {name, used * on_one(crowding * threads / used) / crowding};
+}
+
+double Roofs::Curve::on_one(double threads) const {
   const auto above = by_threads.lower_bound(static_cast<int>(std::ceil(std::min(threads, 1e9))));
-  if (above == by_threads.begin()) return {name, above->second};
+  if (above == by_threads.begin()) return above->second;
   const auto below = std::prev(above);
-  if (above == by_threads.end()) return {name, below->second};
-  return {name, std::lerp(below->second, above->second,
-                          (threads - below->first) / (above->first - below->first))};
+  if (above == by_threads.end()) return below->second;
+  return std::lerp(below->second, above->second,
+                   (threads - below->first) / (above->first - below->first));
 }
 
 std::vector<Roofs::Ceiling> Roofs::named(Precision precision, double threads) const {

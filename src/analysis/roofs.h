@@ -1,6 +1,7 @@
 // A device's roofs for a number of threads that need not be one that was measured.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,11 @@
 #include "model/device.h"
 
 namespace rafter::analysis {
+
+// How many threads can work at once, on all copies of it.
+inline double most_threads(const Device& device) {
+  return 1.0 * std::max(device.allowed_cpus, 1) * device.copies;
+}
 
 class Roofs {
  public:
@@ -35,7 +41,10 @@ class Roofs {
   struct Curve {
     std::string name;
     std::map<int, double> by_threads;
+    double copies = 1;  // as in Device
+    double crowding = 1;
     Ceiling at(double threads) const;
+    double on_one(double threads) const;
   };
 
   std::optional<Ceiling> highest(Precision precision, double threads, bool with_tiles) const;

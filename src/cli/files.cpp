@@ -26,6 +26,24 @@ void save(const Profile& profile, const OutputFile& output) {
   store::write_profile(profile, output, analysis::conclusions_of(profile));
 }
 
+void summarise(const Profile& profile, const std::optional<std::string>& output) {
+  const std::string summary =
+      report::summary(profile, {.colour = wants_colour(STDERR_FILENO),
+                                .next = "rafter view" + (output ? " " + *output : ""),
+                                .groups = resource_groups(profile)});
+  std::fputs(summary.c_str(), stderr);
+}
+
+void refuse_if_input(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored; std::filesystem::equivalent(input, output, ignored)) {
+      throw Error(ExitStatus::bad_input,
+                  fmt::format("'{}' is the profile itself, which is being read", output),
+                  "choose another name with -o");
+    }
+  }
+}
+
 Destination::Destination(const std::optional<std::string>& output,
                          const std::optional<std::string>& format,
                          const std::vector<std::string>& endings,
@@ -46,12 +64,7 @@ Destination::Destination(const std::optional<std::string>& output,
   format_ = format.value_or(ending.empty() || ending == "txt" ? "text" : ending);
   if (format_ == "md") format_ = "markdown";
   if (!output) return;
-  for (const std::string& input : inputs) {
-    if (std::error_code ignored; std::filesystem::equivalent(input, *output, ignored)) {
-      throw Error(ExitStatus::bad_input, fmt::format("'{}' is the profile itself", *output),
-                  "choose another name with -o");
-    }
-  }
+  refuse_if_input(*output, inputs);
   file_.emplace(*output);
 }
 
@@ -63,13 +76,6 @@ bool Destination::has_colour() const { return !file_ && wants_colour(STDOUT_FILE
 
 void Destination::write(const std::string& bytes) const {
   file_ ? file_->write(bytes) : write_standard_output(bytes);
-}
-
-report::TextOptions summary_options(const Profile& profile,
-                                    const std::optional<std::string>& output) {
-  return {.colour = wants_colour(STDERR_FILENO),
-          .next = "rafter view" + (output ? " " + *output : ""),
-          .groups = resource_groups(profile)};
 }
 
 analysis::ResourceGroups resource_groups(const Profile& profile) {

@@ -13,6 +13,11 @@ namespace rafter::cli {
 // With the conclusions that its SQL views show.
 void save(const Profile& profile, const OutputFile& output);
 
+// On standard error, of a profile that was just written to the name after -o.
+void summarise(const Profile& profile, const std::optional<std::string>& output);
+
+void refuse_if_input(const std::string& output, const std::vector<std::string>& inputs);
+
 // Where a report goes, and in which format: the one given, or else that of the name's ending.
 class Destination {
  public:
@@ -29,10 +34,6 @@ class Destination {
   std::string format_;
   std::optional<OutputFile> file_;
 };
-
-// For the summary of a profile that was just written to `output`, on standard error.
-report::TextOptions summary_options(const Profile& profile,
-                                    const std::optional<std::string>& output);
 
 // Those that Rafter ships, if the profile has any use for them.
 analysis::ResourceGroups resource_groups(const Profile& profile);

@@ -68,7 +68,7 @@ int run(const Arguments& given) {
       given.machine ? import::join(std::move(readings), roofs_in(*given.machine, options.decimal))
                     : import::join(std::move(readings));
   save(profile, output);
-  std::fputs(report::summary(profile, summary_options(profile, given.output)).c_str(), stderr);
+  summarise(profile, given.output);
   return 0;
 }
 

@@ -2,11 +2,13 @@
 
 #include <memory>
 
+#include "base/error.h"
 #include "base/output_file.h"
 #include "base/terminal.h"
 #include "cli/files.h"
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
+#include "record/ranks/placement.h"
 #include "report/report.h"
 
 namespace rafter::cli {
@@ -31,6 +33,13 @@ Verb machine_verb() {
                   {"--opencl-cpu", "Also measure processors that OpenCL offers, such as PoCL's",
                    &given->opencl_cpu}},
       .run = [given] {
+        if (const auto placement = record::own_placement();
+            placement && placement->neighbours > 1) {
+          throw Error(ExitStatus::bad_input,
+                      "several ranks on this node would disturb each other's roofs",
+                      "run one task on a whole node, as in 'srun -N1 -n1 --exclusive "
+                      "--cpu-bind=none rafter machine'");
+        }
         std::optional<OutputFile> output;
         if (given->output) output.emplace(*given->output, OutputFile::Earlier::keep_as_old);
         Profile profile = measure_machine();

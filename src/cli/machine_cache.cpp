@@ -18,14 +18,48 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path entry_path(const std::string& gpu = "") {
+fs::path folder() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   const char* home = std::getenv("HOME");
   const fs::path root = cache != nullptr && *cache == '/'
                             ? fs::path(cache)
                             : fs::path(home != nullptr ? home : "/nonexistent") / ".cache";
-  return root / "rafter" /
-         fmt::format("machine-{:016x}.rafter", std::hash<std::string>()(machine::identity() + gpu));
+  return root / "rafter";
+}
+
+const std::string& own_type() {
+  static const std::string type = machine::node_type();
+  return type;
+}
+
+fs::path entry_path(const std::string& gpu = "", const std::string& type = own_type()) {
+  return folder() /
+         (gpu.empty() ? fmt::format("machine-{}-{}.rafter", type, machine::allowance())
+                      : fmt::format("gpu-{}-{:016x}.rafter", type, std::hash<std::string>()(gpu)));
+}
+
+std::optional<Profile> entry_at(const fs::path& path) {
+  try {
+    Profile profile = store::read_profile(path);
+    const bool is_whole = profile.devices.size() == 1 &&
+                          (profile.devices[0].kind == DeviceKind::gpu ||
+                           (profile.devices[0].caches.size() >= 2 && profile.devices[0].clock_hz));
+    return is_whole ? std::optional(std::move(profile)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Profile> widest_entry(const std::string& type) {
+  std::optional<Profile> widest;
+  std::error_code ignored;
+  for (const fs::path& path : fs::directory_iterator(folder(), ignored)) {
+    if (!path.filename().string().starts_with("machine-" + type)) continue;
+    auto entry = entry_at(path);
+    if (entry && (!widest || entry->devices[0].allowed_cpus > widest->devices[0].allowed_cpus))
+      widest = std::move(entry);
+  }
+  return widest;
 }
 
 void keep(const Profile& profile, const fs::path& path) {
@@ -41,16 +75,51 @@ void keep(const Profile& profile, const fs::path& path) {
 
 }  // namespace
 
-std::optional<Profile> cached_machine() {
-  try {
-    Profile profile = store::read_profile(entry_path());
-    if (profile.devices.size() == 1 && profile.devices[0].caches.size() >= 2 &&
-        profile.devices[0].clock_hz)
-      return profile;
-    return std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
+std::optional<Profile> cached_machine() { return entry_at(entry_path()); }
+
+Profile own_machine() {
+  std::optional<Profile> cached = cached_machine();
+  Profile profile = cached ? std::move(*cached) : measure_machine();
+  profile.job.node_type = own_type();
+  return profile;
+}
+
+Profile machine_of_rank(int neighbours) {
+  const auto [bare, instances] = machine::unmeasured();
+  Profile profile =
+      widest_entry(own_type())
+          .value_or(Profile{
+              .devices = {bare},
+              .warnings = {{"no-roofs",
+                            "There are no roofs, because ranks never measure them. Run 'rafter "
+                            "machine' once on a node of this type, and then 'rafter merge'."}}});
+  profile.job.node_type = own_type();
+  for (Cache& cache : profile.devices[0].caches) {
+    if (cache.level == Level::l3) cache.size_bytes /= (neighbours + instances - 1) / instances;
   }
+  return profile;
+}
+
+void add_missing_roofs(Profile& profile) {
+  const std::string& type = profile.job.node_type;
+  for (Device& device : profile.devices) {
+    const bool is_gpu = device.kind == DeviceKind::gpu;
+    // Nsight Compute's peaks come with no latencies.
+    if (!device.latencies.empty()) continue;
+    std::optional<Profile> entry =
+        is_gpu ? entry_at(entry_path(device.name, type)) : widest_entry(type);
+    if (!entry && type == own_type())
+      entry = is_gpu ? Profile{.devices = {gpu_called(device.name, true)}} : measure_machine();
+    if (!entry || entry->devices[0].roofs.empty()) continue;
+    Device& measured = entry->devices[0];
+    if (!is_gpu) measured.caches = device.caches;
+    std::tie(measured.copies, measured.crowding) = std::pair(device.copies, device.crowding);
+    device = std::move(measured);
+    profile.warnings.insert(profile.warnings.end(), entry->warnings.begin(), entry->warnings.end());
+  }
+  if (!profile.devices.empty() && !profile.devices[0].roofs.empty())
+    std::erase_if(profile.warnings,
+                  [](const Warning& warning) { return warning.id == "no-roofs"; });
 }
 
 Profile measure_machine() {
@@ -79,20 +148,16 @@ void measure_further(bool on_cpu, bool sizes, Profile& profile) {
   }
 }
 
-Device gpu_called(const std::string& name) {
-  if (std::error_code ignored; !fs::exists(entry_path(name), ignored)) {
+Device gpu_called(const std::string& name, bool may_measure) {
+  if (std::error_code ignored; may_measure && !fs::exists(entry_path(name), ignored)) {
     say(fmt::format("measuring the roofs of {}, which takes some seconds", name));
     Profile measured;
     gpu_roofs::measure_all({.only = name}, measured);
     if (!measured.devices.empty()) keep({.devices = measured.devices}, entry_path(name));
     for (const Warning& warning : measured.warnings) say(warning.text);
   }
-  try {
-    const Profile cached = store::read_profile(entry_path(name));
-    return cached.devices.empty() ? Device{name, DeviceKind::gpu, 0} : cached.devices.front();
-  } catch (const Error&) {
-    return {name, DeviceKind::gpu, 0};
-  }
+  const auto cached = entry_at(entry_path(name));
+  return cached ? cached->devices.front() : Device{name, DeviceKind::gpu, 0};
 }
 
 }  // namespace rafter::cli

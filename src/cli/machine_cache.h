@@ -1,4 +1,5 @@
-// The roofs of this machine, kept under XDG_CACHE_HOME as a profile with no run.
+// The roofs of this machine, kept under XDG_CACHE_HOME as a profile with no run. Entries are named
+// by the type of node and appear by renaming, so many hosts may share the folder.
 #pragma once
 
 #include <optional>
@@ -13,11 +14,21 @@ std::optional<Profile> cached_machine();
 // Measures, and replaces the entry. A cache that cannot be written is reported, not an error.
 Profile measure_machine();
 
+// From the cache, or else measured now.
+Profile own_machine();
+
+// Never measures. It has the roofs of as much of the node as were measured, and one rank's part of
+// L3.
+Profile machine_of_rank(int neighbours);
+
+// Those that ranks found no entry for: from the cache, or measured if this is their type of node.
+void add_missing_roofs(Profile& profile);
+
 // Adds and caches every GPU, or with `on_cpu` also OpenCL's processors; and with `sizes` each
 // device's curves of throughput.
 void measure_further(bool on_cpu, bool sizes, Profile& profile);
 
-// From the cache, or else measured now.
-Device gpu_called(const std::string& name);
+// From the cache, or else measured now if that may be.
+Device gpu_called(const std::string& name, bool may_measure);
 
 }  // namespace rafter::cli

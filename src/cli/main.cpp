@@ -23,7 +23,8 @@ int main(int argc, char** argv) {
   try {
     const std::vector verbs{cli::record_verb(),  cli::report_verb(), cli::view_verb(),
                             cli::machine_verb(), cli::import_verb(), cli::sweep_verb(),
-                            cli::compare_verb(), cli::query_verb(),  cli::doctor_verb()};
+                            cli::compare_verb(), cli::merge_verb(),  cli::query_verb(),
+                            cli::doctor_verb()};
     return cli::run_verb(verbs, {argv + 1, argv + argc});
   } catch (const Error& error) {
     return fail(error);

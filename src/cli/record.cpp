@@ -13,10 +13,10 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/files.h"
+#include "cli/launched.h"
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
 #include "import/text/numbers.h"
-#include "report/report.h"
 #include "store/store.h"
 
 namespace rafter::cli {
@@ -29,7 +29,6 @@ struct Arguments {
   std::optional<std::string> output;
   std::optional<std::string> sampler;
   std::optional<std::string> stress;
-  std::optional<std::string> pass;
   std::optional<std::string> interval;
   bool no_source = false;
   bool no_objects = false;
@@ -82,8 +81,8 @@ void check(const Arguments& given) {
                 "--interval is for time windows, which the default passes do not give",
                 "add --timeline or --once");
   }
-  if (given.pass && (options.once || options.timeline)) {
-    throw Error(ExitStatus::bad_input, "--pass takes neither --once nor --timeline",
+  if (options.pass && (options.once || options.timeline || options.counters)) {
+    throw Error(ExitStatus::bad_input, "--pass takes none of --once, --timeline and --counters",
                 "leave one out");
   }
 #ifndef __x86_64__
@@ -114,7 +113,12 @@ int run(Arguments& given) {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   record::Options& options = given.options;
   if (given.interval) options.interval_seconds = seconds_of(*given.interval);
-  options.only_time = given.pass.has_value();
+  options.placement = record::own_placement();
+  check_launch(options, given.output);
+  run_natively_unless_chosen(options);
+  if (given.output)
+    given.output =
+        record::file_name_for(*given.output, options.placement ? options.placement->rank : 0);
   options.objects = !given.no_objects;
   options.keep_source = !given.no_source;
   if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;
@@ -126,15 +130,18 @@ int run(Arguments& given) {
 
   const record::Recording recording = record::record(
       options,
-      [] {
-        std::optional<Profile> roofs = cached_machine();
-        return roofs ? std::move(*roofs) : measure_machine();
+      [&] {
+        return options.placement ? machine_of_rank(options.placement->neighbours) : own_machine();
       },
-      gpu_called);
+      [&](const std::string& name) { return gpu_called(name, !options.placement); });
   save(recording.profile, output);
-  const std::string summary =
-      report::summary(recording.profile, summary_options(recording.profile, given.output));
-  std::fprintf(stderr, "\n%s", summary.c_str());
+  if (options.placement && options.placement->size != 1) {
+    if (options.placement->rank == 0)
+      say(fmt::format("wrote {}; 'rafter merge' joins the files of all ranks", output.name()));
+  } else {
+    std::fputc('\n', stderr);
+    summarise(recording.profile, given.output);
+  }
   if (recording.signal) die_of(*recording.signal);
   return recording.status;
 }
@@ -149,10 +156,16 @@ Verb record_verb() {
       .summary = "Profile a program, save the profile, and print a summary",
       .example = "rafter record -- ./app --size 100",
       .options =
-          {{"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
+          {{"-o,--output",
+            "The profile to write (default: profile.rafter); %r is the MPI rank and %h the host",
+            &given->output},
            {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times",
             &options.once},
-           {"--pass", "Run only this pass", &given->pass, {"time"}},
+           {"--pass",
+            "Run only this pass; 'rafter merge' joins them",
+            &options.pass,
+            {"time", "traffic", "gpu"}},
+           {"--ranks", "Record only these MPI ranks, as in 0,4-7", &options.ranks},
            {"--timeline", "Add a run that gives a point for each thread and interval",
             &options.timeline},
            {"--interval", "The length of a time window, as 10ms (the default) or 0.5s",

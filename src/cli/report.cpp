@@ -25,7 +25,8 @@ struct Arguments {
 
 const std::map<std::string, View> views{{"roofline", View::roofline}, {"objects", View::objects},
                                         {"timeline", View::timeline}, {"latency", View::latency},
-                                        {"sizes", View::sizes},       {"scaling", View::scaling}};
+                                        {"ranks", View::ranks},       {"sizes", View::sizes},
+                                        {"scaling", View::scaling}};
 
 std::string recipe_output(const std::string& name, const Profile& profile,
                           const Destination& destination) {
@@ -99,7 +100,7 @@ Verb report_verb() {
                {"--view",
                 "What to print or draw",
                 &given->view,
-                {"roofline", "objects", "timeline", "latency", "sizes", "scaling"}},
+                {"roofline", "objects", "timeline", "latency", "ranks", "sizes", "scaling"}},
                {"--recipe", "Run a TOML recipe, or instruction-roofline, cache-reuse or potential",
                 &given->recipe},
                {"--callers", "Show the tree of call paths", &given->callers},

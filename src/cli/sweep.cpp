@@ -21,6 +21,7 @@
 #include "cli/sweep_points.h"
 #include "cli/verbs.h"
 #include "record/launch/command.h"
+#include "record/ranks/placement.h"
 #include "store/store.h"
 
 namespace rafter::cli {
@@ -88,7 +89,8 @@ class Sweep {
     if (fs::exists(path)) return std::nullopt;
     std::vector<std::string> words = given_.environment;
     for (std::string& entry : words) entry = filled_in(entry, point);
-    words.insert(words.end(), {own_program(), "record", "-o", fs::absolute(folder_ / "next")});
+    words.insert(words.end(), {own_program(), "record", "-o",
+                               record::as_pattern(fs::absolute(folder_ / "next"))});
     if (repeat > 0 && !given_.once) words.insert(words.end(), {"--pass", "time"});
     std::ranges::move(options_of(point), std::back_inserter(words));
     const Descriptor log(
@@ -202,8 +204,8 @@ int run(const Arguments& given) {
                 "every point failed: " + profile.warnings.front().text.substr(
                                              0, profile.warnings.front().text.size() - 1),
                 "try one with 'rafter record'");
-  std::fprintf(stderr, "\n%s",
-               report::summary(profile, summary_options(profile, given.output)).c_str());
+  std::fputc('\n', stderr);
+  summarise(profile, given.output);
   return 0;
 }
 

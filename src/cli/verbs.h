@@ -12,6 +12,7 @@ Verb machine_verb();
 Verb import_verb();
 Verb sweep_verb();
 Verb compare_verb();
+Verb merge_verb();
 Verb query_verb();
 Verb doctor_verb();
 

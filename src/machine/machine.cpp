@@ -1,11 +1,11 @@
 #include "machine/machine.h"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cmath>
 
 #include "base/terminal.h"
 #include "base/units.h"
@@ -168,21 +168,34 @@ class Survey {
   Machine result_;
 };
 
+std::string digest_of(const Topology& topology, std::string text) {
+  text += fmt::format(" {} {}", fmt::join(topology.nodes, ","), topology.cores);
+  for (const Cpu& cpu : topology.cpus)
+    text += fmt::format(" {}", fmt::join(cpu.added_cache_bytes, ","));
+  return fmt::format("{:016x}", std::hash<std::string>()(text));
+}
+
 }  // namespace
 
-std::string identity() {
-  const Topology topology = host_topology();
+std::string node_type() {
+  const Topology topology = host_topology(true);
   const Features features = host_features();
-  utsname system{};
-  uname(&system);
-  std::string text =
-      fmt::format("{} {} {} {} {} {} {} {}", RAFTER_VERSION, fmt::join(topology.nodes, ","),
-                  system.nodename, topology.name, topology.cpus.size(), topology.cores,
-                  features.vector_bits, compute_kernels(features).size());
-  for (const Cpu& cpu : topology.cpus) {
-    text += fmt::format(" {}", fmt::join(cpu.added_cache_bytes, ","));
-  }
-  return text;
+  // Like nodes report slightly different amounts of memory.
+  const double memory = std::round(2 * std::log2(static_cast<double>(topology.memory_bytes) + 1));
+  return digest_of(topology, fmt::format("{} {} {} {} {}", RAFTER_VERSION, topology.name, memory,
+                                         features.vector_bits, compute_kernels(features).size()));
+}
+
+std::string allowance() { return digest_of(host_topology(), ""); }
+
+std::pair<Device, int> unmeasured() {
+  const Topology topology = host_topology(true);
+  const auto instances = std::ranges::count_if(
+      topology.cpus, [](const Cpu& cpu) { return cpu.added_cache_bytes.back() != 0; });
+  return {{.name = topology.name,
+           .allowed_cpus = static_cast<int>(topology.cpus.size()),
+           .caches = topology.caches},
+          std::max(static_cast<int>(instances), 1)};
 }
 
 Machine measure() { return Survey().run(); }

@@ -110,6 +110,7 @@ Topology describe(hwloc_topology* loaded) {
     return std::pair(rank_in_core(cpu), -hwloc_cpukinds_get_by_cpuset(loaded, cpu->cpuset, 0));
   });
   Topology topology;
+  topology.memory_bytes = hwloc_get_root_obj(loaded)->total_memory;
   topology.name = model_name(cpus.front());
   topology.cores = static_cast<int>(std::ranges::count(cpus, 0U, rank_in_core));
   for (hwloc_obj_t cpu : cpus) {
@@ -124,13 +125,14 @@ Topology describe(hwloc_topology* loaded) {
   return topology;
 }
 
-Topology host_topology() {
+Topology host_topology(bool whole) {
   hwloc_topology_t loaded = nullptr;
   hwloc_topology_init(&loaded);
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(loaded,
                                                                           hwloc_topology_destroy);
-  hwloc_topology_set_flags(
-      loaded, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+  hwloc_topology_set_flags(loaded, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
+                                       (whole ? HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED
+                                              : HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING));
   if (hwloc_topology_load(loaded) != 0) {
     throw Error(ExitStatus::own_failure, "cannot read this machine's topology",
                 "check that /sys and /proc are mounted and that no HWLOC_ variable is set");

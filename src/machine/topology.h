@@ -25,6 +25,7 @@ struct Topology {
   // over packages and caches, and a core's second thread after every core's first.
   std::vector<Cpu> cpus;
   int cores = 1;
+  std::uint64_t memory_bytes = 0;
   std::vector<int> nodes;       // that have memory
   std::vector<Cache> caches;    // of the first CPU, nearest first: L1, L2 and perhaps L3
   bool caches_assumed = false;  // the system did not say how large L1 or L2 is
@@ -36,8 +37,8 @@ struct Topology {
   std::vector<int> thread_counts() const;
 };
 
-// Of the CPUs that the calling process may run on.
-Topology host_topology();
+// Of the CPUs that the calling process may run on, or of all that the machine has.
+Topology host_topology(bool whole = false);
 
 Topology describe(hwloc_topology* loaded);
 

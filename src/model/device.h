@@ -67,6 +67,8 @@ struct Device {
   std::optional<double> launch_seconds;    // of an empty kernel, one after the other
   std::optional<double> issue_width;       // instructions that a CPU's core can start in a cycle
   std::optional<double> saturation_bytes;  // of a launch on all of it
+  int copies = 1;  // nodes or GPUs of this kind that the work ran on; the roofs are those of one
+  double crowding = 1;  // the ranks that shared its L3 and memory, over those that were recorded
   bool operator==(const Device&) const = default;
 };
 

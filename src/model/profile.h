@@ -9,6 +9,7 @@
 
 #include "model/data.h"
 #include "model/device.h"
+#include "model/job.h"
 #include "model/work.h"
 
 namespace rafter {
@@ -113,7 +114,8 @@ struct Kernel {
   std::vector<Launches> launches;
   Evidence evidence;  // for `self`
   CodeTraits code;
-  std::vector<ObjectUse> uses;  // by `self`
+  std::vector<ObjectUse> uses;    // by `self`
+  std::map<int, RankWork> ranks;  // by number; an absent rank did none of `self`
   bool operator==(const Kernel&) const = default;
 };
 
@@ -158,6 +160,9 @@ struct Profile {
   std::vector<DataObject> objects;
   std::vector<ThreadTraffic> threads;
   std::vector<Window> timeline;  // by thread, and then by time
+  Job job;
+  std::vector<Piece> pieces;
+  std::map<std::string, std::string> builds;  // the id of each module that has pieces
   bool operator==(const Profile&) const = default;
 };
 

@@ -27,4 +27,19 @@ Work& operator+=(Work& sum, const Work& part) {
   return sum;
 }
 
+Work scaled_counts(const Work& work, double times) {
+  Work scaled = work;
+  scaled.seconds.reset();
+  scaled.joules.reset();
+  scaled.method.seconds.reset();
+  for (const auto figure : {&Work::instructions, &Work::lane_instructions, &Work::cycles}) {
+    if (scaled.*figure) *(scaled.*figure) *= times;
+  }
+  for (auto& [level, bytes] : scaled.bytes) bytes *= times;
+  for (auto& [kind, done] : scaled.mix) done.amount *= times;
+  if (!scaled.flops) return scaled;
+  for (auto& [precision, flops] : *scaled.flops) flops *= times;
+  return scaled;
+}
+
 }  // namespace rafter

@@ -84,4 +84,7 @@ inline bool has_all_precisions(const Work& work) {
 // Adds every figure that `part` knows to `sum`, which takes its methods where it has none.
 Work& operator+=(Work& sum, const Work& part);
 
+// Its counts, so many times over, without its times.
+Work scaled_counts(const Work& work, double times);
+
 }  // namespace rafter

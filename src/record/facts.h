@@ -28,6 +28,8 @@ struct AddressTime {
 // Leaves `threads` alone.
 AddressTime& operator+=(AddressTime& sum, const AddressTime& part);
 
+using ByRank = std::map<symbols::CodeAddress, std::map<int, double>>;
+
 struct TimeFacts {
   std::map<symbols::CodeAddress, AddressTime> by_address;
   int threads = 0;
@@ -35,6 +37,9 @@ struct TimeFacts {
   // Thread seconds, spinning included, of the code that ran in each region.
   std::map<std::pair<int, symbols::CodeAddress>, double> in_region;
   bool knows_regions = false;  // the sampler was inside the program
+  ByRank rank_seconds;         // each of that rank's own wall time
+  std::map<int, std::map<int, double>> region_rank_seconds;
+  std::map<int, double> in_mpi;  // CPU seconds, by rank
 };
 
 // Where the traffic pass spent its threads' CPU seconds.
@@ -73,6 +78,7 @@ struct CountFacts {
   Work generated;  // the work of generated code, which has no lasting address
   std::vector<symbols::CodeAddress> call_targets;  // of direct and indirect calls
   std::vector<Level> simulated_levels;             // empty after a count pass
+  ByRank rank_flops;
 };
 
 struct RegionCounts {

@@ -7,6 +7,7 @@
 #include "base/terminal.h"
 #include "record/agreement.h"
 #include "record/attribution/callers.h"
+#include "record/attribution/pieces.h"
 #include "record/counters/counter_rows.h"
 #include "record/counting/geometry.h"
 #include "record/gpu/gpu_recording.h"
@@ -27,8 +28,9 @@ class Recorder {
       : options_(options),
         gpu_roofs_(gpu_roofs),
         input_(input),
-        session_{std::move(command), Regions(options.region), options.skip.value_or(0),
-                 options.duration},
+        session_{std::move(command),
+                 Ranks(options.command.front(), options.placement, options.ranks),
+                 Regions(options.region), options.skip.value_or(0), options.duration},
         recording_{std::move(machine)} {
     recording_.profile.run.command = options.command;
     if (events) counters_.emplace(std::move(*events), session_.catalog);
@@ -45,14 +47,18 @@ class Recorder {
   }
 
   Recording run() {
-    if (counters_ || options_.only_time) {
+    if (counters_ || options_.pass == "time") {
       time_natively();
+      return finish();
+    }
+    if (options_.pass == "gpu") {
+      note_pass("gpu", gpu_.measure_alone(session_));
       return finish();
     }
     const std::optional<Warning> obstacle = why_untranslatable(session_.command);
     if (obstacle) session_.warnings.push_back(*obstacle);
-    if (options_.once && !obstacle) {
-      count_once();
+    if ((options_.once || options_.pass) && !obstacle) {
+      count_once(options_.pass.has_value());
     } else {
       if (!obstacle && options_.timeline) {
         say("the program runs three times, to time it, to count its work and to follow that over "
@@ -106,12 +112,16 @@ class Recorder {
     return static_cast<std::uint64_t>(1e9 * options_.interval_seconds);
   }
 
-  void count_once() {
-    settings_.interval_ns = interval_ns();
-    gpu_.watch(session_);
-    TranslatedPass pass = run_translated_pass(session_, {}, settings_, true);
+  // The only run: of the count pass, or of the traffic pass.
+  void count_once(bool traffic) {
+    settings_.traffic = traffic;
+    settings_.objects = traffic && options_.objects;
+    settings_.stacks = !traffic;
+    settings_.interval_ns = traffic ? 0 : interval_ns();
+    if (!traffic) gpu_.watch(session_);
+    TranslatedPass& pass = traffic_.emplace(run_translated_pass(session_, {}, settings_, !traffic));
     gpu_.stop_watching(session_);
-    note_pass("count", pass.ending);
+    note_pass(traffic ? "traffic" : "count", pass.ending);
     windows_ = std::move(pass.windows);
     times_ = std::move(pass.times);
     counts_ = std::move(pass.counts);
@@ -188,7 +198,7 @@ class Recorder {
 
   void check_agreement(Attribution& attribution) {
     const KernelSet uncounted = forget_uncounted(attribution);
-    if (!traffic_ || !times_) return;
+    if (!traffic_ || !times_ || options_.once) return;
     const auto warn = [&](const KernelSet& kernels, const std::string& reason) {
       if (!kernels.empty()) session_.warnings.push_back(disjoin(attribution, kernels, reason));
     };
@@ -221,6 +231,7 @@ class Recorder {
     }
     Attribution attribution = attribute(session_.catalog, times_, counts_, {options_.keep_source});
     if (counts_) check_agreement(attribution);
+    divide_among_ranks(times_, counts_, attribution);
     session_.paths.adopt_early_workers();
     Profile& profile = recording_.profile;
     profile.callers =
@@ -231,6 +242,13 @@ class Recorder {
       add_fixed_places(*counts_, session_.catalog, *traffic_->objects);
       add_objects(*traffic_->objects, *counts_, attribution, session_, profile);
     }
+    if (options_.pass) {
+      add_pieces(session_.catalog, attribution, times_, traffic_ ? traffic_->pace : PaceFacts(),
+                 profile);
+    }
+    session_.ranks.describe(times_, profile);
+    if (const auto file = symbols::ElfFile::open(session_.command.path))
+      profile.job.program_build = file->build_id();
     add_windows(windows_, attribution.addresses, profile);
     if (times_) profile.run.threads = times_->threads;
     if (options_.region && profile.kernels.empty()) {
@@ -239,12 +257,12 @@ class Recorder {
            fmt::format("The profile is empty: no region or function called '{}' ran. Check the "
                        "name, and that the function is not inlined.",
                        *options_.region)});
-    } else if (!times_) {
+    } else if (!times_ && options_.pass.value_or("time") == "time") {
       session_.warnings.push_back(
           {"not-timed",
            "Times are unknown: perf events are refused here, and the timer sampler "
            "cannot enter this program. See 'rafter doctor'."});
-    } else if (profile.total.samples < 50) {
+    } else if (times_ && profile.total.samples < 50) {
       session_.warnings.push_back(
           {"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.",
                                       *profile.total.samples)});
@@ -282,7 +300,7 @@ class Recorder {
 
 Recording record(const Options& options, const std::function<Profile()>& machine,
                  const GpuRoofs& gpu_roofs) {
-  Input input(!options.once && !options.counters && !options.only_time);
+  Input input(!options.once && !options.counters && !options.pass);
   Command command = find_command(options.command);
   std::vector<Cache> trial;
   if (options.caches) override_caches(trial, *options.caches);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/profile.h"
+#include "record/ranks/placement.h"
 
 namespace rafter::record {
 
@@ -15,7 +16,9 @@ enum class SamplerChoice { automatic, perf, timer };
 struct Options {
   std::vector<std::string> command;
   bool once = false;
-  bool only_time = false;
+  std::optional<std::string> pass;     // "time", "traffic" or "gpu", to run only that
+  std::optional<Placement> placement;  // Rafter's own, under a launcher
+  std::optional<std::string> ranks;    // the text of --ranks
   bool timeline = false;
   double interval_seconds = 0.01;
   bool objects = true;

@@ -65,6 +65,14 @@ std::vector<std::optional<int>> Regions::add_rows(symbols::Catalog& catalog,
       kernel.self = work_of(catalog, counted->second.counts);
       kernel.calls = counted->second.entries;
       kernel.threads = counted->second.threads;
+      for (const auto& [address, by_rank] : counted->second.counts.rank_flops) {
+        if (catalog[address.module].is_of_mpi()) continue;
+        for (const auto& [rank, flops] : by_rank) kernel.ranks[rank].flops += flops;
+      }
+    }
+    if (has_time && times->region_rank_seconds.contains(id)) {
+      for (const auto& [rank, seconds] : times->region_rank_seconds.at(id))
+        kernel.ranks[rank].seconds = seconds;
     }
     if (are_timed) add_to(kernel.self, has_time ? times->by_region.at(id) : AddressTime());
   }

@@ -7,6 +7,7 @@
 #include "model/profile.h"
 #include "record/launch/command.h"
 #include "record/launch/signal_relay.h"
+#include "record/ranks/ranks.h"
 #include "record/regions.h"
 #include "record/sampling/call_paths.h"
 #include "symbols/catalog.h"
@@ -15,6 +16,7 @@ namespace rafter::record {
 
 struct Session {
   Command command;
+  Ranks ranks{"", std::nullopt, std::nullopt};
   Regions regions{std::nullopt};
   // Of a count pass, the part to keep, in seconds from its start.
   double skip = 0;

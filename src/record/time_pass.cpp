@@ -98,7 +98,7 @@ TimePass sample_by_timers(Session& session, Streams streams, CounterSampler* cou
   Process process(with_sampler(session.command, library.get(), memory.descriptor()), streams,
                   session.signals);
   if (counters != nullptr) counters->attach(process.id());
-  TimeLedger ledger(session.paths);
+  TimeLedger ledger(session.paths, session.ranks);
   MailboxSampler sampler({memory.data(), memory.size()}, session, ledger);
   TimePass pass = sample(session, process, sampler, ledger, counters);
   pass.times->knows_regions = true;
@@ -137,7 +137,7 @@ TimePass run_time_pass(Session& session, Streams streams, SamplerChoice choice,
     Process process(session.command, streams, session.signals);
     if (counters != nullptr) counters->attach(process.id());
     if (auto rings = PerfRings::open(process.id())) {
-      TimeLedger ledger(session.paths);
+      TimeLedger ledger(session.paths, session.ranks);
       PerfSampler sampler(std::move(rings), session.catalog, session.paths, ledger);
       return sample(session, process, sampler, ledger, counters);
     }

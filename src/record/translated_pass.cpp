@@ -132,13 +132,13 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
   command.path = arena.head().settings.loader.data();
   Process process(command, streams, session.signals, {arena.descriptor()});
 
-  TimeLedger ledger(session.paths);
+  TimeLedger ledger(session.paths, session.ranks);
   MailboxSampler sampler(arena.mailbox(), session, ledger);
   if (!timed) sampler.leave_time_out();
   WindowLedger windows(session.catalog, 1e-9 * static_cast<double>(settings.interval_ns), traffic);
   if (settings.interval_ns != 0) sampler.feed(windows);
   Harvest harvest(
-      arena, session.regions, sampler.regions(),
+      arena, session.regions, session.ranks, sampler.regions(),
       settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>(),
       settings.interval_ns != 0 ? &windows : nullptr);
   Stretch stretch(session, harvest, ledger);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/objects.h"
+#include "analysis/ranks.h"
 #include "analysis/timeline.h"
 #include "model/names.h"
 #include "report/grid.h"
@@ -161,6 +162,15 @@ std::string csv(const Profile& profile, bool of_callers, View view,
   const analysis::Findings findings = analysis::examine(profile);
   if (view == View::sizes) return grid_csv(sizes_grid(profile, findings));
   if (view == View::scaling) return grid_csv(resources_grid(profile, findings, groups));
+  if (view == View::ranks) {
+    Grid spreads = analysis::rank_grids(profile, findings).second;
+    spreads.columns.insert(spreads.columns.begin() + 1, "name");
+    for (const Kernel& kernel : profile.kernels) {
+      std::vector<Datum>& row = spreads.rows[kernel.id - 1];
+      row.insert(row.begin() + 1, kernel.name);
+    }
+    return grid_csv(spreads);
+  }
   if (view == View::objects) return object_table(profile, findings);
   if (view == View::timeline) return window_table(profile, findings);
   return of_callers ? table(profile.callers, findings.callers)

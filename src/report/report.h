@@ -15,7 +15,7 @@ struct TextOptions {
   analysis::ResourceGroups groups;
 };
 
-enum class View { roofline, objects, timeline, latency, sizes, scaling };
+enum class View { roofline, objects, timeline, latency, ranks, sizes, scaling };
 
 // The one to draw unless another is asked for.
 View usual_view(const Profile& profile);

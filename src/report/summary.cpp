@@ -8,6 +8,7 @@
 #include "model/names.h"
 #include "report/advice.h"
 #include "report/names.h"
+#include "report/ranks.h"
 #include "report/report.h"
 #include "report/roof_table.h"
 #include "report/sweep.h"
@@ -30,6 +31,13 @@ std::string run_line(const Profile& profile, bool colour) {
     return text + (profile.devices.empty() ? "" : " " + fitted(profile.devices[0].name, 60)) + "\n";
   }
   if (!run.passes.empty()) text += " " + format_seconds(run.passes.front().seconds);
+  if (const auto& ranks = profile.job.ranks; ranks.size() == 1) {
+    text += fmt::format(", rank {}", ranks[0].number);
+  } else if (!ranks.empty()) {
+    text += fmt::format(", {} ranks", ranks.size());
+    if (const int nodes = profile.devices.at(0).copies; nodes > 1)
+      text += fmt::format(" on {} nodes", nodes);
+  }
   if (run.threads) text += fmt::format(", {} thread{}", *run.threads, *run.threads == 1 ? "" : "s");
   const double working = total.thread_seconds.value_or(0);
   const double waiting = total.waiting_seconds.value_or(0);
@@ -66,7 +74,7 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
     return text.empty() ? text : text + "\n";
   const analysis::Roofs roofs(profile.devices[0]);
   const double threads = std::min<double>(std::round(analysis::concurrency(total.work)),
-                                          profile.devices[0].allowed_cpus);
+                                          analysis::most_threads(profile.devices[0]));
   text += threads > 1 ? fmt::format("Roofs for {} threads:", threads) : "Roofs:";
   if (const auto peak = roofs.peak(precision.value_or(Precision::fp64), threads)) {
     text += fmt::format(" {} {}", rounded(peak->value / 1e9),
@@ -189,6 +197,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
   text += fix_first_section(profile, findings, options);
   text += kernel_tables(profile, findings, options);
   text += region_table(profile, findings, options);
+  text += ranks_section(profile, findings, options);
   return text + across + ending;
 }
 

@@ -12,6 +12,7 @@
 #include "model/names.h"
 #include "report/names.h"
 #include "report/picture/scenes.h"
+#include "report/ranks.h"
 #include "report/report.h"
 #include "report/sweep.h"
 #include "report/table.h"
@@ -246,6 +247,9 @@ void require_data(const Profile& profile, View view) {
   if (view == View::scaling)
     require(has_scaling(profile), "kernel at several numbers of threads or ranks",
             "rafter sweep --param threads=1..8");
+  if (view == View::ranks)
+    require(!profile.job.ranks.empty(), "MPI ranks",
+            "mpirun rafter record --once -o rank-%r.rafter");
   if (view == View::objects) require(!profile.objects.empty(), "data objects", "rafter record");
   if (view == View::timeline)
     require(!profile.timeline.empty() && !profile.devices.empty(), "timeline",
@@ -264,13 +268,13 @@ std::string view_text(const Profile& profile, View view, const TextOptions& opti
     return (view == View::sizes ? sizes_text : scaling_text)(profile, analysis::examine(profile),
                                                              options)
         .substr(1);
-  constexpr std::array texts{summary, objects_text, timeline_text, latency_text};
+  constexpr std::array texts{summary, objects_text, timeline_text, latency_text, ranks_text};
   return texts.at(static_cast<std::size_t>(view))(profile, options);
 }
 
 std::string picture(const Profile& profile, PictureFormat format, View view) {
-  constexpr std::array scenes{roofline_scene, objects_scene, timeline_scene,
-                              latency_scene,  sizes_scene,   scaling_scene};
+  constexpr std::array scenes{roofline_scene, objects_scene, timeline_scene, latency_scene,
+                              ranks_scene,    sizes_scene,   scaling_scene};
   return rendered(scenes.at(static_cast<std::size_t>(view))(profile), format);
 }
 

@@ -28,18 +28,25 @@ class Reader {
  public:
   explicit Reader(const Database& database) : database_(database) {}
 
-  Profile read() {
+  Profile read_heading() const {
     Profile profile;
+    read_list(tables::argument, profile.run.command);
+    read_list(tables::pass, profile.run.passes);
+    each<Job>(tables::job, [&](std::int64_t, Job job) { profile.job = std::move(job); });
+    read_list(tables::rank, profile.job.ranks);
+    return profile;
+  }
+
+  Profile read() {
+    Profile profile = read_heading();
     read_works();
     int runs = 0;
     each<Run>(tables::run, [&](std::int64_t work, Run run) {
-      profile.run = std::move(run);
+      tables::run.fields(profile.run) = tables::run.fields(run);
       profile.total = std::move(referred(works_, work));
       ++runs;
     });
     require(runs == 1, "it does not describe one run");
-    read_list(tables::argument, profile.run.command);
-    read_list(tables::pass, profile.run.passes);
     read_list(tables::warning, profile.warnings);
     read_list(tables::device, profile.devices);
     read_parts(tables::cache, profile.devices, 0, &Device::caches);
@@ -52,10 +59,26 @@ class Reader {
     read_imported(profile);
     read_data(profile);
     read_timeline(profile);
+    read_parts_of_job(profile);
     return profile;
   }
 
  private:
+  void read_parts_of_job(Profile& profile) {
+    each<std::pair<int, RankWork>>(tables::rank_work, [&](std::int64_t id, auto entry) {
+      referred(profile.kernels, id < 1 ? -1 : id - 1).ranks.insert(entry);
+    });
+    each<std::pair<std::string, std::string>>(
+        tables::build, [&](std::int64_t, auto entry) { profile.builds.insert(std::move(entry)); });
+    each<Piece>(tables::piece, [&](std::int64_t work, Piece piece) {
+      referred(profile.kernels, piece.kernel - 1L);
+      if (work != -1) piece.time = std::move(referred(works_, work));
+      profile.pieces.push_back(std::move(piece));
+    });
+    for (const Device& device : profile.devices)
+      require(device.copies >= 1 && device.crowding >= 1, "a device is shared by nobody");
+  }
+
   void read_data(Profile& profile) const {
     read_parts(tables::node_link, profile.devices, 0, &Device::links);
     each<std::pair<int, int>>(tables::cpu_node, [&](std::int64_t id, auto entry) {
@@ -173,17 +196,22 @@ class Reader {
   std::vector<Work> works_;
 };
 
-}  // namespace
-
-Profile read_profile(const std::string& path) {
+Profile read_with(const std::string& path, auto part) {
   const Image image = read_image(path);
   try {
     Database database(image.bytes);
     migrate(database, image.version);
-    return Reader(database).read();
+    Reader reader(database);
+    return (reader.*part)();
   } catch (const DatabaseError& error) {
     throw damaged_profile(path, error.what());
   }
 }
+
+}  // namespace
+
+Profile read_profile(const std::string& path) { return read_with(path, &Reader::read); }
+
+Profile read_heading(const std::string& path) { return read_with(path, &Reader::read_heading); }
 
 }  // namespace rafter::store

@@ -181,6 +181,31 @@ CREATE VIEW devices AS SELECT
   id, name, kind, units, clock_hz AS clock, issue_width, launch_seconds, saturation_bytes FROM device;
 CREATE VIEW roofs AS SELECT device, name, kind, precision, level, threads, value FROM roof;
 CREATE VIEW warnings AS SELECT id, text FROM warning;
+)sql",
+                           R"sql(
+ALTER TABLE device ADD copies INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE device ADD crowding REAL NOT NULL DEFAULT 1;
+CREATE TABLE job (
+  position INTEGER PRIMARY KEY, size INTEGER, id TEXT, chosen TEXT, node_type TEXT NOT NULL,
+  program_build TEXT NOT NULL);
+CREATE TABLE rank (
+  position INTEGER PRIMARY KEY, number INTEGER NOT NULL, host TEXT NOT NULL,
+  neighbours INTEGER NOT NULL, gpu TEXT, mpi_seconds REAL);
+CREATE TABLE rank_work ( -- without the kernel's children; a rank with no row did none of it
+  kernel INTEGER NOT NULL REFERENCES kernel, rank INTEGER NOT NULL, seconds REAL NOT NULL,
+  flops REAL NOT NULL);
+CREATE TABLE piece ( -- `work` is -1 where it has no time
+  work INTEGER NOT NULL, kernel INTEGER NOT NULL REFERENCES kernel, first_offset INTEGER NOT NULL,
+  last_offset INTEGER NOT NULL, file TEXT, line INTEGER);
+CREATE TABLE build (position INTEGER PRIMARY KEY, module TEXT NOT NULL, id TEXT NOT NULL);
+
+-- Conclusions.
+CREATE TABLE rank_sum (rank INTEGER, host TEXT, gpu TEXT, seconds REAL, mpi_seconds REAL, flops REAL);
+CREATE TABLE rank_spread (
+  kernel INTEGER, min_seconds REAL, mean_seconds REAL, max_seconds REAL, imbalance REAL,
+  slowest_rank INTEGER, min_flops REAL, mean_flops REAL, max_flops REAL);
+CREATE VIEW ranks AS SELECT * FROM rank_sum;
+CREATE VIEW kernel_ranks AS SELECT * FROM rank_spread;
 )sql"};
 
 }  // namespace

@@ -42,10 +42,11 @@ inline constexpr Table warning{"warning", "position", "id, text",
 
 inline constexpr Table device{
     "device", "id",
-    "name, kind, allowed_cpus, units, clock_hz, launch_seconds, issue_width, saturation_bytes",
+    "name, kind, allowed_cpus, units, clock_hz, launch_seconds, issue_width, saturation_bytes, "
+    "copies, crowding",
     [](auto& d) {
       return std::tie(d.name, d.kind, d.allowed_cpus, d.units, d.clock_hz, d.launch_seconds,
-                      d.issue_width, d.saturation_bytes);
+                      d.issue_width, d.saturation_bytes, d.copies, d.crowding);
     }};
 inline constexpr Table cache{"cache", "device", "level, size_bytes, ways, line_bytes", [](auto& c) {
                                return std::tie(c.level, c.size_bytes, c.ways, c.line_bytes);
@@ -146,6 +147,20 @@ inline constexpr Table window_kernel{"window_kernel", "position", "kernel, instr
 inline constexpr Table call_node{
     "call_node", "work", "id, parent, name, module, file, line, device",
     [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line, c.device); }};
+
+inline constexpr Table job{
+    "job", "position", "size, id, chosen, node_type, program_build",
+    [](auto& j) { return std::tie(j.size, j.id, j.chosen, j.node_type, j.program_build); }};
+inline constexpr Table rank{
+    "rank", "position", "number, host, neighbours, gpu, mpi_seconds",
+    [](auto& r) { return std::tie(r.number, r.host, r.neighbours, r.gpu, r.mpi_seconds); }};
+inline constexpr Table rank_work{
+    "rank_work", "kernel", "rank, seconds, flops",
+    [](auto& entry) { return std::tie(entry.first, entry.second.seconds, entry.second.flops); }};
+inline constexpr Table piece{
+    "piece", "work", "kernel, first_offset, last_offset, file, line",
+    [](auto& p) { return std::tie(p.kernel, p.first, p.last, p.file, p.line); }};
+inline constexpr Table build{"build", "position", "module, id", key_and_value};
 
 }  // namespace tables
 }  // namespace rafter::store

@@ -26,4 +26,7 @@ bool is_profile(const std::string& path);
 // whose ids and figures keep the promises of model/.
 Profile read_profile(const std::string& path);
 
+// Likewise, but only the command, the passes and the job.
+Profile read_heading(const std::string& path);
+
 }  // namespace rafter::store

@@ -35,6 +35,7 @@ class Writer {
       add_all(tables::launches, kernel.launches, kernel.id);
       add_evidence(kernel.evidence, kernel.id);
       add_all(tables::object_use, kernel.uses, kernel.id);
+      add_all(tables::rank_work, kernel.ranks, kernel.id);
     }
     add_in_order(tables::object, profile.objects);
     for (int id = 0; const DataObject& object : profile.objects)
@@ -45,6 +46,11 @@ class Writer {
       add_all(tables::window_kernel, window.instructions, position++);
     }
     for (const CallNode& node : profile.callers) add(tables::call_node, node, add_work(node.self));
+    add(tables::job, profile.job, 0);
+    add_in_order(tables::rank, profile.job.ranks);
+    add_in_order(tables::build, profile.builds);
+    for (const Piece& piece : profile.pieces)
+      add(tables::piece, piece, piece.time ? add_work(*piece.time) : -1);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "isa/instruction.h"
@@ -12,6 +13,15 @@
 
 namespace rafter::symbols {
 namespace {
+
+bool names_mpi(std::string_view name) {
+  constexpr std::array<std::string_view, 18> stems{
+      "libmpi",  "libmpich", "libmpichfort", "libmpichcxx", "libmpifort", "libmpicxx",
+      "libmca",  "mca",      "libopen-pal",  "libopen-rte", "libpmi",     "libpmi2",
+      "libpmix", "libucp",   "libucs",       "libuct",      "libfabric",  "libpsm2"};
+  const std::string_view stem = name.substr(0, name.find_first_of("._"));
+  return name.find(".so") != std::string_view::npos && std::ranges::count(stems, stem) != 0;
+}
 
 std::vector<UnwindRules::Step> steps_of(const Dwarf_Op* operations, std::size_t count) {
   std::vector<UnwindRules::Step> steps;
@@ -62,7 +72,10 @@ bool is_yield(std::string_view symbol) {
 }  // namespace
 
 Module::Module(std::string path, std::unique_ptr<ElfFile> file)
-    : path_(std::move(path)), name_(path_.substr(path_.rfind('/') + 1)), file_(std::move(file)) {}
+    : path_(std::move(path)),
+      name_(path_.substr(path_.rfind('/') + 1)),
+      is_of_mpi_(names_mpi(name_)),
+      file_(std::move(file)) {}
 
 Module::~Module() {
   if (frame_info_ != nullptr) dwarf_cfi_end(frame_info_);

@@ -29,6 +29,8 @@ class Module {
   const ElfFile* file() const { return file_.get(); }
   std::span<const std::uint8_t> bytes() const;
   bool belongs_to_system() const;
+  // An MPI library, or a transport or process manager under one.
+  bool is_of_mpi() const { return is_of_mpi_; }
 
   void add_call_target(std::uint64_t offset);
   const Function& function_at(std::uint64_t offset);
@@ -53,6 +55,7 @@ class Module {
 
   std::string path_;
   std::string name_;
+  bool is_of_mpi_ = false;
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> debug_file_;
   std::optional<FunctionTable> functions_;

@@ -98,6 +98,7 @@ struct ProcessRecord {
   alignas(4096) Offset next;
   Offset parent;          // whose log this one continues
   LogPosition inherited;  // how much of it
+  std::int32_t role;      // as in ranks.h
   std::atomic<std::int32_t> id;
   std::atomic<bool> leaving;  // it is about to exit, or to run another program
   std::atomic<Offset> log;    // its newest chunk

@@ -35,6 +35,12 @@ rafter_program(arrays SOURCES arrays.f90)
 rafter_program(faults SOURCES faults.c)
 rafter_program(faults-marked SOURCES faults.c FLAGS -DMARKED)
 
+foreach(mpi ompi-c mpich)
+  pkg_check_modules(${mpi} REQUIRED ${mpi})
+  rafter_program(ranks-${mpi} SOURCES ranks.c LIBRARIES ${${mpi}_LINK_LIBRARIES})
+  target_include_directories(program_ranks-${mpi} SYSTEM PRIVATE ${${mpi}_INCLUDE_DIRS})
+endforeach()
+
 # advice_example(ID [SOURCE FILE] [SLOW FLAG...] [MENDED FLAG...]): advice-ID, and its mended twin.
 function(advice_example id)
   string(REPLACE - _ name ${id})

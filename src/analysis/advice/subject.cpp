@@ -26,7 +26,7 @@ Subject::Subject(const Setting& common, std::size_t row)
       members(common.findings.parts[row].members),
       uses(uses_of(common.findings.parts[row])),
       seconds(std::max(0.0, work.seconds.value_or(0) - work.system_seconds.value_or(0))),
-      threads(std::min<double>(concurrency(work), std::max(common.device.allowed_cpus, 1))),
+      threads(std::min<double>(concurrency(work), most_threads(common.device))),
       loop(judged.kernel) {
   std::map<const Kernel*, double> flops;
   for (const Kernel* member : members) {

@@ -30,17 +30,21 @@ void advise_on_sharing(const Subject& row, Found& found) {
 // Counts alone mislead where threads run different code, and times alone on a busy machine.
 void advise_on_balance(const Subject& row, Found& found) {
   const double team = row.judged.kernel->threads.value_or(1);
-  const double at_once = std::min<double>(team, row.setting.device.allowed_cpus);
+  const double at_once = std::min<double>(team, most_threads(row.setting.device));
   if (at_once < 2 || !row.work.busiest_instructions || !(row.work.instructions > 0)) return;
   const double busiest = *row.work.busiest_instructions / *row.work.instructions;
   const double by_counts = 1 - 1 / (busiest * at_once);
   const double by_times = 1 - concurrency(row.work) / at_once;
   if (by_counts < 0.15 || by_times < 0.08) return;
+  const bool of_ranks = row.setting.profile.job.ranks.size() > 1 &&
+                        team <= static_cast<double>(row.setting.profile.job.ranks.size());
   found.push_back(row.advice(
       "imbalance",
-      fmt::format("One of {} threads does {} of the work, and {} work at once on average.", team,
-                  format_percent(busiest), rounded(concurrency(row.work))),
-      "Divide the work evenly, as with schedule(dynamic) or schedule(static, CHUNK).",
+      fmt::format("One of {} {} does {} of the work, and {} work at once on average.", team,
+                  of_ranks ? "ranks" : "threads", format_percent(busiest),
+                  rounded(concurrency(row.work))),
+      of_ranks ? "Give each rank as much work as the others."
+               : "Divide the work evenly, as with schedule(dynamic) or schedule(static, CHUNK).",
       row.seconds * std::min(by_counts, by_times), *row.judged.kernel));
 }
 

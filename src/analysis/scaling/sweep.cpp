@@ -83,6 +83,7 @@ void add_point(const std::vector<Profile>& runs, const Parameters& parameters, P
     kept.source.clear();
     kept.assembly.clear();
     kept.uses.clear();
+    kept.ranks.clear();
     if (const double bytes = footprint_of(run, uses[index], sums[index]); bytes > 0)
       kept.evidence.counters["footprint_bytes"] = bytes;
     ids[index] = add(std::move(kept));

@@ -95,7 +95,8 @@ void add_generated(const CountFacts& counts, const Work& nothing, Attribution& r
 
 bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts) {
   constexpr std::uint64_t fewest_spins = 20'000;
-  return counts.executions >= fewest_spins && !counts.arithmetic && module.is_spin_wait(offset);
+  return module.is_of_mpi() ||
+         (counts.executions >= fewest_spins && !counts.arithmetic && module.is_spin_wait(offset));
 }
 
 Work work_of(symbols::Catalog& catalog, const CountFacts& counts) {
@@ -129,7 +130,11 @@ Attribution attribute(symbols::Catalog& catalog, const std::optional<TimeFacts>&
                      index);
   }
 
-  KernelTree tree(catalog, nothing, least_listed_share * all.seconds, options.keep_source);
+  // Without times, all is listed that might turn out to be hot.
+  KernelTree tree(
+      catalog, nothing,
+      times ? least_listed_share * all.seconds : 0.05 * least_listed_share * all.instructions,
+      options.keep_source);
   std::size_t detailed = 0;
   std::set<std::string> incomplete;
   for (const auto& [share, index] : by_share) {

@@ -24,7 +24,8 @@ struct Attribution {
   std::set<symbols::CodeAddress> indirect;  // the accesses of hot loops that go where a load says
 };
 
-// How often a thread spins is a matter of timing, not of work, so such instructions are left out.
+// How often a thread spins is a matter of timing, not of work, so such instructions are left out,
+// and with them all of an MPI library's.
 bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts);
 
 // All of it together, but for the instructions that spin.

@@ -154,28 +154,33 @@ void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body
                       std::span<const Observed> observed) {
   constexpr std::size_t longest_listing = 2000;
   const auto seconds_of = [](const Observed& each) { return each.time ? each.time->seconds : 0; };
-  double seconds = 0;
-  for (const Observed& each : observed) seconds += seconds_of(each);
-  if (seconds <= 0 || seconds < least_listed_) return;
+  const auto if_timed = [&](double seconds) {
+    return nothing_.seconds ? std::optional(seconds) : std::nullopt;
+  };
+  double weight = 0;
+  for (const Observed& each : observed)
+    weight += nothing_.seconds ? seconds_of(each) : static_cast<double>(each.counts->executions);
+  if (weight <= 0 || weight < least_listed_) return;
 
   Kernel& kernel = result.kernels[row];
   std::map<std::pair<std::string, int>, double> lines;
   if (kernel.file) lines[{*kernel.file, *kernel.line}] = 0;
   for (const Observed& each : observed) {
     const Frame& frame = body.statements[body.index_at(each.offset)].frames.back();
-    if (frame.line > 0 && (kernel.kind == KernelKind::loop || each.time != nullptr)) {
+    if (frame.line > 0 &&
+        (kernel.kind == KernelKind::loop || each.time != nullptr || !nothing_.seconds)) {
       lines[{frame.file, frame.line}] += seconds_of(each);
     }
     if (!keep_source_ || !isa::host_is_x86 || kernel.kind != KernelKind::loop) continue;
     if (kernel.assembly.size() == longest_listing) continue;
-    kernel.assembly.push_back(
-        {each.offset, disassemble(module.bytes(), each.offset), std::nullopt, seconds_of(each)});
+    kernel.assembly.push_back({each.offset, disassemble(module.bytes(), each.offset), std::nullopt,
+                               if_timed(seconds_of(each))});
     if (each.counts != nullptr) kernel.assembly.back().executions = each.counts->executions;
   }
   for (const auto& [place, spent] : lines) {
     const auto& [file, line] = place;
     kernel.source.push_back(
-        {file, line, keep_source_ ? sources_.line(file, line) : std::nullopt, spent});
+        {file, line, keep_source_ ? sources_.line(file, line) : std::nullopt, if_timed(spent)});
   }
 }
 

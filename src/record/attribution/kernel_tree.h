@@ -22,7 +22,7 @@ struct ObservedFunction {
 class KernelTree {
  public:
   // Each row starts from `nothing`, which says what figures are known. Rows with `least_listed`
-  // seconds or more get their source lines and assembly.
+  // seconds, or if those are unknown instructions, get their source lines and assembly.
   KernelTree(symbols::Catalog& catalog, Work nothing, double least_listed, bool keep_source)
       : catalog_(catalog),
         nothing_(std::move(nothing)),

@@ -58,7 +58,7 @@ void Arena::read(const wire::ProcessRecord& process, const Reader& reader) {
   std::vector<const wire::Bank*> banks;
   for (wire::Offset bank = process.banks; bank != 0; bank = banks.back()->next)
     banks.push_back(&at<wire::Bank>(bank));
-  reader.process(banks);
+  if (!reader.process(process.role, banks)) return;
 
   std::vector<wire::LogPosition> chunks;
   const wire::Offset newest = process.log;

@@ -20,7 +20,8 @@ class Arena {
   std::span<std::byte> mailbox() const;
 
   struct Reader {
-    std::function<void(std::span<const wire::Bank* const>)> process;  // before its entries
+    // Before its entries, which are passed over if it returns false.
+    std::function<bool(int role, std::span<const wire::Bank* const>)> process;
     std::function<void(const LoggedBlock&)> entry;
     std::function<void()> process_end;
   };

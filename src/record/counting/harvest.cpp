@@ -2,19 +2,22 @@
 
 namespace rafter::record {
 
-Harvest::Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table,
+Harvest::Harvest(Arena& arena, Regions& regions, Ranks& ranks, const wire::RegionTable& table,
                  std::vector<Level> simulated_levels, WindowLedger* windows)
     : arena_(arena),
       regions_(regions),
+      ranks_(ranks),
       table_(table),
       levels_(std::move(simulated_levels)),
       tally_(levels_),
       windows_(windows) {}
 
 Arena::Reader Harvest::reader(int sign) {
-  const auto on_process = [this, sign](std::span<const wire::Bank* const> banks) {
+  const auto on_process = [this, sign](int role, std::span<const wire::Bank* const> banks) {
+    const std::optional<int> rank = ranks_.of_role(role);
+    if (!rank) return false;
     banks_.clear();
-    tally_.begin_process();
+    tally_.begin_process(*rank);
     for (const wire::Bank* bank : banks) {
       const Regions::Place place = regions_.place(table_, bank->region);
       if (stopped_ || !place.selected) continue;
@@ -27,7 +30,9 @@ Arena::Reader Harvest::reader(int sign) {
       region.entries += sign * static_cast<double>(bank->counters[wire::entries_counter]);
       region.threads += sign > 0 ? 1 : 0;
       banks_.back().second = &region.tally;
+      region.tally.begin_process(*rank);
     }
+    return true;
   };
   const auto on_entry = [this, sign](const LoggedBlock& block) {
     objects_.add_entry(block);

@@ -5,6 +5,7 @@
 
 #include "record/counting/arena.h"
 #include "record/objects/object_tally.h"
+#include "record/ranks/ranks.h"
 #include "record/regions.h"
 #include "record/timeline/window_ledger.h"
 
@@ -12,7 +13,7 @@ namespace rafter::record {
 
 class Harvest {
  public:
-  Harvest(Arena& arena, Regions& regions, const wire::RegionTable& table,
+  Harvest(Arena& arena, Regions& regions, Ranks& ranks, const wire::RegionTable& table,
           std::vector<Level> simulated_levels, WindowLedger* windows);
 
   void take_finished();
@@ -36,6 +37,7 @@ class Harvest {
 
   Arena& arena_;
   Regions& regions_;
+  Ranks& ranks_;
   const wire::RegionTable& table_;
   std::vector<Level> levels_;
   bool stopped_ = false;

@@ -133,7 +133,13 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
     }
     counts.busiest_executions += decoded.busiest - busiest_before;
     if (decoded.busiest != busiest_before) counts.busiest_thread = bank.thread;
+    const std::uint64_t flops_before = counts.flops;
     charge(counts, instruction.cost, executions, units);
+    if (rank_ >= 0 && counts.flops != flops_before &&
+        instruction.cost.precision != isa::Precision::int8) {
+      rank_flops_[instruction.address][rank_] +=
+          static_cast<double>(static_cast<std::int64_t>(counts.flops - flops_before));
+    }
     counts.threads = std::max(counts.threads, decoded.all_threads);
     if (instruction.flow == isa::Flow::branch || instruction.flow == isa::Flow::jump ||
         instruction.flow == isa::Flow::call) {
@@ -145,7 +151,8 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
 CountFacts Tally::facts() const {
   CountFacts facts{.generated = no_counts(levels_),
                    .call_targets = {call_targets_.begin(), call_targets_.end()},
-                   .simulated_levels = levels_};
+                   .simulated_levels = levels_,
+                   .rank_flops = rank_flops_};
   for (const auto& [address, counts] : by_address_) {
     if (!ran(counts)) continue;
     std::uint64_t& taken =

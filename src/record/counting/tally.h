@@ -27,7 +27,10 @@ class Tally {
  public:
   explicit Tally(std::vector<Level> simulated_levels) : levels_(std::move(simulated_levels)) {}
 
-  void begin_process() { ++process_; }
+  void begin_process(int rank) {
+    ++process_;
+    rank_ = rank;
+  }
   // Adds what `bank` counted for the block, or with a sign of -1 takes it away.
   void add(const LoggedBlock& block, const wire::Bank& bank, int sign = 1);
   void add_call_target(symbols::CodeAddress address) { call_targets_.insert(address); }
@@ -61,6 +64,8 @@ class Tally {
 
   std::vector<Level> levels_;
   std::uint64_t process_ = 0;
+  int rank_ = -1;
+  ByRank rank_flops_;
   std::set<symbols::ModuleId> clock_readers_;
   std::unordered_map<std::string, KnownBlock> blocks_;
   std::map<symbols::CodeAddress, InstructionCounts> by_address_;

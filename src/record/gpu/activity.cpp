@@ -48,7 +48,11 @@ class Reader {
  public:
   Reader(Session& session, GpuActivity& activity) : session_(session), activity_(activity) {}
 
+  // Its name starts with the id of the process, whose role the sampler has read.
   void read(const std::filesystem::path& path) {
+    const auto rank = session_.ranks.of_process(std::stoi(path.filename()));
+    if (!rank) return;
+    rank_ = *rank;
     each_record(path,
                 [&](const GpuRecord& record, const std::string& bytes) { note(record, bytes); });
     nest_ranges();
@@ -251,6 +255,7 @@ class Reader {
     const auto call = calls_.find(record.correlation);
     const PathId path = call == calls_.end() ? CallPaths::root : place(call->second.path, name);
     kernel.seconds_by_path[path] += seconds;
+    kernel.seconds_by_rank[rank_] += seconds;
     session_.paths.nodes()[path].gpu_seconds += path != CallPaths::root ? seconds : 0;
     if (call == calls_.end()) return;
     if (arguments_.contains(record.correlation))
@@ -266,6 +271,7 @@ class Reader {
 
   Session& session_;
   GpuActivity& activity_;
+  int rank_ = wire::no_rank;
   std::map<std::uint32_t, std::string> uuids_;
   std::map<std::uint32_t, std::string> names_;
   std::map<std::uint64_t, symbols::ModuleId> modules_;

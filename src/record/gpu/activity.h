@@ -28,6 +28,7 @@ struct GpuAllocation {
 struct GpuKernel {
   std::map<std::string, LaunchGroup> groups;  // by shape
   std::map<PathId, double> seconds_by_path;
+  std::map<int, double> seconds_by_rank;
   std::map<int, GpuAllocation> arguments;  // that the first launch's pointers led into, by offset
   std::set<std::uint32_t> streams;
   double in_graphs = 0;  // launches

@@ -2,12 +2,38 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "base/install.h"
 #include "base/library.h"
 #include "record/gpu/gpu_rows.h"
 #include "wire/gpu.h"
 
 namespace rafter::record {
+
+namespace {
+
+// The rows are in the order of the device's kernels. Without a time pass, all is of the only rank.
+void add_rank_shares(const std::string& uuid, const GpuDevice& device, std::span<Kernel> rows,
+                     Job& job) {
+  for (std::size_t index = 0; const auto& [name, seen] : device.kernels) {
+    Kernel& kernel = rows[index++];
+    double flops = 0;
+    for (const auto& [precision, count] : kernel.self.flops.value_or(std::map<Precision, double>()))
+      flops += precision == Precision::int8 ? 0 : count;
+    for (Rank& rank : job.ranks) {
+      const auto own = seen.seconds_by_rank.find(rank.number);
+      if (job.ranks.size() > 1 && own == seen.seconds_by_rank.end()) continue;
+      const double all = kernel.self.seconds.value_or(0);
+      const double seconds = job.ranks.size() > 1 ? own->second : all;
+      kernel.ranks[rank.number] = {seconds, all > 0 ? flops * seconds / all : 0};
+      if (!rank.gpu && uuid != device.name)
+        rank.gpu = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(uuid)), ""));
+    }
+  }
+}
+
+}  // namespace
 
 void GpuRecording::watch(Session& session) {
   if (!Library("libcuda.so.1")) return;
@@ -53,6 +79,23 @@ std::optional<Ending> GpuRecording::measure(Session& session, int input, int sta
   return pass.ending;
 }
 
+Ending GpuRecording::measure_alone(Session& session) {
+  WorkPass pass = run_work_pass_alone(session);
+  measured_ = std::move(pass.reading);
+  for (const Warning& warning : measured_.warnings) session.warn(warning);
+  for (const import::Entry& entry : measured_.entries) {
+    if (entry.launches.empty() || !entry.launches[0].seconds) continue;
+    const Launches& launches = entry.launches[0];
+    GpuDevice& device = activity_.devices[entry.machine.name];
+    device.name = entry.machine.name;
+    GpuKernel& kernel = device.kernels[entry.name];
+    kernel.groups[launches.grid + " " + launches.block] = {launches, 0, 0, 1};
+    kernel.seconds_by_path[CallPaths::root] += *launches.seconds;
+    launch_nodes_[CallPaths::root];
+  }
+  return *pass.ending;
+}
+
 void GpuRecording::add_rows(Session& session, const GpuRoofs& roofs, bool keep_source,
                             Profile& profile) {
   for (const auto& [uuid, seen] : activity_.devices) {
@@ -62,12 +105,14 @@ void GpuRecording::add_rows(Session& session, const GpuRoofs& roofs, bool keep_s
       if (std::ranges::count(device.roofs, roof.name, &Roof::name) == 0)
         device.roofs.push_back(roof);
     }
-    const auto means = meter_->between(uuid, seen.first, seen.last);
+    const auto means = meter_ ? meter_->between(uuid, seen.first, seen.last) : std::nullopt;
     if (means) device.clock_hz = means->clock_hz;
     profile.devices.push_back(std::move(device));
+    const std::size_t first = profile.kernels.size();
     add_gpu_rows({seen, activity_.regions, measured_, launch_nodes_,
                   means ? std::optional(means->watts) : std::nullopt, keep_source},
                  session, profile);
+    add_rank_shares(uuid, seen, std::span(profile.kernels).subspan(first), profile.job);
   }
 }
 

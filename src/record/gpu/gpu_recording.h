@@ -18,6 +18,8 @@ class GpuRecording {
 
   bool has_kernels() const { return !activity_.devices.empty(); }
   std::optional<Ending> measure(Session& session, int input, int status);
+  // With no time pass before it, the kernels are the launches that it measured.
+  Ending measure_alone(Session& session);
 
   // For the tree of callers, which fills in its nodes' ids.
   std::map<PathId, int>& launch_nodes() { return launch_nodes_; }

@@ -14,20 +14,6 @@ namespace {
 
 constexpr double most_even_spread = 0.25;
 
-// Leaves its times out.
-Work scaled(const Work& counts, double times) {
-  Work work = counts;
-  work.seconds.reset();
-  for (const auto figure : {&Work::instructions, &Work::lane_instructions, &Work::cycles}) {
-    if (work.*figure) *(work.*figure) *= times;
-  }
-  for (auto& [level, bytes] : work.bytes) bytes *= times;
-  for (auto& [kind, done] : work.mix) done.amount *= times;
-  if (!work.flops) return work;
-  for (auto& [precision, flops] : *work.flops) flops *= times;
-  return work;
-}
-
 bool is_uneven(const LaunchGroup& group) {
   const double mean = *group.launches.seconds / group.launches.count;
   return std::sqrt(std::max(0.0, group.squares / group.launches.count - mean * mean)) >
@@ -97,9 +83,9 @@ class Rows {
                                 });
     const Work measured = counters::work_of(entry.figures, Method::counter);
     if (same != entries.end() && !is_uneven(group))
-      return scaled(measured, group.launches.count / *entry.calls);
+      return scaled_counts(measured, group.launches.count / *entry.calls);
     if (by_time_.empty() || by_time_.back() != name) by_time_.push_back(name);
-    return scaled(measured, *group.launches.seconds / std::max(*measured.seconds, 1e-9));
+    return scaled_counts(measured, *group.launches.seconds / std::max(*measured.seconds, 1e-9));
   }
 
   void add_kernel(const std::string& mangled, const GpuKernel& seen) {
@@ -118,7 +104,8 @@ class Rows {
       if (group.sample != 0) kernel.launches.push_back(group.launches);
       if (group.sample == 0) kernel.evidence.counters["bytes"] += group.bytes;
       for (const auto& [region, part] : group.by_region) {
-        regions_[region] += scaled(counts, part.second / std::max(*group.launches.seconds, 1e-12));
+        regions_[region] +=
+            scaled_counts(counts, part.second / std::max(*group.launches.seconds, 1e-12));
         regions_[region] += timed(part.second);
       }
     }

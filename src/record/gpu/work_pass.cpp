@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+#include <sstream>
+
 #include "base/install.h"
 #include "base/scratch_folder.h"
 #include "base/terminal.h"
@@ -60,7 +63,56 @@ Warning refusal_in(const std::string& output) {
           fmt::format("The GPU's FLOPs and bytes are unknown. Nsight Compute says: {}", reason)};
 }
 
+// `choice` says which launches. `said` gives what Nsight Compute printed, once it has ended.
+WorkPass measure(Session& session, const std::string& ncu, const std::vector<std::string>& choice,
+                 Streams streams, const std::function<std::string()>& said) {
+  const ScratchFolder folder;
+  const std::string report = folder.path() / "work.ncu-rep";
+  Command command{ncu, {"ncu"}, session.command.environment};
+  for (const auto& [option, value] : std::initializer_list<std::pair<const char*, std::string>>{
+           {"--target-processes", "all"},
+           {"--clock-control", "none"},
+           {"--cache-control", "none"},
+           {"--section-folder", data_file("ncu")},
+           {"--section", "RafterRoofline"},
+           {"--section", "RafterCauses"},
+           {"--apply-rules", "no"},
+           {"--import-source", "yes"},
+           {"--kernel-name-base", "mangled"}})
+    command.arguments.insert(command.arguments.end(), {option, value});
+  command.arguments.insert(command.arguments.end(), choice.begin(), choice.end());
+  command.arguments.insert(command.arguments.end(), {"--export", report, session.command.path});
+  command.arguments.insert(command.arguments.end(), session.command.arguments.begin() + 1,
+                           session.command.arguments.end());
+  WorkPass pass{Process(command, streams, session.signals).run([] {})};
+  const std::string tail = said();
+  if (Descriptor file(open(report.c_str(), O_RDONLY | O_CLOEXEC)); file) {
+    import::Input measured("Nsight Compute's report", std::move(file));
+    pass.reading = import::read_measured_launches(measured);
+  } else {
+    session.warn(refusal_in(tail));
+  }
+  return pass;
+}
+
 }  // namespace
+
+WorkPass run_work_pass_alone(Session& session) {
+  const std::optional<std::string> ncu = import::find_ncu();
+  if (!ncu) {
+    throw Error(ExitStatus::bad_input, "--pass gpu needs Nsight Compute",
+                "put its 'ncu' on PATH; installing it needs no root");
+  }
+  const ScratchFolder folder;
+  const std::string log = folder.path() / "log";
+  return measure(session, *ncu,
+                 {"--filter-mode", "per-launch-config", "--launch-count", "2", "--log-file", log},
+                 {}, [&] {
+                   std::ostringstream text;
+                   text << std::ifstream(log).rdbuf();
+                   return text.str();
+                 });
+}
 
 WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, int status) {
   const std::string chosen = launches_to_measure(activity);
@@ -70,49 +122,12 @@ WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input,
                   "The GPU's FLOPs and bytes are unknown: they need Nsight Compute. Put its 'ncu' "
                   "on PATH; installing it needs no root."});
   if (!ncu || chosen.empty()) return {};
-  const ScratchFolder folder;
-  const std::string report = folder.path() / "work.ncu-rep";
-  Command command{*ncu,
-                  {"ncu",
-                   "--target-processes",
-                   "all",
-                   "--clock-control",
-                   "none",
-                   "--cache-control",
-                   "none",
-                   "--section-folder",
-                   data_file("ncu"),
-                   "--section",
-                   "RafterRoofline",
-                   "--section",
-                   "RafterCauses",
-                   "--apply-rules",
-                   "no",
-                   "--import-source",
-                   "yes",
-                   "--kernel-name-base",
-                   "mangled",
-                   "--kernel-id",
-                   chosen,
-                   "--export",
-                   report,
-                   session.command.path},
-                  session.command.environment};
-  command.arguments.insert(command.arguments.end(), session.command.arguments.begin() + 1,
-                           session.command.arguments.end());
   show_progress("rafter: gpu pass, with the program's output hidden");
   HiddenOutput output;
-  WorkPass pass{Process(command, {input, output.descriptor()}, session.signals).run([] {})};
+  WorkPass pass = measure(session, *ncu, {"--kernel-id", chosen}, {input, output.descriptor()},
+                          [&] { return output.finish(); });
   show_progress("");
-  const std::string tail = output.finish();
-  Descriptor file(open(report.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) {
-    session.warn(refusal_in(tail));
-    return pass;
-  }
-  import::Input measured("Nsight Compute's report", std::move(file));
-  pass.reading = import::read_measured_launches(measured);
-  if (pass.ending->status != status) {
+  if (!pass.reading.entries.empty() && pass.ending->status != status) {
     session.warn(
         {"passes-disagree", fmt::format("Under Nsight Compute the program ended with status {}, "
                                         "not {}, so the GPU's counts may be of other work.",

@@ -15,4 +15,8 @@ struct WorkPass {
 // Where it gives nothing, the session gets a warning that says why. `status` is the time pass's.
 WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, int status);
 
+// As the only pass, with the program's own streams: the first two launches of each kernel and
+// shape. Throws Error without Nsight Compute.
+WorkPass run_work_pass_alone(Session& session);
+
 }  // namespace rafter::record

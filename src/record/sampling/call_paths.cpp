@@ -22,31 +22,30 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
 CallPaths::Library CallPaths::library_of(CodeAddress address) {
   if (address.module == named_module) return Library::other;
   while (libraries_.size() < catalog_.size()) {
-    const std::string& name = catalog_[static_cast<symbols::ModuleId>(libraries_.size())].name();
+    const symbols::Module& module = catalog_[static_cast<symbols::ModuleId>(libraries_.size())];
+    const std::string& name = module.name();
     Library kind = Library::other;
     if (starts_with_any(name, {"libc.so", "libc-", "libpthread", "librafter-"})) kind = Library::c;
     if (starts_with_any(name, {"libgomp", "libomp", "libiomp"})) kind = Library::openmp;
     if (starts_with_any(name, {"libopenblas", "libscipy_openblas", "libblas.", "libblis"})) {
       kind = Library::blas;
     }
-    if (starts_with_any(name, {"libmpi", "libopen-pal", "libucp"})) kind = Library::mpi;
+    if (module.is_of_mpi()) kind = Library::mpi;
     libraries_.push_back(kind);
   }
   return libraries_[static_cast<std::size_t>(address.module)];
 }
 
-// MPI libraries poll through layers of calls, so their waits are known by name.
-bool CallPaths::is_spinning(const CallPath& path) {
+// MPI libraries poll through layers of calls, often stripped, so all their time is taken for
+// waiting. A callback, such as a user's reduction, is in the module that called them.
+bool CallPaths::is_in_mpi(const CallPath& path) {
+  const auto entry = std::find_if(path.frames.rbegin(), path.frames.rend(), [&](CodeAddress frame) {
+    return library_of(frame) == Library::mpi;
+  });
+  if (entry == path.frames.rend()) return false;
   const CodeAddress leaf = path.frames.front();
-  return catalog_[leaf.module].is_spin_wait(leaf.offset) ||
-         std::ranges::any_of(path.frames, [&](CodeAddress frame) {
-           if (library_of(frame) != Library::mpi) return false;
-           std::string_view name = catalog_[frame.module].function_at(frame.offset).symbol;
-           if (name.starts_with("PMPI_")) name.remove_prefix(1);
-           return starts_with_any(name, {"MPI_Wait", "MPI_Barrier", "MPI_Recv", "MPI_Probe",
-                                         "opal_progress", "ompi_request_default_wait",
-                                         "MPID_Progress", "MPIR_Wait", "ucp_worker_progress"});
-         });
+  return entry == path.frames.rbegin() || library_of(leaf) == Library::c ||
+         std::prev(entry)->module != leaf.module;
 }
 
 PathId CallPaths::child(PathId parent, CodeAddress address) {
@@ -80,7 +79,8 @@ PathId CallPaths::opening_of(Team team) {
 
 PlacedPath CallPaths::place(const CallPath& path) {
   if (path.frames.empty()) return {.id = child(root, symbols::unsampled), .selected = !only_};
-  PlacedPath placed{.leaf = path.frames.front(), .spinning = is_spinning(path)};
+  PlacedPath placed{.leaf = path.frames.front(), .in_mpi = is_in_mpi(path)};
+  placed.spinning = placed.in_mpi || catalog_[placed.leaf.module].is_spin_wait(placed.leaf.offset);
   auto frame = path.frames.rbegin();
   const auto leaf = path.frames.rend() - 1;
   if (path.complete) {

@@ -22,6 +22,7 @@ struct PlacedPath {
   symbols::CodeAddress leaf = symbols::unsampled;
   TeamRole role = TeamRole::none;
   bool spinning = false;
+  bool in_mpi = false;   // and so spinning
   bool selected = true;  // by --region
   int region = 0;
 };
@@ -68,7 +69,7 @@ class CallPaths {
   using Team = const void*;  // the outlined function, or the BLAS library
 
   Library library_of(symbols::CodeAddress address);
-  bool is_spinning(const CallPath& path);
+  bool is_in_mpi(const CallPath& path);
   PathId child(PathId parent, symbols::CodeAddress address);
   PathId opening_of(Team team);
 

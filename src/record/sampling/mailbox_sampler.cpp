@@ -55,6 +55,9 @@ void MailboxSampler::receive_mappings(const Message& message) {
   image.unread_maps += message.data;
   std::uint32_t& current = current_images_[image.process];
   current = std::max(current, message.header.image);
+  // Its role is read anew, and at once, while it still lives.
+  if (kill(image.process, 0) == 0) session_.ranks.forget(image.process);
+  session_.ranks.of_process(image.process);
 }
 
 AddressSpace& MailboxSampler::space_of(Image& image) {
@@ -125,6 +128,9 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
 
 void MailboxSampler::receive(const Message& message) {
   const wire::MessageHeader& header = message.header;
+  const bool has_time = header.kind == Kind::time_sample || header.kind == Kind::thread_end;
+  if (header.kind != Kind::mappings && !has_time && !session_.ranks.of_process(header.process))
+    return;
   switch (header.kind) {
     case Kind::mappings:
       return receive_mappings(message);
@@ -147,6 +153,7 @@ void MailboxSampler::receive(const Message& message) {
         const PlacedPath path = place(message);
         const Sample sample = progress_of(header);
         ledger_.add(sample, path);
+        if (!session_.ranks.of_process(header.process)) return;
         if (windows_ != nullptr) windows_->add_tick(header, path.spinning);
         if (header.work != 0 && path.selected && ledger_.covers(sample.time))
           paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
@@ -163,7 +170,8 @@ void MailboxSampler::receive(const Message& message) {
                                           .locate(header.registers.back())
                                           .value_or(symbols::unsampled);
       if (windows_ != nullptr)
-        windows_->add_tick(header, catalog_[at.module].is_spin_wait(at.offset));
+        windows_->add_tick(
+            header, catalog_[at.module].is_of_mpi() || catalog_[at.module].is_spin_wait(at.offset));
       Pace& pace = pace_[at];
       (header.kind == Kind::running ? pace.running : pace.simulating) +=
           progress_of(header).cpu_seconds;

@@ -37,11 +37,14 @@ void PerfSampler::handle(const PerfEvent& event) {
       thread.faulted_at = at;
       return;
     }
-    case Kind::mapping:
     case Kind::fork:
+      if (event.process != event.parent) ledger_.ranks().forget(event.process);
+      return;
+    case Kind::mapping:
     case Kind::counter:
       return;
     case Kind::exec:
+      ledger_.ranks().forget(event.process);
       if (auto& since = threads_[event.thread].cpus[event.cpu].running_since; !since) {
         since = event.time_ns;
       }

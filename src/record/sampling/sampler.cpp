@@ -48,6 +48,7 @@ void note_where_blocked(int first_process, Sampler& sampler, symbols::Catalog& c
   if (now - latest.time < 0.02) return;
   for (const auto& [process, thread] :
        {std::pair(latest.process, latest.thread), std::pair(first_process, first_process)}) {
+    if (!ledger.ranks().of_process(process)) continue;
     if (const auto path = blocked_path(thread, sampler.space_of(process), catalog)) {
       return ledger.note_blocked(now, paths.place(*path));
     }

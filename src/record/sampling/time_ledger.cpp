@@ -26,8 +26,9 @@ int allowed_cpus() {
 
 }  // namespace
 
-TimeLedger::TimeLedger(CallPaths& paths)
+TimeLedger::TimeLedger(CallPaths& paths, Ranks& ranks)
     : paths_(paths),
+      ranks_(ranks),
       unsampled_(paths.place({})),
       cpus_(allowed_cpus()),
       closed_until_(monotonic_seconds()) {}
@@ -56,13 +57,20 @@ void TimeLedger::note_first_thread(int process, const PlacedPath& path) {
 }
 
 void TimeLedger::add(const Sample& sample, PlacedPath path) {
+  cpu_seconds_ += sample.cpu_seconds + sample.overhead_seconds;
+  system_seconds_ += sample.system_seconds;
+  const std::optional<int> rank = ranks_.of_process(sample.process);
+  if (!rank) {
+    faults_left_out_ += sample.page_faults;
+    return;
+  }
+  first_seen_ = std::min(first_seen_, sample.time);
   if (sample.thread == sample.process) note_first_thread(sample.process, path);
   path.selected = (path.selected ||
                    (path.role == TeamRole::none && selected_processes_.contains(sample.process))) &&
                   covers(sample.time);
   if (sample.time > latest_.time) latest_ = sample;
-  cpu_seconds_ += sample.cpu_seconds + sample.overhead_seconds;
-  system_seconds_ += sample.system_seconds;
+  if (path.in_mpi && path.selected) facts_.in_mpi[*rank] += sample.cpu_seconds;
   Thread& thread = threads_[sample.thread];
   thread.last = path;
   if (sample.family != 0) families_[sample.family] = path;
@@ -87,7 +95,7 @@ void TimeLedger::add(const Sample& sample, PlacedPath path) {
     const double share = overlap / (end - begin);
     if (!(share > 0)) continue;
     windows_[window].push_back({sample.process, sample.thread, path, share * sample.cpu_seconds,
-                                share * sample.system_seconds});
+                                share * sample.system_seconds, *rank});
     overheads_[window] += share * sample.overhead_seconds;
   }
   close_windows(window_of(latest_.time) - open_windows, latest_.time);
@@ -107,7 +115,23 @@ void TimeLedger::note_blocked(double time, const PlacedPath& path) {
   close_windows(window_of(time) - open_windows, time);
 }
 
+void TimeLedger::book_by_rank(std::vector<Stint>& stints, double length) {
+  std::ranges::stable_sort(stints, {}, &Stint::rank);
+  for (auto first = std::ranges::lower_bound(stints, 0, {}, &Stint::rank); first != stints.end();) {
+    const std::span own(first, std::ranges::upper_bound(stints, first->rank, {}, &Stint::rank));
+    share_wall_time(own, length, cpus_);
+    for (const Stint& stint : own) {
+      if (!stint.path.selected || stint.wall_seconds <= 0) continue;
+      facts_.rank_seconds[stint.path.leaf][stint.rank] += stint.wall_seconds;
+      facts_.region_rank_seconds[stint.path.region][stint.rank] += stint.wall_seconds;
+    }
+    first += std::ssize(own);
+  }
+}
+
 void TimeLedger::close_windows(std::int64_t before, double end) {
+  // Only the last windows are known to come after the last sample.
+  const double last_seen = start_of(before) >= end ? latest_.time : end;
   for (std::int64_t window = window_of(closed_until_); window < before; ++window) {
     const double until = std::min(end, start_of(window + 1));
     if (until <= closed_until_) continue;
@@ -119,10 +143,13 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
            {.seconds = stint.wall_seconds,
             .system_seconds = stint.wall_seconds * stint.system_seconds / stint.cpu_seconds});
     }
+    book_by_rank(stints, until - closed_until_);
+    const bool is_launchers =
+        ranks_.surrounds_launcher() && (until < first_seen_ || until > last_seen);
     // The program is looked at only once it has been quiet for a few windows.
     blocked_at_.erase(blocked_at_.begin(), blocked_at_.lower_bound(window - 2));
     const bool is_placed = !blocked_at_.empty() && blocked_at_.begin()->first <= window + 4;
-    if (idle > 0 && covers(until))
+    if (idle > 0 && covers(until) && !is_launchers)
       book(is_placed ? blocked_at_.begin()->second : unsampled_, {.blocked_seconds = idle});
     windows_.erase(window);
     overheads_.erase(window);
@@ -150,7 +177,7 @@ void TimeLedger::reconcile(const rusage& usage) {
   for (CallPaths::Node& node : paths_.nodes()) rescale(node.time);
 
   const auto faults = static_cast<double>(usage.ru_minflt + usage.ru_majflt);
-  AddressTime rest{.page_faults = std::max(0.0, faults - sum.page_faults)};
+  AddressTime rest{.page_faults = std::max(0.0, faults - faults_left_out_ - sum.page_faults)};
   if (missing > 0) {
     rest.seconds = not_blocked;
     rest.thread_seconds = missing;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "record/launch/process.h"
+#include "record/ranks/ranks.h"
 #include "record/sampling/wall_time.h"
 
 namespace rafter::record {
@@ -28,7 +29,9 @@ struct Sample {
 
 class TimeLedger {
  public:
-  explicit TimeLedger(CallPaths& paths);
+  TimeLedger(CallPaths& paths, Ranks& ranks);
+
+  Ranks& ranks() { return ranks_; }
 
   // Keeps only what falls between these times.
   void limit(double begin, double end);
@@ -55,9 +58,11 @@ class TimeLedger {
 
   void book(const PlacedPath& path, const AddressTime& time);
   void close_windows(std::int64_t before, double end);
+  void book_by_rank(std::vector<Stint>& stints, double length);
   void reconcile(const rusage& usage);
 
   CallPaths& paths_;
+  Ranks& ranks_;
   PlacedPath unsampled_;
   int cpus_;
   double begin_ = 0;
@@ -68,6 +73,8 @@ class TimeLedger {
   double closed_until_;
   double cpu_seconds_ = 0;
   double system_seconds_ = 0;
+  double faults_left_out_ = 0;
+  double first_seen_ = std::numeric_limits<double>::max();
   std::map<std::int64_t, std::vector<Stint>> windows_;
   std::map<std::int64_t, double> overheads_;
   std::map<std::int64_t, PlacedPath> blocked_at_;

@@ -2,6 +2,7 @@
 
 #include "report/json/causes.h"
 #include "report/json/values.h"
+#include "report/ranks.h"
 #include "report/report.h"
 #include "report/sweep.h"
 
@@ -65,6 +66,8 @@ Json device_object(const Device& device) {
   return {{"name", device.name},
           {"kind", value(device.kind)},
           {"allowed_cpus", device.allowed_cpus > 0 ? Json(device.allowed_cpus) : Json()},
+          {"copies", device.copies},
+          {"crowding", value(device.crowding)},
           {"units", value(device.units)},
           {"clock", value(device.clock_hz)},
           {"caches", list(device.caches,
@@ -144,6 +147,7 @@ Json profile_json(const Profile& profile, const analysis::Findings& findings,
             {"table", list(findings.rows, [](const Judged& row) {
                return with_work({{"kernel", row.kernel->id}}, row);
              })}};
+  add_ranks(profile, findings, root);
   add_objects(profile, findings, root);
   add_advice(profile, findings, root);
   root["operators"] =

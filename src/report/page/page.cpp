@@ -40,14 +40,15 @@ void drop_unknown(Json& json) {
 
 Json roofs_for(const Work& work, const Device& device, double threads) {
   const analysis::Roofs roofs(device);
-  const auto precision = does_arithmetic(work) ? analysis::main_precision(work) : std::nullopt;
-  Json result{{"precision", precision ? Json(name_of(precision.value_or(Precision::any))) : Json()},
+  const bool has_flops = does_arithmetic(work);
+  const Precision precision =
+      has_flops ? analysis::main_precision(work).value_or(Precision::fp64) : Precision::fp64;
+  Json result{{"precision", has_flops ? Json(name_of(precision)) : Json()},
               {"threads", value(std::round(threads))},
               {"bandwidths", Json::object()}};
-  if (const auto peak = roofs.peak(precision.value_or(Precision::fp64), threads))
-    result["peak"] = peak->value;
+  if (const auto peak = roofs.peak(precision, threads)) result["peak"] = peak->value;
   if (const double seconds = analysis::Judge(device).compute_seconds(work);
-      precision && seconds > 0 && device.kind == DeviceKind::cpu)
+      has_flops && seconds > 0 && device.kind == DeviceKind::cpu)
     result["mix"] = *analysis::total_flops(work) / seconds;
   for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {
     if (const auto roof = roofs.bandwidth(level, threads))
@@ -63,7 +64,7 @@ void add_roofs(const Profile& profile, const std::vector<Judged>& all, Json& obj
     objects[index]["roofs"] =
         roofs_for(all[index].work, profile.devices[device],
                   std::min<double>(analysis::concurrency(all[index].work),
-                                   std::max(profile.devices[device].allowed_cpus, 1)));
+                                   analysis::most_threads(profile.devices[device])));
   }
 }
 

@@ -112,7 +112,7 @@ Contents contents_of(const Profile& profile) {
   if (precisions.empty()) precisions = {Precision::fp64, Precision::fp32};
   if (shown >= 0 && shown < std::ssize(profile.devices)) {
     const Device& device = profile.devices[shown];
-    const double allowed = std::max(device.allowed_cpus, 1);
+    const double allowed = analysis::most_threads(device);
     add_roofs(contents, device, precisions,
               findings.rows.empty() ? allowed : std::min(threads, allowed));
   }

@@ -11,6 +11,7 @@ Scene roofline_scene(const Profile& profile);
 Scene objects_scene(const Profile& profile);
 Scene timeline_scene(const Profile& profile);
 Scene latency_scene(const Profile& profile);
+Scene ranks_scene(const Profile& profile);
 Scene sizes_scene(const Profile& profile);
 Scene scaling_scene(const Profile& profile);
 Scene plots_scene(const std::string& title, const std::vector<Plot>& plots);

@@ -77,6 +77,7 @@ wire::ProcessRecord* register_child() {
   auto* child = allocate<wire::ProcessRecord>(child_offset);
   if (record != nullptr) {
     child->parent = record_offset;
+    child->role = record->role;
     child->inherited = log_end();
   }
   child->next = head().new_processes;

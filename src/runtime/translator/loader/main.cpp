@@ -17,6 +17,7 @@
 #include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/signals/signals.h"
 #include "wire/loader_call.h"
+#include "wire/ranks.h"
 
 namespace rafter::runtime {
 namespace {
@@ -93,6 +94,9 @@ bool has_xsave() {
     RuntimeLock lock;
     const Request request = take_request(environment);
     arena::open(request.arena);
+    arena::process().role =
+        wire::role_of(std::string_view(request.name).substr(request.name.rfind('/') + 1),
+                      std::span(environment, reinterpret_cast<char**>(request.auxiliary) - 1));
     if (!has_xsave()) arena::refuse(wire::Refusal::old_processor);
     const std::uint64_t stack = address_of(arguments - 1);
     const std::uint64_t first = load(request, stack);

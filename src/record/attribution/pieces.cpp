@@ -1,0 +1,33 @@
+#include "record/attribution/pieces.h"
+
+namespace rafter::record {
+
+void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
+                const std::optional<TimeFacts>& times, const PaceFacts& pace, Profile& profile) {
+  std::map<symbols::CodeAddress, int> owners;
+  for (int id = 0; const auto& addresses : attribution.addresses) {
+    ++id;
+    for (const symbols::CodeAddress address : addresses) owners[address] = id;
+  }
+  for (const auto& [address, id] : owners) {
+    symbols::Module& module = catalog[address.module];
+    if (module.file() != nullptr && !profile.builds.contains(module.name()))
+      profile.builds[module.name()] = module.file()->build_id();
+    Kernel& kernel = profile.kernels[id - 1];
+    if (const auto paced = pace.find(address); paced != pace.end()) {
+      kernel.evidence.counters[traffic_seconds] += paced->second.running + paced->second.simulating;
+      kernel.evidence.counters[simulating_seconds] += paced->second.simulating;
+    }
+    if (times || profile.pieces.empty() || profile.pieces.back().kernel != id)
+      profile.pieces.push_back({id, address.offset});
+    Piece& piece = profile.pieces.back();
+    piece.last = address.offset;
+    if (!times) continue;
+    add_to(piece.time.emplace(), times->by_address.at(address));
+    if (!kernel.file) continue;
+    const symbols::Frame frame = module.frames_at(address.offset).back();
+    if (frame.line > 0) std::tie(piece.file, piece.line) = std::pair(frame.file, frame.line);
+  }
+}
+
+}  // namespace rafter::record

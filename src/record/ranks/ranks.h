@@ -1,0 +1,44 @@
+// Which rank each process of a recording belongs to.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "base/ranges.h"
+#include "record/attribution/attribution.h"
+#include "record/ranks/placement.h"
+#include "wire/ranks.h"
+
+namespace rafter::record {
+
+class Ranks {
+ public:
+  // `own` is Rafter's under a launcher, and then every process is of that rank.
+  Ranks(const std::string& program, std::optional<Placement> own,
+        const std::optional<std::string>& chosen);
+
+  bool surrounds_launcher() const { return surrounds_launcher_; }
+
+  // A rank, wire::no_rank, or nothing for a process that is left out.
+  std::optional<int> of_role(int role);
+  std::optional<int> of_process(int process);
+  // It has run another program, or is gone.
+  void forget(int process) { roles_.erase(process); }
+
+  void describe(const std::optional<TimeFacts>& times, Profile& profile) const;
+
+ private:
+  bool surrounds_launcher_;
+  std::optional<Placement> own_;
+  std::optional<std::string> chosen_text_;
+  std::optional<NumberRanges> chosen_;
+  std::optional<int> size_;
+  std::set<int> seen_;
+  std::unordered_map<int, int> roles_;
+};
+
+// Gives each kernel its ranks' seconds and FLOPs.
+void divide_among_ranks(const std::optional<TimeFacts>& times,
+                        const std::optional<CountFacts>& counts, Attribution& attribution);
+
+}  // namespace rafter::record
