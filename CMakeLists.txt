@@ -27,7 +27,7 @@ endif()
 rafter_add_folders(src)
 add_subdirectory(data)
 add_subdirectory(examples)
-
+add_subdirectory(packaging)
 add_subdirectory(fuzz)
 
 if(RAFTER_TESTS)

@@ -3,11 +3,11 @@
 import argparse
 import pathlib
 
-from . import advice, gate, importing, limits, page, passes, roofs
+from . import advice, gate, importing, limits, merging, page, passes, roofs
 from .running import built
 from .workloads import Workload, workloads
 
-PARTS = ["passes", "accuracy", "objects", "advice", "gate", "roofs", "import", "page", "limits"]
+PARTS = ["passes", "accuracy", "objects", "advice", "gate", "roofs", "import", "merge", "page", "limits"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="measure only this; may be repeated")
@@ -35,6 +35,8 @@ for part in given.part or PARTS:
         page.speed()
     elif part == "import":
         importing.speed()
+    elif part == "merge":
+        merging.speed()
     elif part == "roofs":
         roofs.compare()
     else:

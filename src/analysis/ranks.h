@@ -16,7 +16,7 @@ struct Spread {
   int rank = 0;  // that has the most
 
   // The part of the longest that an even division would save.
-  double imbalance() const { return most > 0 ? 1 - mean / most : 0; }
+  double imbalance() const { return most > mean ? 1 - mean / most : 0; }
 };
 
 // Over all the recorded ranks, with zero for one that did none of it.

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/output_file.h"
+#include "cli/shell_help.h"
 
 namespace rafter::cli {
 namespace {
@@ -49,6 +51,10 @@ void take_command(const Verb& verb, const CLI::App& parser, std::vector<std::str
 int run_verb(const std::vector<Verb>& verbs, std::vector<std::string> arguments) {
   CLI::App app("Rafter: which loop is how far from what this machine can do, and why.", "rafter");
   app.set_version_flag("--version", "rafter " RAFTER_VERSION);
+  std::string generate;
+  app.add_option("--generate", generate, "Print the manual page, or a shell's completions")
+      ->check(CLI::IsMember({"man", "bash", "zsh"}));
+  app.footer("Start with: rafter record -- ./app\nEach command's --help has an example.");
   app.require_subcommand(0, 1);
   for (const Verb& verb : verbs) declare(app, verb);
 
@@ -66,6 +72,10 @@ int run_verb(const std::vector<Verb>& verbs, std::vector<std::string> arguments)
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     throw Error(ExitStatus::bad_input, error.what(), hint);
+  }
+  if (!generate.empty()) {
+    write_standard_output(shell_help(verbs, generate));
+    return 0;
   }
   if (verb == verbs.end()) throw Error(ExitStatus::bad_input, "no command was given", hint);
   return verb->run();

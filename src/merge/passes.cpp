@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -117,6 +118,7 @@ void disagree(Profile& profile, const std::string& reason, const auto& concerns)
 void check_agreement(Profile& profile) {
   std::vector<int> functions;
   std::map<int, Work> sums;
+  std::set<std::optional<std::string>> folded;
   std::map<int, double> slowed;
   std::map<int, double> simulating;
   for (Kernel& kernel : profile.kernels) {
@@ -124,6 +126,7 @@ void check_agreement(Profile& profile) {
         functions.emplace_back(kernel.parent ? functions[*kernel.parent - 1] : kernel.id);
     if (kernel.device != 0 || kernel.kind == KernelKind::region) continue;
     sums[top] += kernel.self;
+    if (kernel.name == cold_functions) folded.insert(kernel.module);
     if (const auto node = kernel.evidence.counters.extract(traffic_seconds))
       slowed[top] += node.mapped();
     if (const auto node = kernel.evidence.counters.extract(simulating_seconds))
@@ -138,8 +141,8 @@ void check_agreement(Profile& profile) {
         profile.kernels[id - 1].name == "[unsampled]" || !profile.total.instructions)
       continue;
     if (!(sum.instructions > 0)) {
-      uncounted.push_back(id);
-    } else if (slowed[id] < 1.1 * seconds && simulating[id] > 0.1 * seconds &&
+      if (!folded.contains(profile.kernels[id - 1].module)) uncounted.push_back(id);
+    } else if (slowed[id] < 1.1 * seconds && simulating[id] > 0.25 * seconds &&
                seconds > 0.2 * *profile.total.thread_seconds &&
                sum.system_seconds < 0.5 * sum.seconds.value_or(0)) {
       not_slowed.push_back(short_name(profile.kernels[id - 1]));
@@ -224,9 +227,15 @@ Profile join_gpu(Profile& timed, Profile& measured) {
     if (kernel.kind != KernelKind::gpu || !launched.contains(kernel.name)) continue;
     scale_up(kernel, times_over(*launched[kernel.name], kernel, by_time));
     kernel.id = static_cast<int>(kept.size()) + 1;
+    // Nsight Compute may spell the device's name in its own way. Its peaks stand in for roofs.
+    const int device = launched[kernel.name]->device;
+    std::vector<Roof>& roofs = both.sum.devices.at(device).roofs;
+    if (roofs.empty()) roofs = measured.devices.at(kernel.device).roofs;
+    kernel.device = device;
     kept.push_back(std::move(kernel));
   }
   measured.kernels = std::move(kept);
+  measured.devices = both.sum.devices;
   measured.callers.clear();
   both.add(measured);
   if (!by_time.empty()) {

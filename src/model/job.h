@@ -49,6 +49,10 @@ struct Piece {
   bool operator==(const Piece&) const = default;
 };
 
+// The row of a system library that holds its functions that did next to nothing. An MPI program
+// runs thousands of them as it starts.
+inline constexpr const char* cold_functions = "[cold functions]";
+
 // Counters of the traffic pass's kernels, if it ran alone: the CPU seconds that they took in it,
 // and the part of those that went into simulating.
 inline constexpr const char* traffic_seconds = "traffic_seconds";

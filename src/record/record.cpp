@@ -229,7 +229,9 @@ class Recorder {
       for (const auto& [address, counts] : counters_->facts().by_address)
         times_->by_address[address];
     }
-    Attribution attribution = attribute(session_.catalog, times_, counts_, {options_.keep_source});
+    Attribution attribution = attribute(
+        session_.catalog, times_, counts_,
+        {options_.keep_source, options_.placement || session_.ranks.surrounds_launcher()});
     if (counts_) check_agreement(attribution);
     divide_among_ranks(times_, counts_, attribution);
     session_.paths.adopt_early_workers();

@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(cairo REQUIRED IMPORTED_TARGET cairo cairo-pdf)
+pkg_check_modules(cairo REQUIRED IMPORTED_TARGET cairo cairo-pdf fontconfig)
 rafter_library(report rafter_analysis nlohmann_json::nlohmann_json PkgConfig::cairo)
 
 set(dashboard ${PROJECT_SOURCE_DIR}/dashboard)

@@ -2,6 +2,8 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()
 endif()
 
+add_subdirectory(old_glibc)
+
 # This code runs on the program's threads, where its own C library's thread data is out of reach.
 set(injected_options -O2 -g1 -fno-exceptions -fno-rtti -fno-stack-protector -fno-threadsafe-statics
   -fvisibility=hidden -U_FORTIFY_SOURCE -fcf-protection=none)
@@ -14,18 +16,19 @@ target_link_libraries(rafter_runtime_common PRIVATE rafter_options)
 file(GLOB preload CONFIGURE_DEPENDS preload/*.cpp)
 add_library(rafter-sampler MODULE ${preload})
 set_target_properties(rafter-sampler PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR} LINKER_LANGUAGE C)
+  LIBRARY_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR} LINKER_LANGUAGE C SKIP_BUILD_RPATH ON)
 target_compile_options(rafter-sampler PRIVATE ${injected_options})
 target_link_options(rafter-sampler PRIVATE -Wl,-z,now -Wl,--as-needed -Wl,--no-undefined)
 target_link_libraries(rafter-sampler PRIVATE
-  rafter_options rafter_runtime_common Threads::Threads ${CMAKE_DL_LIBS})
+  rafter_options rafter_runtime_common rafter_old_glibc)
 add_dependencies(product rafter-sampler)
 
 file(GLOB_RECURSE translator CONFIGURE_DEPENDS translator/*.cpp translator/*.S)
 add_executable(rafter-loader ${translator})
-set_target_properties(rafter-loader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR})
+set_target_properties(rafter-loader PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 target_compile_options(rafter-loader PRIVATE ${injected_options})
 target_link_options(rafter-loader PRIVATE -pie -static-libstdc++ -static-libgcc -Wl,-z,now
-  -Wl,--disable-new-dtags "-Wl,-rpath,$ORIGIN")
-target_link_libraries(rafter-loader PRIVATE rafter_isa rafter_runtime_common)
+  -Wl,--wrap=__libc_start_main -Wl,--disable-new-dtags)
+target_link_libraries(rafter-loader PRIVATE rafter_isa rafter_runtime_common rafter_old_glibc)
 add_dependencies(product rafter-loader)

@@ -83,14 +83,15 @@ class OnTheMock : public Samples {
   }
   // `running` is what the stand-in for ncu does with the program.
   Recording record(const std::string& running, const std::vector<std::string>& flags = {},
-                   const std::vector<std::string>& command = {program("mock-cuda")}) const {
+                   const std::vector<std::string>& command = {program("mock-cuda")},
+                   std::vector<std::string> environment = {}) const {
     write_file(folder_ / "ncu", "#!/bin/sh\n[ \"$1\" = --import ] && exec " + tools +
                                     "bin/ncu \"$@\"\necho \"$@\" >" + folder_ / "asked" +
                                     "\nwhile [ \"$1\" != --export ]; do shift; done\n" + running);
     fs::permissions(folder_ / "ncu", fs::perms::owner_all);
-    return Recording(command, flags,
-                     {.environment = {"LD_LIBRARY_PATH=" RAFTER_BUILD_DIR "/programs/mock",
-                                      "PATH=" + folder_.path().string() + ":/usr/bin"}});
+    environment.insert(environment.end(), {"LD_LIBRARY_PATH=" RAFTER_BUILD_DIR "/programs/mock",
+                                           "PATH=" + folder_.path().string() + ":/usr/bin"});
+    return Recording(command, flags, {.environment = environment});
   }
 };
 
@@ -115,6 +116,23 @@ TEST_F(OnTheMock, LaunchesAreTimedScaledUpAndTracedToTheHost) {
   EXPECT_THAT(run_rafter({"report", recording.profile(), "--format", "folded"}).out,
               testing::ContainsRegex(
                   "main program.cpp:[0-9]+;step program.cpp:[0-9]+;addConstDouble3 70000\n"));
+}
+
+TEST_F(OnTheMock, ARanksGpuPassIsScaledUpByMerge) {
+  const std::string running = "cp " + sample("addConstDouble3") + " \"$2\"";
+  const std::vector<std::string> rank{"PMI_RANK=0", "PMI_SIZE=1"};
+  const Recording time = record("exit 9", {"--pass", "time"}, {program("mock-cuda")}, rank);
+  const Recording gpu = record(running, {"--pass", "gpu"}, {program("mock-cuda")}, rank);
+  EXPECT_THAT(read_file(folder_ / "asked"), HasSubstr("--filter-mode per-launch-config"));
+  EXPECT_EQ(gpu.kernel("addConstDouble3", "gpu")["calls"], 1);
+  const Recording job = Recording::merged({gpu.profile(), time.profile()});
+  const json kernel = job.kernel("addConstDouble3", "gpu");
+  EXPECT_EQ(kernel["calls"], 1000);
+  EXPECT_NEAR(kernel["seconds"].get<double>(), 0.1, 1e-9);
+  EXPECT_NEAR(kernel["flops"]["fp64"].get<double>() / (3 << 20), 1000, 10);
+  EXPECT_EQ(kernel["ranks"]["flops"]["max"], kernel["flops"]["fp64"]);
+  EXPECT_EQ(called(kernel["objects"], "d_in")["bytes"]["L1"], 25'165'824'000);
+  EXPECT_EQ(job.report()["ranks"][0]["gpu"].get<std::string>().size(), 32);
 }
 
 TEST_F(OnTheMock, RefusedCountersLeaveTheTimes) {

@@ -69,6 +69,17 @@ TEST(Bounds, UseTheRoofsOfAsManyThreadsAsRan) {
   EXPECT_EQ(verdict_on(one_second_of(1e9, 10e9, 2)).bound, "DRAM");
 }
 
+TEST(Bounds, GrowWithNodesAndShrinkWithUnrecordedNeighbours) {
+  Device device = machine();
+  device.roofs.back().value = 12e9;
+  device.copies = 3;
+  EXPECT_DOUBLE_EQ(analysis::Roofs(device).bandwidth(Level::dram, 1)->value, 10e9);
+  EXPECT_DOUBLE_EQ(analysis::Roofs(device).bandwidth(Level::dram, 6)->value, 36e9);
+  device.crowding = 2;
+  EXPECT_DOUBLE_EQ(analysis::Roofs(device).bandwidth(Level::dram, 3)->value, 18e9);
+  EXPECT_DOUBLE_EQ(analysis::Roofs(device).peak(Precision::fp64, 3)->value, 300e9);
+}
+
 TEST(Bounds, NameWhatElseExplainsTheTime) {
   Work work = one_second_of(1e7, 6.4e8);
   EXPECT_EQ(verdict_on(work).bound, "none");
@@ -122,8 +133,22 @@ TEST(Findings, HaveRowsThatAddUpAndNoRateAcrossDifferentWork) {
 
 TEST(Store, GivesBackWhatItWasGiven) {
   const test::TemporaryFolder folder;
-  store::write_profile(sample_profile(), OutputFile(folder / "p"));
-  EXPECT_TRUE(store::read_profile(folder / "p") == sample_profile());
+  Profile profile = sample_profile();
+  profile.job = {4, "17.0", "0-1", "type", "build", {{0, "a", 2, "f0", 0.5}, {1, "b", 2}}};
+  profile.pieces = {{2, 16, 16, "a.c", 3, Work{.seconds = 1}}, {3, 32, 64}};
+  profile.builds = {{"app", "ab12"}};
+  profile.objects = {{"a", ObjectKind::heap, "app", "a.c", 1, 800, 1, 800, {{0, 1.0}}}};
+  profile.threads = {{1e9, 5e8}};
+  profile.timeline = {{0, 0, 1, one_second_of(1e9, 1e9), {{2, 5e8}}}};
+  profile.devices[0].copies = 2;
+  profile.devices[0].links = {{0, 1, 5e9, 2e-7}};
+  Kernel& loop = profile.kernels[1];
+  loop.ranks = {{0, {1, 6e8}}, {1, {0.5, 4e8}}};
+  loop.uses = {{0, 8, 16, {1, 2, 3}, Pattern::stride, 64}};
+  loop.code = {"gcc", true, true, false, true, Carry::reduction};
+  loop.evidence = {{{"seconds", "f.csv", "a / b", true}}, {{"a", 3}}};
+  store::write_profile(profile, OutputFile(folder / "p"));
+  EXPECT_TRUE(store::read_profile(folder / "p") == profile);
   const auto report =
       nlohmann::json::parse(test::run_rafter({"report", folder / "p", "--format", "json"}).out);
   EXPECT_EQ(report["schema"], 1);

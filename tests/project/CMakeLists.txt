@@ -1,1 +1,9 @@
 rafter_test(project)
+if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  return()
+endif()
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_test(NAME Manual.HasCommandsThatWork WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND tests/project/manual ${PROJECT_BINARY_DIR} README.md ${pages})
+add_test(NAME Packages.WorkWhereverTheyAreMoved WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND tests/project/packages ${PROJECT_BINARY_DIR})

@@ -7,13 +7,24 @@ namespace rafter::test {
 
 using nlohmann::json;
 
+namespace {
+
+std::vector<std::string> joined(std::vector<std::string> flags,
+                                const std::vector<std::string>& command) {
+  flags.emplace_back("--");
+  flags.insert(flags.end(), command.begin(), command.end());
+  return flags;
+}
+
+}  // namespace
+
 Recording::Recording(const std::vector<std::string>& command, const std::vector<std::string>& flags,
-                     const RunOptions& options) {
-  std::vector<std::string> arguments{"record", "-o", profile()};
-  arguments.insert(arguments.end(), flags.begin(), flags.end());
-  arguments.emplace_back("--");
-  arguments.insert(arguments.end(), command.begin(), command.end());
-  outcome_ = run_rafter(arguments, options);
+                     const RunOptions& options)
+    : Recording(Words{"record", joined(flags, command)}, options) {}
+
+Recording::Recording(Words words, const RunOptions& options) {
+  words.rest.insert(words.rest.begin(), {words.verb, "-o", profile()});
+  outcome_ = run_rafter(words.rest, options);
   if (!std::filesystem::exists(profile())) return;
   const Outcome printed = run_rafter({"report", profile(), "--format", "json", "--callers"});
   if (printed.status != 0) throw std::runtime_error(printed.err);

@@ -15,6 +15,11 @@ class Recording {
   explicit Recording(const std::vector<std::string>& command,
                      const std::vector<std::string>& flags = {}, const RunOptions& options = {});
 
+  // Likewise, by `rafter merge FILES`.
+  static Recording merged(const std::vector<std::string>& files) {
+    return Recording(Words{"merge", files}, {});
+  }
+
   const Outcome& outcome() const { return outcome_; }
   std::string profile() const { return folder_ / "profile.rafter"; }
 
@@ -30,6 +35,14 @@ class Recording {
   bool has_warning(const std::string& id) const;
 
  private:
+  struct Words {
+    explicit Words(const char* first, std::vector<std::string> others)
+        : verb(first), rest(std::move(others)) {}
+    std::string verb;
+    std::vector<std::string> rest;
+  };
+  Recording(Words words, const RunOptions& options);
+
   TemporaryFolder folder_;
   Outcome outcome_;
   nlohmann::json report_;

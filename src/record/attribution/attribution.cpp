@@ -145,6 +145,10 @@ Attribution attribute(symbols::Catalog& catalog, const std::optional<TimeFacts>&
     if (detailed < most_detailed && (hot || !module.belongs_to_system())) {
       tree.add_detailed(function);
       ++detailed;
+    } else if (options.fold_cold && module.belongs_to_system() && weight.seconds == 0 &&
+               weight.instructions > 0 &&
+               weight.instructions < std::max(1e5, 1e-4 * all.instructions)) {
+      tree.add_cold(function);
     } else {
       tree.add_plain(function);
     }

@@ -13,6 +13,7 @@ namespace rafter::record {
 
 struct AttributionOptions {
   bool keep_source = true;  // the text of hot lines and the assembly of hot loops
+  bool fold_cold = false;   // see `cold_functions`
 };
 
 struct Attribution {

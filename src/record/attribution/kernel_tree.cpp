@@ -100,6 +100,13 @@ void KernelTree::add_plain(const ObservedFunction& function) {
   for (const Observed& each : function.observed) charge(row, function.module, each);
 }
 
+void KernelTree::add_cold(const ObservedFunction& function) {
+  const auto [entry, added] = cold_rows_.try_emplace(function.module);
+  if (added)
+    entry->second = add_row({.name = cold_functions, .module = catalog_[function.module].name()});
+  for (const Observed& each : function.observed) charge(entry->second, function.module, each);
+}
+
 void KernelTree::add_detailed(const ObservedFunction& function) {
   symbols::Module& module = catalog_[function.module];
   const FunctionBody body(module, *function.function, function.observed);

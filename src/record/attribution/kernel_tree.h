@@ -31,6 +31,8 @@ class KernelTree {
 
   // One row, from the symbol alone.
   void add_plain(const ObservedFunction& function);
+  // To the one row that its module has for such.
+  void add_cold(const ObservedFunction& function);
   // With its loops and inlined functions.
   void add_detailed(const ObservedFunction& function);
 
@@ -50,6 +52,7 @@ class KernelTree {
   double least_listed_;
   bool keep_source_;
   SourceFiles sources_;
+  std::map<symbols::ModuleId, int> cold_rows_;
   std::map<std::tuple<int, KernelKind, std::string, std::string, int, int>, int> children_;
 };
 

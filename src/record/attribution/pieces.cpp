@@ -1,5 +1,7 @@
 #include "record/attribution/pieces.h"
 
+#include <utility>
+
 namespace rafter::record {
 
 void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
@@ -9,7 +11,7 @@ void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
     ++id;
     for (const symbols::CodeAddress address : addresses) owners[address] = id;
   }
-  for (const auto& [address, id] : owners) {
+  for (int previous = 0; const auto& [address, id] : owners) {
     symbols::Module& module = catalog[address.module];
     if (module.file() != nullptr && !profile.builds.contains(module.name()))
       profile.builds[module.name()] = module.file()->build_id();
@@ -18,8 +20,9 @@ void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
       kernel.evidence.counters[traffic_seconds] += paced->second.running + paced->second.simulating;
       kernel.evidence.counters[simulating_seconds] += paced->second.simulating;
     }
-    if (times || profile.pieces.empty() || profile.pieces.back().kernel != id)
-      profile.pieces.push_back({id, address.offset});
+    const bool goes_on = std::exchange(previous, id) == id;
+    if (kernel.name == cold_functions) continue;
+    if (times || !goes_on) profile.pieces.push_back({id, address.offset});
     Piece& piece = profile.pieces.back();
     piece.last = address.offset;
     if (!times) continue;

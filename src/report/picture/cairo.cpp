@@ -1,10 +1,12 @@
 #include <cairo-pdf.h>
 #include <cairo.h>
+#include <fontconfig/fontconfig.h>
 
 #include <array>
 #include <memory>
 #include <stdexcept>
 
+#include "base/install.h"
 #include "report/picture/scene.h"
 
 namespace rafter::report {
@@ -28,7 +30,18 @@ void use_colour(cairo_t* cairo, Colour colour) {
 }
 
 // Unhinted, so that a text is equally wide in every format.
+// The bundle brings its own, for machines that have none.
+bool use_own_fonts() {
+  const std::filesystem::path folder = data_file("fonts");
+  if (!std::filesystem::exists(folder)) return false;
+  FcConfig* fonts = FcConfigCreate();
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder))
+    FcConfigAppFontAddFile(fonts, reinterpret_cast<const FcChar8*>(file.c_str()));
+  return FcConfigSetCurrent(fonts) == FcTrue;
+}
+
 double choose_font(cairo_t* cairo, const Text& text) {
+  [[maybe_unused]] static const bool has_own_fonts = use_own_fonts();
   cairo_font_options_t* options = cairo_font_options_create();
   cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
   cairo_set_font_options(cairo, options);

@@ -1,0 +1,38 @@
+# Rafter finds its files from where its program lies, so the folders under the prefix are fixed.
+set(share ${PROJECT_BINARY_DIR}/share)
+set(helps man man/man1/rafter.1 bash bash-completion/completions/rafter zsh zsh/site-functions/_rafter)
+while(helps)
+  list(POP_FRONT helps kind file)
+  cmake_path(GET file PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${share}/${folder})
+  add_custom_command(OUTPUT ${share}/${file} DEPENDS rafter COMMAND rafter --generate ${kind} > ${share}/${file})
+  list(APPEND generated ${share}/${file})
+  install(FILES ${share}/${file} DESTINATION share/${folder})
+endwhile()
+add_custom_target(shell-help ALL DEPENDS ${generated})
+add_dependencies(product shell-help)
+
+install(TARGETS rafter DESTINATION bin)
+foreach(injected rafter-loader rafter-sampler rafter-cupti)
+  if(TARGET ${injected})
+    install(TARGETS ${injected} DESTINATION lib/rafter)
+  endif()
+endforeach()
+install(FILES ${RAFTER_INJECTED_DIR}/roofs.fatbin DESTINATION lib/rafter OPTIONAL)
+install(DIRECTORY ${share}/rafter DESTINATION share)
+install(FILES ../include/rafter.h ../include/rafter.py DESTINATION include)
+install(DIRECTORY ../docs ../examples DESTINATION share/doc/rafter PATTERN CMakeLists.txt EXCLUDE)
+install(FILES ../README.md ../LICENSE DESTINATION share/doc/rafter)
+install(FILES ../LICENSE DESTINATION share/doc/rafter RENAME copyright)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(rafter-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES rafter-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/rafter-config-version.cmake
+  DESTINATION lib/cmake/rafter)
+configure_file(rafter.pc.in rafter.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rafter.pc DESTINATION lib/pkgconfig)
+
+# The bundle's bin/rafter.
+add_executable(rafter-bundled EXCLUDE_FROM_ALL bundled.c)
+target_compile_options(rafter-bundled PRIVATE -Os -D_GNU_SOURCE)
+target_link_options(rafter-bundled PRIVATE -static -s)
