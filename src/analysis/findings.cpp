@@ -159,6 +159,24 @@ std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile
   return operators;
 }
 
+std::vector<std::pair<const CallNode*, double>> python_lines(const Profile& profile) {
+  std::vector<std::pair<const CallNode*, double>> lines;
+  std::map<std::pair<std::string, int>, std::size_t> places;
+  std::vector<std::optional<std::size_t>> owners;
+  for (const CallNode& node : profile.callers) {
+    std::optional<std::size_t> owner = node.parent ? owners[*node.parent - 1] : std::nullopt;
+    const std::string file = node.file.value_or("");
+    if (file.ends_with(".py") && node.line && !has(file, "/lib/python")) {
+      owner = places.try_emplace({file, *node.line}, lines.size()).first->second;
+      if (owner == lines.size()) lines.emplace_back(&node, 0);
+    }
+    if (owner && node.device == 0) lines[*owner].second += node.self.seconds.value_or(0);
+    owners.push_back(owner);
+  }
+  std::ranges::stable_sort(lines, std::greater(), &std::pair<const CallNode*, double>::second);
+  return lines;
+}
+
 std::optional<Level> level_that_holds(const Profile& profile) {
   if (profile.devices.size() != 1 || !profile.run.footprint_bytes || profile.job.ranks.size() > 1)
     return std::nullopt;

@@ -45,6 +45,10 @@ std::optional<double> launch_bytes(const Profile& profile, const Judged& judged)
 std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile,
                                                           const Findings& findings);
 
+// The seconds under each line of the user's Python files, with the libraries that it calls; the
+// longest first.
+std::vector<std::pair<const CallNode*, double>> python_lines(const Profile& profile);
+
 // The nearest cache that the data stays in, if next to nothing goes beyond it.
 std::optional<Level> level_that_holds(const Profile& profile);
 

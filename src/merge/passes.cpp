@@ -114,13 +114,12 @@ void disagree(Profile& profile, const std::string& reason, const auto& concerns)
 }
 
 // No third pass can prove here that a program times itself, so its sign is only a warning: a
-// hot function took no longer, though simulating took time from it.
+// hot function took no longer, though it has loads to simulate.
 void check_agreement(Profile& profile) {
   std::vector<int> functions;
   std::map<int, Work> sums;
   std::set<std::optional<std::string>> folded;
   std::map<int, double> slowed;
-  std::map<int, double> simulating;
   for (Kernel& kernel : profile.kernels) {
     const int top =
         functions.emplace_back(kernel.parent ? functions[*kernel.parent - 1] : kernel.id);
@@ -129,8 +128,6 @@ void check_agreement(Profile& profile) {
     if (kernel.name == cold_functions) folded.insert(kernel.module);
     if (const auto node = kernel.evidence.counters.extract(traffic_seconds))
       slowed[top] += node.mapped();
-    if (const auto node = kernel.evidence.counters.extract(simulating_seconds))
-      simulating[top] += node.mapped();
   }
   std::vector<int> uncounted;
   std::vector<std::string> not_slowed;
@@ -142,7 +139,7 @@ void check_agreement(Profile& profile) {
       continue;
     if (!(sum.instructions > 0)) {
       if (!folded.contains(profile.kernels[id - 1].module)) uncounted.push_back(id);
-    } else if (slowed[id] < 1.1 * seconds && simulating[id] > 0.25 * seconds &&
+    } else if (slowed[id] < 1.1 * seconds && sum.loads > 0.1 * *sum.instructions &&
                seconds > 0.2 * *profile.total.thread_seconds &&
                sum.system_seconds < 0.5 * sum.seconds.value_or(0)) {
       not_slowed.push_back(short_name(profile.kernels[id - 1]));

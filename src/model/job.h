@@ -53,9 +53,7 @@ struct Piece {
 // runs thousands of them as it starts.
 inline constexpr const char* cold_functions = "[cold functions]";
 
-// Counters of the traffic pass's kernels, if it ran alone: the CPU seconds that they took in it,
-// and the part of those that went into simulating.
+// A counter of the traffic pass's kernels, if it ran alone: the CPU seconds that they took in it.
 inline constexpr const char* traffic_seconds = "traffic_seconds";
-inline constexpr const char* simulating_seconds = "simulating_seconds";
 
 }  // namespace rafter

@@ -79,7 +79,9 @@ std::string place_label(const Kernel& kernel, std::size_t width) {
                                                  kernel.assembly.front().offset);
     name.resize(offset);
   }
-  while (text_width(name) + line.size() > width && name.find("::") < name.rfind("::")) {
+  // A C++ method keeps its class. A Fortran name has no parameters, and its module tells little.
+  const bool keeps_scope = whole.find('(') != std::string_view::npos;
+  while (text_width(name) + line.size() > width && name.find("::") < (keeps_scope ? name.rfind("::") : name.size())) {
     name.erase(0, name.find("::") + 2);
   }
   if (line.size() + 2 > width) return fitted(name + line, width);

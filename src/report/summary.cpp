@@ -143,6 +143,17 @@ std::string kernel_tables(const Profile& profile, const Findings& findings,
                            listed(operators, options.all_rows ? operators.size() : 8), 2);
 }
 
+std::string python_line_list(const Profile& profile) {
+  constexpr std::size_t most_lines = 6;
+  const double whole = profile.total.seconds.value_or(0);
+  std::vector<std::string> lines;
+  for (const auto& [node, seconds] : analysis::python_lines(profile)) {
+    if (lines.size() == most_lines || seconds <= 0.02 * whole) break;
+    lines.push_back(fmt::format("{} {}", place_of(*node->file, node->line), format_percent(seconds / whole)));
+  }
+  return lines.empty() ? "" : "\n" + wrapped("By Python line:", fmt::format("{}. For their rates: rafter report --callers", fmt::join(lines, ", ")), 2);
+}
+
 std::string region_table(const Profile& profile, const Findings& findings,
                          const TextOptions& options) {
   std::map<int, Work> wholes{{0, findings.whole}};
@@ -196,6 +207,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
   }
   text += fix_first_section(profile, findings, options);
   text += kernel_tables(profile, findings, options);
+  text += python_line_list(profile);
   text += region_table(profile, findings, options);
   text += ranks_section(profile, findings, options);
   return text + across + ending;

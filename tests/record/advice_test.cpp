@@ -79,12 +79,13 @@ INSTANTIATE_TEST_SUITE_P(
     });
 
 TEST(FixFirst, SaysWhyALoopIsScalar) {
-  const Recording recording({program("obstacles")});
+  const Recording recording({program("obstacles")}, {"--cache", "L3=16M"});
   for (const auto& [name, reason] : {std::pair("reduction", "a reduction"),
                                      {"dependence", "a dependence"},
                                      {"brief", "too short"}}) {
     EXPECT_THAT(recording.kernel(name)["advice"].dump(), HasSubstr(reason)) << name;
   }
+  EXPECT_THAT(recording.kernel("sparse")["advice"].dump(), Not(HasSubstr("not-vectorised")));
 }
 
 TEST(FixFirst, LeavesTheInstructionsOfAStreamAlone) {

@@ -86,8 +86,17 @@ struct Obstacle {
   double chance = 1;  // that the change works, and is allowed
 };
 
+bool gathers(const Subject& row) {
+  return std::ranges::any_of(row.uses, [&](const ObjectUse& use) {
+    return (use.pattern == Pattern::indirect || use.pattern == Pattern::stride) &&
+           4 * bytes_at(use, Level::l1) > row.work.bytes.at(Level::l1);
+  });
+}
+
 Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   const Kernel& loop = *row.loop;
+  const bool is_fortran = loop.code.compiler.value_or("").find("Fortran") != std::string::npos;
+  const char* omp = is_fortran ? "!$omp" : "#pragma omp";
   const double trips = loop.trips.value_or(0) / std::max(loop.calls.value_or(1), 1.0);
   if (loop.trips && trips < std::max(mix.lanes() + 1, 6.0)) {
     return {fmt::format(", and too short to vectorise ({} trips)", rounded(trips)),
@@ -105,20 +114,15 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   }
   if (loop.code.carry == Carry::reduction) {
     return {", and carries a reduction",
-            "Allow the sum to be reordered: '#pragma omp simd reduction(+:SUM)' with "
-            "-fopenmp-simd, or -ffast-math."};
+            fmt::format("Allow the sum to be reordered: '{} simd reduction(+:SUM)' with "
+            "-fopenmp-simd, or -ffast-math.", omp), gathers(row) ? 0.4 : 1};
   }
-  const bool gathers = std::ranges::any_of(row.uses, [&](const ObjectUse& use) {
-    return (use.pattern == Pattern::indirect || use.pattern == Pattern::stride) &&
-           4 * bytes_at(use, Level::l1) > row.work.bytes.at(Level::l1);
-  });
-  if (gathers)
+  if (gathers(row))
     return {", and its operands are not next to each other",
-            "Keep them in arrays that it walks in order, and add '#pragma omp simd'.", 0.4};
+            fmt::format("Keep them in arrays that it walks in order, and add '{} simd'.", omp), 0.4};
   const bool has_roots = mix.instructions_by_operation.contains(Operation::square_root);
-  return {"", fmt::format("Build with -O3{}, and mark its pointers 'restrict' or add '#pragma omp "
-                          "simd'; -fopt-info-vec-missed gives GCC's reason.",
-                          has_roots ? " -fno-math-errno" : "")};
+  return {"", fmt::format("Build with -O3{}, and {}add '{} simd'; -fopt-info-vec-missed gives GCC's reason.",
+                          has_roots && !is_fortran ? " -fno-math-errno" : "", is_fortran ? "" : "mark its pointers 'restrict' or ", omp)};
 }
 
 void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
@@ -127,6 +131,8 @@ void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
     return;
   // A loop that only drives a function has nothing of its own to vectorise.
   if (row.loop->code.calls && mix.instructions < 3 * row.loop->trips.value_or(0)) return;
+  // A sparse product that streams from memory gains nothing from vectors, even far under its roof.
+  if (gathers(row) && row.work.bytes.contains(Level::dram) && 4 * row.work.bytes.at(Level::dram) > row.work.bytes.at(Level::l1)) return;
   const double saved = saved_by(row, widening_gain(row, mix));
   if (mix.bits == 0) {
     const Obstacle obstacle = obstacle_to_vectors(row, mix);

@@ -18,7 +18,6 @@ void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
     Kernel& kernel = profile.kernels[id - 1];
     if (const auto paced = pace.find(address); paced != pace.end()) {
       kernel.evidence.counters[traffic_seconds] += paced->second.running + paced->second.simulating;
-      kernel.evidence.counters[simulating_seconds] += paced->second.simulating;
     }
     const bool goes_on = std::exchange(previous, id) == id;
     if (kernel.name == cold_functions) continue;

@@ -19,6 +19,30 @@ __attribute__((optimize("O1"))) KERNEL void brief(double* restrict y, const doub
   }
 }
 
+enum { rows = 400000, row_length = 27 };
+
+KERNEL void sparse(double* y, const double* values, const int* columns, const double* x) {
+  for (long row = 0; row < rows; ++row) {
+    double sum = 0;
+#pragma GCC unroll 1
+    for (long at = row * row_length; columns[at] >= 0; ++at) sum += values[at] * x[columns[at]];
+    y[row] = sum;
+  }
+}
+
+static double sparse_products(void) {
+  const long entries = (long)rows * row_length;
+  int* columns = malloc(entries * sizeof *columns);
+  for (long at = 0; at < entries; ++at)
+    columns[at] = at % row_length == row_length - 1 ? -1 : (int)((at / row_length + at * at % 97) % rows);
+  const double* values = filled(entries, 0.5);
+  const double* x = filled(rows, 0.5);
+  double* y = filled(rows, 0);
+  for (int round = 0; round < 12; ++round) sparse(y, values, columns, x);
+  free(columns);
+  return y[7];
+}
+
 int main(void) {
   double* x = filled(1024, 0.5);
   double* y = filled(1024, 0.5);
@@ -28,5 +52,5 @@ int main(void) {
     dependence(y, 1024);
     brief(y, x, 1024, 3);
   }
-  return finish(sum + y[7]);
+  return finish(sum + y[7] + sparse_products());
 }
