@@ -28,7 +28,7 @@ Uses merged(const std::vector<const Uses*>& parts) {
       for (std::size_t level = 0; level < sum.moved_bytes.size(); ++level)
         sum.moved_bytes[level] += use.moved_bytes[level];
       sum.contended_bytes += use.contended_bytes;
-      if (use.remote_bytes) sum.remote_bytes = sum.remote_bytes.value_or(0) + *use.remote_bytes;
+      add_known(sum.remote_bytes, use.remote_bytes);
       if (weight_of(use) < heaviest) continue;
       heaviest = weight_of(use);
       sum.device = use.device;

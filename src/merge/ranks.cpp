@@ -40,7 +40,7 @@ void RankSum::add_run(const Profile& part) {
   if (run.exit_status.value_or(0) == 0) run.exit_status = part.run.exit_status;
   if (!run.signal) run.signal = part.run.signal;
   run.complete = run.complete && part.run.complete;
-  if (part.run.threads) run.threads = run.threads.value_or(0) + *part.run.threads;
+  add_known(run.threads, part.run.threads);
   run.footprint_bytes = std::max(run.footprint_bytes, part.run.footprint_bytes);
   for (std::size_t index = 0; index < std::min(run.passes.size(), part.run.passes.size()); ++index)
     run.passes[index].seconds = std::max(run.passes[index].seconds, part.run.passes[index].seconds);

@@ -8,11 +8,6 @@ namespace {
 
 constexpr std::size_t most_callers = 100'000;
 
-template <class Number>
-void add_known(std::optional<Number>& sum, const std::optional<Number>& part) {
-  if (part) sum = sum.value_or(0) + *part;
-}
-
 // The busiest thread of two processes is one of theirs.
 void add_work(Work& sum, const Work& part) {
   const auto busiest = std::max(sum.busiest_instructions, part.busiest_instructions);

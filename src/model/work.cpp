@@ -9,7 +9,7 @@ Work& operator+=(Work& sum, const Work& part) {
         &Work::indirect_bytes, &Work::cycles, &Work::lane_instructions, &Work::joules,
         &Work::busiest_instructions, &Work::loads, &Work::l1_misses, &Work::l2_misses,
         &Work::l3_misses, &Work::sampled_loads, &Work::sampled_load_cycles}) {
-    if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + *(part.*figure);
+    add_known(sum.*figure, part.*figure);
   }
   sum.only_rates = sum.only_rates || part.only_rates;
   if (part.flops) {

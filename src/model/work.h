@@ -81,6 +81,13 @@ inline bool has_all_precisions(const Work& work) {
   return work.method.flops != Method::imported && work.method.flops != Method::counter;
 }
 
+// A sum is known once any of its parts is.
+template <class Number>
+void add_known(std::optional<Number>& sum,
+               const std::type_identity_t<std::optional<Number>>& part) {
+  if (part) sum = sum.value_or(0) + *part;
+}
+
 // Adds every figure that `part` knows to `sum`, which takes its methods where it has none.
 Work& operator+=(Work& sum, const Work& part);
 

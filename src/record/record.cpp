@@ -6,16 +6,10 @@
 
 #include "base/terminal.h"
 #include "record/agreement.h"
-#include "record/attribution/callers.h"
-#include "record/attribution/pieces.h"
-#include "record/counters/counter_rows.h"
+#include "record/assembly.h"
 #include "record/counting/geometry.h"
-#include "record/gpu/gpu_recording.h"
 #include "record/launch/streams.h"
-#include "record/objects/fixed_places.h"
-#include "record/objects/object_rows.h"
 #include "record/time_pass.h"
-#include "record/timeline/window_rows.h"
 #include "record/translated_pass.h"
 
 namespace rafter::record {
@@ -33,7 +27,7 @@ class Recorder {
                  Regions(options.region), options.skip.value_or(0), options.duration},
         recording_{std::move(machine)} {
     recording_.profile.run.command = options.command;
-    if (events) counters_.emplace(std::move(*events), session_.catalog);
+    if (events) seen_.counters.emplace(std::move(*events), session_.catalog);
     settings_ = {.all_sets = options.all_sets,
                  .no_linking = options.no_linking,
                  .far_cache = options.far_cache};
@@ -47,12 +41,12 @@ class Recorder {
   }
 
   Recording run() {
-    if (counters_ || options_.pass == "time") {
+    if (seen_.counters || options_.pass == "time") {
       time_natively();
       return finish();
     }
     if (options_.pass == "gpu") {
-      note_pass("gpu", gpu_.measure_alone(session_));
+      note_pass("gpu", seen_.gpu.measure_alone(session_));
       return finish();
     }
     const std::optional<Warning> obstacle = why_untranslatable(session_.command);
@@ -69,9 +63,9 @@ class Recorder {
       }
       time_natively();
       try {
-        if (gpu_.has_kernels() && may_go_on()) measure_gpu();
-        if (!gpu_.has_kernels() && !obstacle && may_go_on()) count_traffic();
-        if (options_.timeline && counts_ && may_go_on()) recount_ = run_hidden(false, false);
+        if (seen_.gpu.has_kernels() && may_go_on()) measure_gpu();
+        if (!seen_.gpu.has_kernels() && !obstacle && may_go_on()) count_traffic();
+        if (options_.timeline && seen_.counts && may_go_on()) recount_ = run_hidden(false, false);
       } catch (const Error& error) {
         session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
                                                   error.what(), error.hint())});
@@ -118,14 +112,15 @@ class Recorder {
     settings_.objects = traffic && options_.objects;
     settings_.stacks = !traffic;
     settings_.interval_ns = traffic ? 0 : interval_ns();
-    if (!traffic) gpu_.watch(session_);
-    TranslatedPass& pass = traffic_.emplace(run_translated_pass(session_, {}, settings_, !traffic));
-    gpu_.stop_watching(session_);
+    if (!traffic) seen_.gpu.watch(session_);
+    TranslatedPass& pass =
+        seen_.traffic.emplace(run_translated_pass(session_, {}, settings_, !traffic));
+    seen_.gpu.stop_watching(session_);
     note_pass(traffic ? "traffic" : "count", pass.ending);
-    windows_ = std::move(pass.windows);
-    times_ = std::move(pass.times);
-    counts_ = std::move(pass.counts);
-    by_region_ = std::move(pass.by_region);
+    seen_.windows = std::move(pass.windows);
+    seen_.times = std::move(pass.times);
+    seen_.counts = std::move(pass.counts);
+    seen_.by_region = std::move(pass.by_region);
     if (pass.refusal) session_.warnings.push_back(*pass.refusal);
     if (!pass.was_stopped) return;
     say("the program had to be stopped; without --once it runs natively first, and keeps its "
@@ -136,19 +131,19 @@ class Recorder {
 
   void time_natively() {
     const Descriptor input = input_.begin_pass();
-    gpu_.watch(session_);
-    TimePass pass =
-        run_time_pass(session_, {input.get()}, options_.sampler, counters_ ? &*counters_ : nullptr);
-    gpu_.stop_watching(session_);
-    note_pass(counters_ ? "counters" : "time", pass.ending);
-    times_ = std::move(pass.times);
+    seen_.gpu.watch(session_);
+    TimePass pass = run_time_pass(session_, {input.get()}, options_.sampler,
+                                  seen_.counters ? &*seen_.counters : nullptr);
+    seen_.gpu.stop_watching(session_);
+    note_pass(seen_.counters ? "counters" : "time", pass.ending);
+    seen_.times = std::move(pass.times);
     recording_.profile.run.footprint_bytes =
         1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss);
   }
 
   void measure_gpu() {
     const Descriptor input = input_.begin_pass();
-    if (const auto ending = gpu_.measure(session_, input.get(), recording_.status))
+    if (const auto ending = seen_.gpu.measure(session_, input.get(), recording_.status))
       note_pass("gpu", *ending);
   }
 
@@ -161,10 +156,11 @@ class Recorder {
     settings_.objects = traffic && options_.objects;
     settings_.stacks = timed;
     settings_.interval_ns = options_.timeline && !traffic && !timed ? interval_ns() : 0;
-    TranslatedPass pass = run_translated_pass(session_, {input.get(), output.descriptor()},
-                                              settings_, timed, counts_ ? &*counts_ : nullptr);
+    TranslatedPass pass =
+        run_translated_pass(session_, {input.get(), output.descriptor()}, settings_, timed,
+                            seen_.counts ? &*seen_.counts : nullptr);
     note_pass(name, pass.ending);
-    windows_ = std::move(pass.windows);
+    seen_.windows = std::move(pass.windows);
     show_progress("");
     const std::string tail = output.finish();
     if (!recording_.profile.run.complete) pass.counts.reset();
@@ -178,10 +174,10 @@ class Recorder {
   }
 
   void count_traffic() {
-    if (!times_) {
+    if (!seen_.times) {
       TranslatedPass timed = run_hidden(false, true);
       if (timed.counts) {
-        times_ = std::move(timed.times);
+        seen_.times = std::move(timed.times);
         session_.warnings.push_back(
             {"times-from-count-pass",
              "Times are a little too long: they come from a count pass, because perf events are "
@@ -190,95 +186,44 @@ class Recorder {
       session_.paths.forget_work();
       if (!may_go_on() || timed.ending.signal) return;
     }
-    traffic_ = run_hidden(true, false);
-    counts_ = std::move(traffic_->counts);
-    if (counts_) by_region_ = std::move(traffic_->by_region);
-    if (traffic_->refusal) session_.warnings.push_back(*traffic_->refusal);
+    seen_.traffic = run_hidden(true, false);
+    seen_.counts = std::move(seen_.traffic->counts);
+    if (seen_.counts) seen_.by_region = std::move(seen_.traffic->by_region);
+    if (seen_.traffic->refusal) session_.warnings.push_back(*seen_.traffic->refusal);
   }
 
   void check_agreement(Attribution& attribution) {
     const KernelSet uncounted = forget_uncounted(attribution);
-    if (!traffic_ || !times_ || options_.once) return;
+    if (!seen_.traffic || !seen_.times || options_.once) return;
     const auto warn = [&](const KernelSet& kernels, const std::string& reason) {
       if (!kernels.empty()) session_.warnings.push_back(disjoin(attribution, kernels, reason));
     };
-    if (traffic_->ending.status != recording_.status) {
+    if (seen_.traffic->ending.status != recording_.status) {
       KernelSet all(attribution.kernels.size());
       std::iota(all.begin(), all.end(), 0);
       return warn(all, fmt::format("it ended with status {}, then {}", recording_.status,
-                                   traffic_->ending.status));
+                                   seen_.traffic->ending.status));
     }
-    if (traffic_->refusal) {
+    if (seen_.traffic->refusal) {
       for (const std::size_t index : uncounted) attribution.kernels[index].joinable = false;
     } else if (!uncounted.empty()) {
       return warn(uncounted, "code that was hot in the first did not run in the second");
     }
-    const KernelSet suspects = not_slowed(attribution, traffic_->pace);
-    if (!traffic_->reads_clock || suspects.empty() || traffic_->ending.signal || !may_go_on())
+    const KernelSet suspects = not_slowed(attribution, seen_.traffic->pace);
+    if (!seen_.traffic->reads_clock || suspects.empty() || seen_.traffic->ending.signal ||
+        !may_go_on())
       return;
     if (!recount_) recount_ = run_hidden(false, false);
     if (recount_->counts) {
-      warn(counted_differently(attribution, *counts_, *recount_->counts, suspects),
+      warn(counted_differently(attribution, *seen_.counts, *recount_->counts, suspects),
            "how much it does depends on its speed or on chance");
     }
   }
 
   Recording finish() {
-    // Code that a counter saw needs a row, though no tick saw it.
-    if (counters_ && times_) {
-      for (const auto& [address, counts] : counters_->facts().by_address)
-        times_->by_address[address];
-    }
-    Attribution attribution = attribute(
-        session_.catalog, times_, counts_,
-        {options_.keep_source, options_.placement || session_.ranks.surrounds_launcher()});
-    if (counts_) check_agreement(attribution);
-    divide_among_ranks(times_, counts_, attribution);
-    session_.paths.adopt_early_workers();
-    Profile& profile = recording_.profile;
-    profile.callers =
-        caller_tree(session_.catalog, session_.paths, attribution, gpu_.launch_nodes());
-    profile.kernels = std::move(attribution.kernels);
-    profile.total = attribution.total;
-    if (counts_ && traffic_ && traffic_->objects) {
-      add_fixed_places(*counts_, session_.catalog, *traffic_->objects);
-      add_objects(*traffic_->objects, *counts_, attribution, session_, profile);
-    }
-    if (options_.pass) {
-      add_pieces(session_.catalog, attribution, times_, traffic_ ? traffic_->pace : PaceFacts(),
-                 profile);
-    }
-    session_.ranks.describe(times_, profile);
-    if (const auto file = symbols::ElfFile::open(session_.command.path))
-      profile.job.program_build = file->build_id();
-    add_windows(windows_, attribution.addresses, profile);
-    if (times_) profile.run.threads = times_->threads;
-    if (options_.region && profile.kernels.empty()) {
-      session_.warn(
-          {"nothing-selected",
-           fmt::format("The profile is empty: no region or function called '{}' ran. Check the "
-                       "name, and that the function is not inlined.",
-                       *options_.region)});
-    } else if (!times_ && options_.pass.value_or("time") == "time") {
-      session_.warnings.push_back(
-          {"not-timed",
-           "Times are unknown: perf events are refused here, and the timer sampler "
-           "cannot enter this program. See 'rafter doctor'."});
-    } else if (times_ && profile.total.samples < 50) {
-      session_.warnings.push_back(
-          {"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.",
-                                      *profile.total.samples)});
-    }
-    gpu_.add_rows(session_, gpu_roofs_, options_.keep_source, profile);
-    for (const auto* warnings : {&session_.warnings, &attribution.warnings}) {
-      profile.warnings.insert(profile.warnings.end(), warnings->begin(), warnings->end());
-    }
-    const auto region_rows =
-        session_.regions.add_rows(session_.catalog, times_, counts_, by_region_, profile);
-    if (counters_ && times_) {
-      add_counters(counters_->facts(), attribution.addresses, *times_, region_rows,
-                   session_.catalog, profile);
-    }
+    Attribution attribution = attribute_all(options_, session_, seen_);
+    if (seen_.counts) check_agreement(attribution);
+    assemble(options_, gpu_roofs_, session_, seen_, std::move(attribution), recording_.profile);
     return std::move(recording_);
   }
 
@@ -288,14 +233,8 @@ class Recorder {
   Session session_;
   Recording recording_;
   wire::Settings settings_;
-  std::optional<TimeFacts> times_;
-  std::optional<CountFacts> counts_;
-  std::map<int, RegionCounts> by_region_;
-  std::optional<TranslatedPass> traffic_;
+  Observations seen_;
   std::optional<TranslatedPass> recount_;
-  std::vector<CountedWindow> windows_;
-  std::optional<CounterSampler> counters_;
-  GpuRecording gpu_;
 };
 
 }  // namespace

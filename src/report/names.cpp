@@ -63,6 +63,16 @@ std::string short_name(std::string_view name) {
 
 namespace {
 
+// A C++ method keeps its class. A Fortran name has no parameters, and its module tells little.
+std::string without_scopes(std::string name, std::string_view whole, std::size_t width) {
+  const bool keeps_last = whole.find('(') != std::string_view::npos;
+  while (text_width(name) > width &&
+         name.find("::") < (keeps_last ? name.rfind("::") : name.size())) {
+    name.erase(0, name.find("::") + 2);
+  }
+  return fitted(name, width);
+}
+
 std::string place_label(const Kernel& kernel, std::size_t width) {
   if (kernel.kind == KernelKind::region) return fitted(kernel.name, width);
   std::string_view whole = kernel.name;
@@ -79,16 +89,15 @@ std::string place_label(const Kernel& kernel, std::size_t width) {
                                                  kernel.assembly.front().offset);
     name.resize(offset);
   }
-  // A C++ method keeps its class. A Fortran name has no parameters, and its module tells little.
-  const bool keeps_scope = whole.find('(') != std::string_view::npos;
-  while (text_width(name) + line.size() > width && name.find("::") < (keeps_scope ? name.rfind("::") : name.size())) {
-    name.erase(0, name.find("::") + 2);
-  }
   if (line.size() + 2 > width) return fitted(name + line, width);
-  return fitted(name, width - line.size()) + line;
+  return without_scopes(name, whole, width - line.size()) + line;
 }
 
 }  // namespace
+
+std::string short_name(std::string_view name, std::size_t width) {
+  return without_scopes(short_name(name), name, width);
+}
 
 std::string label(const Kernel& kernel, std::size_t width) {
   std::vector<std::string> values;

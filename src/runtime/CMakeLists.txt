@@ -30,5 +30,6 @@ set_target_properties(rafter-loader PROPERTIES
 target_compile_options(rafter-loader PRIVATE ${injected_options})
 target_link_options(rafter-loader PRIVATE -pie -static-libstdc++ -static-libgcc -Wl,-z,now
   -Wl,--wrap=__libc_start_main -Wl,--disable-new-dtags)
-target_link_libraries(rafter-loader PRIVATE rafter_isa rafter_runtime_common rafter_old_glibc)
+target_link_libraries(rafter-loader PRIVATE
+  rafter_isa rafter_mangling rafter_runtime_common rafter_old_glibc)
 add_dependencies(product rafter-loader)

@@ -19,10 +19,6 @@ std::vector<Instruction> parsed(const Listing& listing) {
   return code;
 }
 
-void add_known(std::optional<double>& sum, std::optional<double> part) {
-  if (part) sum = sum.value_or(0) + *part;
-}
-
 class Explainer {
  public:
   Explainer(const Listing& listing, const KernelImage& image, const Sources& sources)

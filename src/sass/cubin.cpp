@@ -8,7 +8,7 @@
 #include <memory>
 #include <span>
 
-#include "symbols/demangle.h"
+#include "mangling/demangle.h"
 
 namespace rafter::sass {
 namespace {
@@ -48,10 +48,10 @@ class Image {
           kernels.contains(name))
         continue;
       KernelImage& kernel =
-          kernels[name] = {.name = symbols::demangle(name), .parameters = parameters_of(name)};
+          kernels[name] = {.name = mangling::demangle(name), .parameters = parameters_of(name)};
       by_section[symbol(index).st_shndx] = &kernel;
       for (const auto& [offset, target] : relocations(".nv.constant4"))
-        kernel.globals[static_cast<std::int64_t>(offset)] = symbols::demangle(name_of(target));
+        kernel.globals[static_cast<std::int64_t>(offset)] = mangling::demangle(name_of(target));
     }
     for (std::size_t index = 0; index < symbols && !by_section.empty(); ++index) {
       const Elf64_Sym function = symbol(index);
@@ -59,7 +59,7 @@ class Image {
         continue;
       const std::string name = name_of(function);  // "$KERNEL$FUNCTION"
       by_section[function.st_shndx]->functions[function.st_value] =
-          symbols::demangle(name.substr(name.rfind('$') + 1));
+          mangling::demangle(name.substr(name.rfind('$') + 1));
     }
     if (!by_section.empty()) add_places(by_section);
   }
@@ -127,7 +127,7 @@ class Image {
       const char* name =
           dwarf_linecontext(lines, line) != nullptr ? dwarf_linefunctionname(debug, line) : nullptr;
       const char* file = dwarf_linesrc(line, nullptr, nullptr);
-      frame.name = name != nullptr ? symbols::demangle(name) : "";
+      frame.name = name != nullptr ? mangling::demangle(name) : "";
       frame.file = file != nullptr ? file : "";
       dwarf_lineno(line, &frame.line);
     }

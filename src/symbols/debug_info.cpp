@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "mangling/demangle.h"
 #include "symbols/code_address.h"
-#include "symbols/demangle.h"
 
 namespace rafter::symbols {
 namespace {
@@ -187,15 +187,16 @@ class DebugInfo::Unit {
     const bool is_function =
         dwarf_tag(&die) == DW_TAG_subprogram || dwarf_tag(&die) == DW_TAG_inlined_subroutine;
     if (is_function && (symbol.starts_with("_Z") || symbol.find("_MOD_") != std::string::npos)) {
-      return demangle(split_symbol(symbol).function);
+      return mangling::demangle(mangling::split_symbol(symbol).function);
     }
     std::string name = text_of(die, DW_AT_name);
     const auto owner = owners_.find(declaration_of(die).addr);
     const bool has_owner = owner != owners_.end() && depth < deepest_nesting;
     std::string outer = has_owner ? name_of(owner->second, depth + 1) : "";
-    if (const SplitSymbol split = split_symbol(name); split.piece == Piece::fragment) {
+    if (const mangling::SplitSymbol split = mangling::split_symbol(name);
+        split.piece == mangling::Piece::fragment) {
       if (has_owner) return outer;
-      if (!split.function.empty()) name = demangle(split.function);
+      if (!split.function.empty()) name = mangling::demangle(split.function);
     }
     if (name.empty() && dwarf_tag(&die) == DW_TAG_namespace) return outer;
     if (!is_function && (name.empty() || name.starts_with("<lambda"))) name = "{lambda}";

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "isa/instruction.h"
-#include "symbols/demangle.h"
+#include "mangling/demangle.h"
 
 namespace rafter::symbols {
 namespace {
@@ -90,7 +90,8 @@ void FunctionTable::read_imports() {
 void FunctionTable::read_symbols(const ElfFile& source) {
   const std::vector<Symbol> symbols = code_symbols(source);
   std::map<std::pair<std::string_view, int>, Function*> by_name;
-  const auto add = [&](const Symbol& symbol, const SplitSymbol& split, std::uint64_t offset) {
+  const auto add = [&](const Symbol& symbol, const mangling::SplitSymbol& split,
+                       std::uint64_t offset) {
     auto found = by_name.find({split.function, symbol.unit});
     // The pieces of a global function are local.
     if (found == by_name.end() && split.function != symbol.name) {
@@ -100,13 +101,13 @@ void FunctionTable::read_symbols(const ElfFile& source) {
     Function& function = known ? *found->second : functions_.emplace_back();
     if (!known) function.symbol = split.function.empty() ? symbol.name : split.function;
     by_name.try_emplace({split.function, symbol.unit}, &function);
-    if (claim({offset, offset + symbol.size}, function) && split.piece == Piece::whole) {
+    if (claim({offset, offset + symbol.size}, function) && split.piece == mangling::Piece::whole) {
       function.entries.push_back(offset);
     }
   };
   for (const bool suffixed : {false, true}) {
     for (const Symbol& symbol : symbols) {
-      const SplitSymbol split = split_symbol(symbol.name);
+      const mangling::SplitSymbol split = mangling::split_symbol(symbol.name);
       const auto offset = file_.offset_of(symbol.address);
       if (!offset || suffixed == (split.function == symbol.name.substr(0, symbol.name.find('@'))))
         continue;

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "isa/instruction.h"
-#include "symbols/demangle.h"
+#include "mangling/demangle.h"
 #include "symbols/spin.h"
 
 namespace rafter::symbols {
@@ -110,9 +110,10 @@ const std::string& Module::name_of(const Function& function) {
   if (!file_) return name_;
   const auto [entry, added] = names_.try_emplace(&function);
   if (added) {
-    entry->second = function.symbol.empty()
-                        ? fmt::format("{}+{:#x}", name_, function.code.front().begin)
-                        : demangle(function.symbol) + (function.is_import_stub ? "@plt" : "");
+    entry->second =
+        function.symbol.empty()
+            ? fmt::format("{}+{:#x}", name_, function.code.front().begin)
+            : mangling::demangle(function.symbol) + (function.is_import_stub ? "@plt" : "");
   }
   return entry->second;
 }

@@ -17,10 +17,6 @@ void set_place(Kernel& kernel, const std::string& file, int line) {
   kernel.line = line;
 }
 
-void add_known(std::optional<double>& sum, std::optional<double> part) {
-  if (part) sum = sum.value_or(0) + *part;
-}
-
 }  // namespace
 
 int KernelTree::add_row(Kernel kernel) {

@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "mangling/demangle.h"
 #include "record/sampling/python_path.h"
-#include "symbols/demangle.h"
 #include "wire/gpu.h"
 
 namespace rafter::record {
@@ -183,7 +183,7 @@ class Reader {
     CallPath path{native_frames(id), true};
     while (path.frames.size() > 1) {
       const std::string& name = function_at(path.frames.front());
-      if (name != symbols::demangle(kernel) && !has(name, "__device_stub") &&
+      if (name != mangling::demangle(kernel) && !has(name, "__device_stub") &&
           !has(name, "cudaLaunch") && !has(name, "cudaMem") && !has(name, "cudart") &&
           !has(name, "cudaGraph"))
         break;

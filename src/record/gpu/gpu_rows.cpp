@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "mangling/demangle.h"
 #include "record/objects/naming.h"
 #include "sass/blame.h"
-#include "symbols/demangle.h"
 
 namespace rafter::record {
 namespace {
@@ -91,7 +91,7 @@ class Rows {
   void add_kernel(const std::string& mangled, const GpuKernel& seen) {
     Kernel kernel{.id = static_cast<int>(profile_.kernels.size()) + 1,
                   .kind = KernelKind::gpu,
-                  .name = symbols::demangle(mangled),
+                  .name = mangling::demangle(mangled),
                   .device = device_,
                   .calls = 0};
     const std::vector<const import::Entry*> entries = entries_of(mangled);

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "mangling/demangle.h"
 #include "record/objects/source_names.h"
-#include "symbols/demangle.h"
 
 namespace rafter::record {
 namespace {
@@ -35,7 +35,7 @@ std::string scope_of(const std::string& function) {
 
 // Without what compilers add to a static variable, a Fortran module's, or a common block.
 std::string variable_name(const std::string& symbol) {
-  std::string name = symbols::demangle(symbol.substr(0, symbol.find_first_of(".@")));
+  std::string name = mangling::demangle(symbol.substr(0, symbol.find_first_of(".@")));
   if (name.ends_with('_') && !name.starts_with('_')) name.pop_back();
   const bool is_scoped_for_the_linker =
       has(symbol, "_MOD_") || symbol.starts_with("_ZZ") || has(name, "(anonymous");

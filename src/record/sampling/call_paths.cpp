@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "symbols/demangle.h"
+#include "mangling/demangle.h"
 
 namespace rafter::record {
 namespace {
@@ -57,7 +57,7 @@ PathId CallPaths::child(PathId parent, CodeAddress address) {
   if (!selected && address.module != named_module) {
     symbols::Module& module = catalog_[address.module];
     const std::string& name = module.name_of(module.function_at(address.offset));
-    selected = symbols::is_called(name, *only_) || name == *only_ + "_";
+    selected = mangling::is_called(name, *only_);
   }
   nodes_.push_back({parent, address, selected});
   return children_[{parent, address}] = nodes_.size() - 1;

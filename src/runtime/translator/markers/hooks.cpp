@@ -1,14 +1,13 @@
 #include "runtime/translator/markers/hooks.h"
 
-#include <cxxabi.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
 #include <map>
-#include <memory>
 #include <span>
 #include <string>
 
+#include "mangling/demangle.h"
 #include "runtime/common/python_frames.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/code_map.h"
@@ -39,37 +38,12 @@ struct Scan {
   bool is_program;
 };
 
-// As a user would write the name: with or without scopes, and with no decoration.
-bool is_called(const char* symbol, std::string_view wanted) {
-  std::string name = symbol;
-  const std::string_view bare = wanted.substr(wanted.find_last_of(':') + 1);
-  if (name.find(bare) == std::string::npos || name.find(".cold") != std::string::npos ||
-      name.find("._omp_fn") != std::string::npos) {
-    return false;
-  }
-  name.resize(std::min(name.size(), name.find('.')));
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
-                             : nullptr,
-      &std::free);
-  if (demangled) {
-    name.clear();
-    int depth = 0;
-    for (const char letter : std::string_view(demangled.get())) {
-      depth += letter == '<' || letter == '(' || letter == '[' ? 1 : 0;
-      if (depth == 0) name += letter;
-      depth -= letter == '>' || letter == ')' || letter == ']' ? 1 : 0;
-    }
-    if (name.ends_with(" const")) name.resize(name.rfind(' '));
-  } else if (const std::size_t module = name.find("_MOD_");
-             name.starts_with("__") && module != std::string::npos) {
-    name = name.replace(module, 5, "::").substr(2);
-  } else if (name.ends_with('_') && !wanted.ends_with('_')) {
-    name.pop_back();
-  }
-  return name.ends_with(wanted) &&
-         (name.size() == wanted.size() ||
-          std::strchr(": ", name[name.size() - wanted.size() - 1]) != nullptr);
+// Whether the function that a user calls `wanted` is entered at this symbol. Where its first lines
+// were inlined, a ".part" is its only entry.
+bool is_entry_of(std::string_view symbol, std::string_view wanted) {
+  const auto has = [&](std::string_view part) { return symbol.find(part) != std::string::npos; };
+  return has(wanted.substr(wanted.find_last_of(':') + 1)) && !has(".cold") && !has("._omp_fn") &&
+         mangling::is_called(mangling::demangle(symbol.substr(0, symbol.find('.'))), wanted);
 }
 
 void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address, Scan scan) {
@@ -90,7 +64,7 @@ void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address, S
   if (text == "swab") all[address] = Hook::swab;
   if (text == "likwid_markerStartRegion") all[address] = Hook::likwid_start;
   if (text == "likwid_markerStopRegion") all[address] = Hook::likwid_stop;
-  if (*wanted != '\0' && is_called(name, wanted)) all[address] = Hook::function_entry;
+  if (*wanted != '\0' && is_entry_of(name, wanted)) all[address] = Hook::function_entry;
 }
 
 // Empty if the table does not lie within the file.

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace rafter::symbols {
+namespace rafter::mangling {
 
 // What a compiler made of a source function.
 enum class Piece {
@@ -27,4 +27,4 @@ std::string demangle(std::string_view symbol);
 // parameters.
 bool is_called(std::string_view name, std::string_view wanted);
 
-}  // namespace rafter::symbols
+}  // namespace rafter::mangling

@@ -1,4 +1,4 @@
-#include "symbols/demangle.h"
+#include "mangling/demangle.h"
 
 #include <cxxabi.h>
 
@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
-namespace rafter::symbols {
+namespace rafter::mangling {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -81,4 +81,4 @@ bool is_called(std::string_view name, std::string_view wanted) {
          (name.ends_with('_') && name.substr(0, name.size() - 1) == wanted);
 }
 
-}  // namespace rafter::symbols
+}  // namespace rafter::mangling
