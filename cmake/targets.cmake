@@ -27,15 +27,23 @@ function(rafter_library name)
   target_link_libraries(rafter_${name} PUBLIC rafter_options ${ARGN})
 endfunction()
 
-# rafter_test(NAME DEPENDENCY...): `NAME_test`, from the sources in the current folder.
+# rafter_test(NAME DEPENDENCY... [UNTIMED SUITE...]): `NAME_test`, from the sources in the current
+# folder. UNTIMED suites judge no time, and so run beside each other. Any other test runs alone.
 function(rafter_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" UNTIMED)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   # Beside the program, so that it finds the same data tables.
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_BIN_DIR})
-  target_link_libraries(${name}_test PRIVATE rafter_test_support GTest::gmock_main ${ARGN})
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  target_link_libraries(${name}_test PRIVATE rafter_test_support GTest::gmock_main
+    ${arg_UNPARSED_ARGUMENTS})
+  list(JOIN arg_UNTIMED ".*:" untimed)
+  set(options DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
     PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+  gtest_discover_tests(${name}_test TEST_FILTER "-${untimed}.*" ${options} RUN_SERIAL ON)
+  if(untimed)
+    gtest_discover_tests(${name}_test TEST_FILTER "${untimed}.*" ${options} FIXTURES_REQUIRED roofs)
+  endif()
 endfunction()
 
 # rafter_program(NAME SOURCES ... [FLAGS ...] [LIBRARIES ...]): a program for tests and benchmarks

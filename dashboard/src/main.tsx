@@ -2,7 +2,7 @@
 import "./style.css";
 
 import { type JSX, render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 import { labelOf, type Page, type Profile } from "./data";
 import { cut, seconds } from "./format";
@@ -57,7 +57,7 @@ function App({ page, first }: { page: Page; first: Profile }): JSX.Element {
   const [current, , View] = views.find(([id]) => id === selection.view) ?? ["roofline", "", RooflineView];
   document.documentElement.className = isDark ? "dark" : "";
   document.title = `${profile.title} – Rafter`;
-  useEffect(() => addEventListener("keydown", (event) => event.key === "Escape" && select(nothing)), []);
+  useLayoutEffect(() => addEventListener("keydown", (event) => event.key === "Escape" && select(nothing)), []);
   return (
     <>
       <header class="top">

@@ -1,5 +1,5 @@
 // The view and the selection, which live in the URL's fragment.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 import { lineage, type Page, type Profile } from "./data";
 
@@ -26,7 +26,7 @@ function read(): Selection {
 
 export function useSelection(): [Selection, Select] {
   const [selection, setSelection] = useState(read);
-  useEffect(() => addEventListener("popstate", () => setSelection(read())), []);
+  useLayoutEffect(() => addEventListener("popstate", () => setSelection(read())), []);
   const select: Select = (change, replace = false) => {
     const entries = Object.entries({ ...read(), ...change }).filter(([, value]) => value !== undefined);
     const fragment = `#${new URLSearchParams(entries.map(([name, value]) => [name, String(value)])).toString()}`;

@@ -53,7 +53,7 @@ test("the first screen has advice, the roofline and the table, and the page is s
 test("a selection holds in every view, and the back button undoes it", () =>
   withPage(main, "", async (page) => {
     await page.locator("tr", { hasText: "stream" }).first().press("Enter");
-    assert.match(page.url(), new RegExp(`kernel=${stream.kernel}`));
+    await page.waitForURL(new RegExp(`kernel=${stream.kernel}`));
     await tab(page, "Source");
     assert.match(await card(page, "Source").innerText(), /a\[i\] \+= b\[i\]/);
     assert.match(await card(page, "Assembly").innerText(), /addpd/);
@@ -65,7 +65,7 @@ test("a selection holds in every view, and the back button undoes it", () =>
     await page.getByLabel("Search").fill("compute");
     assert.doesNotMatch(await page.locator("tbody").innerText(), /stream/);
     for (let step = 0; step < 4; ++step) await page.goBack();
-    assert.equal(await page.locator(".chips button").count(), 0);
+    await page.locator(".chips button").waitFor({ state: "detached" });
     await card(page, "Roofline").waitFor();
   }));
 
@@ -80,6 +80,7 @@ test("brushing and playing the timeline move the points", () =>
     await page.mouse.down();
     await page.mouse.move(lanes.x + 0.6 * lanes.width, lanes.y + 5, { steps: 3 });
     await page.mouse.up();
+    await page.waitForURL(/from=/);
     assertNear(
       Number(/from=([\d.]+)/.exec(page.url())[1]),
       0.5 * Math.max(...phases.timeline.map((window) => window.end)),

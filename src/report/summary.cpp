@@ -149,9 +149,14 @@ std::string python_line_list(const Profile& profile) {
   std::vector<std::string> lines;
   for (const auto& [node, seconds] : analysis::python_lines(profile)) {
     if (lines.size() == most_lines || seconds <= 0.02 * whole) break;
-    lines.push_back(fmt::format("{} {}", place_of(*node->file, node->line), format_percent(seconds / whole)));
+    lines.push_back(
+        fmt::format("{} {}", place_of(*node->file, node->line), format_percent(seconds / whole)));
   }
-  return lines.empty() ? "" : "\n" + wrapped("By Python line:", fmt::format("{}. For their rates: rafter report --callers", fmt::join(lines, ", ")), 2);
+  return lines.empty() ? ""
+                       : "\n" + wrapped("By Python line:",
+                                        fmt::format("{}. For their rates: rafter report --callers",
+                                                    fmt::join(lines, ", ")),
+                                        2);
 }
 
 std::string region_table(const Profile& profile, const Findings& findings,

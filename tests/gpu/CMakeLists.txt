@@ -1,4 +1,4 @@
-rafter_test(gpu rafter_sass)
+rafter_test(gpu rafter_sass UNTIMED Chips/Tracing NsightCompute Samples)
 if(NOT RAFTER_NVCC)
   return()
 endif()

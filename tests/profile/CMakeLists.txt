@@ -1,1 +1,1 @@
-rafter_test(profile rafter_store rafter_report rafter_record)
+rafter_test(profile rafter_store rafter_report rafter_record UNTIMED Query)

@@ -7,3 +7,5 @@ add_test(NAME Manual.HasCommandsThatWork WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMAND tests/project/manual ${PROJECT_BINARY_DIR} README.md ${pages})
 add_test(NAME Packages.WorkWhereverTheyAreMoved WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMAND tests/project/packages ${PROJECT_BINARY_DIR})
+set_tests_properties(Manual.HasCommandsThatWork PROPERTIES RUN_SERIAL ON)
+set_tests_properties(Packages.WorkWhereverTheyAreMoved PROPERTIES FIXTURES_REQUIRED roofs)

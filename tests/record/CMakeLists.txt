@@ -3,4 +3,9 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_tests_properties(Recording.NeedsX86 PROPERTIES SKIP_RETURN_CODE 77)
   return()
 endif()
-rafter_test(record)
+rafter_test(record UNTIMED All/Assembly All/Hazards Counts Nodes Objects Traffic Translator Valgrind)
+
+# Roofs that were measured beside another test would mislead all later ones.
+add_test(NAME Roofs.AreMeasuredFirst COMMAND rafter record -o roofs.rafter -- true)
+set_tests_properties(Roofs.AreMeasuredFirst PROPERTIES
+  FIXTURES_SETUP roofs RUN_SERIAL ON ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache)

@@ -3,7 +3,7 @@ import { select as selectNode } from "d3-selection";
 import { symbol, symbolCircle, symbolSquare, symbolTriangle, symbolStar, symbolDiamond } from "d3-shape";
 import { zoom, zoomIdentity, type ZoomTransform } from "d3-zoom";
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { type Level, levels, type Work } from "../data";
 import { billions, levelColours } from "../format";
@@ -115,7 +115,7 @@ export function RooflineChart({
   const area = useRef<SVGGElement>(null);
   const behaviour = useRef(zoom<SVGGElement, unknown>().scaleExtent([0.5, 50]));
   const clip = useId();
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (area.current)
       selectNode(area.current).call(
         behaviour.current.on("zoom", (event: { transform: ZoomTransform }) => setTransform(event.transform)),

@@ -3,7 +3,7 @@ import { brushX } from "d3-brush";
 import { scaleLinear } from "d3-scale";
 import { select as selectNode } from "d3-selection";
 import type { JSX } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { labelOf, lineage, type Phase } from "../data";
 import { billions, count, cut, percent, seconds, seriesColour } from "../format";
@@ -50,7 +50,7 @@ function Lanes({
     return [...byStyle];
   }, [profile, width, selection.kernel]);
   const area = useRef<SVGGElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!area.current) return;
     const brush = brushX()
       .extent([

@@ -115,14 +115,20 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   if (loop.code.carry == Carry::reduction) {
     return {", and carries a reduction",
             fmt::format("Allow the sum to be reordered: '{} simd reduction(+:SUM)' with "
-            "-fopenmp-simd, or -ffast-math.", omp), gathers(row) ? 0.4 : 1};
+                        "-fopenmp-simd, or -ffast-math.",
+                        omp),
+            gathers(row) ? 0.4 : 1};
   }
   if (gathers(row))
     return {", and its operands are not next to each other",
-            fmt::format("Keep them in arrays that it walks in order, and add '{} simd'.", omp), 0.4};
+            fmt::format("Keep them in arrays that it walks in order, and add '{} simd'.", omp),
+            0.4};
   const bool has_roots = mix.instructions_by_operation.contains(Operation::square_root);
-  return {"", fmt::format("Build with -O3{}, and {}add '{} simd'; -fopt-info-vec-missed gives GCC's reason.",
-                          has_roots && !is_fortran ? " -fno-math-errno" : "", is_fortran ? "" : "mark its pointers 'restrict' or ", omp)};
+  return {"",
+          fmt::format(
+              "Build with -O3{}, and {}add '{} simd'; -fopt-info-vec-missed gives GCC's reason.",
+              has_roots && !is_fortran ? " -fno-math-errno" : "",
+              is_fortran ? "" : "mark its pointers 'restrict' or ", omp)};
 }
 
 void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
@@ -132,7 +138,9 @@ void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
   // A loop that only drives a function has nothing of its own to vectorise.
   if (row.loop->code.calls && mix.instructions < 3 * row.loop->trips.value_or(0)) return;
   // A sparse product that streams from memory gains nothing from vectors, even far under its roof.
-  if (gathers(row) && row.work.bytes.contains(Level::dram) && 4 * row.work.bytes.at(Level::dram) > row.work.bytes.at(Level::l1)) return;
+  if (gathers(row) && row.work.bytes.contains(Level::dram) &&
+      4 * row.work.bytes.at(Level::dram) > row.work.bytes.at(Level::l1))
+    return;
   const double saved = saved_by(row, widening_gain(row, mix));
   if (mix.bits == 0) {
     const Obstacle obstacle = obstacle_to_vectors(row, mix);

@@ -169,9 +169,11 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& pa
     }
     if (shares.empty()) shares = by_function[function_of(addresses.front())].shares();
     const bool tells = kernel.self.samples >= 10 &&
-        kernel.self.instructions > least_telling_share * *total.instructions;
+                       kernel.self.instructions > least_telling_share * *total.instructions;
     // The samples of a loop that calls a function on each trip may all fall in that function.
-    for (const CallPaths::Node& node : tells && shares.empty() && total.l1_misses ? paths.nodes() : std::span<const CallPaths::Node>()) {
+    for (const CallPaths::Node& node : tells&& shares.empty() && total.l1_misses
+                                           ? paths.nodes()
+                                           : std::span<const CallPaths::Node>()) {
       const CodeAddress caller = paths.nodes()[node.parent].address;
       if (node.work > 0 && caller.module == addresses.front().module &&
           function_of(caller) == function_of(addresses.front()))
@@ -179,10 +181,10 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& pa
     }
     if (shares.empty() && tells) {
       attribution.warnings.push_back(
-          {"callers-uncounted",
-           "The tree of callers has only times: the work of " +
-               kernel.name.substr(0, kernel.name.find('(')) +
-               " could not be divided among its callers. Record " + (total.l1_misses ? "a longer run." : "without --once.")});
+          {"callers-uncounted", "The tree of callers has only times: the work of " +
+                                    kernel.name.substr(0, kernel.name.find('(')) +
+                                    " could not be divided among its callers. Record " +
+                                    (total.l1_misses ? "a longer run." : "without --once.")});
       return std::move(builder.nodes);
     }
     if (shares.empty()) shares[builder.child(0, {.name = "[unsampled]"}, symbols::unsampled)] = 1;

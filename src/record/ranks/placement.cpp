@@ -37,7 +37,8 @@ std::optional<int> tasks_on_node(const Environment& environment) {
     std::array<int, 2> values{1, 1};
     for (std::size_t index = 0; index < std::min(numbers.size(), values.size()); ++index)
       std::from_chars(numbers[index].begin(), numbers[index].end(), values.at(index));
-    if ((node -= values[1]) < 0) return values[0];
+    if (node < values[1]) return values[0];
+    node -= values[1];
   }
   return std::nullopt;
 }

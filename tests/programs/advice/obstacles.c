@@ -34,7 +34,8 @@ static double sparse_products(void) {
   const long entries = (long)rows * row_length;
   int* columns = malloc(entries * sizeof *columns);
   for (long at = 0; at < entries; ++at)
-    columns[at] = at % row_length == row_length - 1 ? -1 : (int)((at / row_length + at * at % 97) % rows);
+    columns[at] =
+        at % row_length == row_length - 1 ? -1 : (int)((at / row_length + at * at % 97) % rows);
   const double* values = filled(entries, 0.5);
   const double* x = filled(rows, 0.5);
   double* y = filled(rows, 0);
