@@ -29,18 +29,23 @@ std::optional<int> Ranks::of_role(int role) {
   return !chosen_ || chosen_->contains(role) ? std::optional(role) : std::nullopt;
 }
 
-std::optional<int> Ranks::of_process(int process) {
-  const auto [entry, added] = roles_.try_emplace(process, wire::no_rank);
-  if (added && !own_) {
-    const std::string text = read_process_file(process, "environ");
-    const auto entries = words_of(text, std::string_view("\0", 1));
-    const std::string name = read_process_file(process, "comm");
-    entry->second = wire::role_of(name.substr(0, name.find('\n')), entries);
-    if (entry->second >= 0 && !size_)
-      size_ = placement_in({entries.begin(), entries.end()}).value_or(Placement()).size;
-  }
-  return of_role(entry->second);
+int Ranks::role_of(int process) {
+  if (own_) return wire::no_rank;
+  if (const auto known = roles_.find(process); known != roles_.end()) return known->second;
+  const std::string text = read_process_file(process, "environ");
+  const auto entries = words_of(text, std::string_view("\0", 1));
+  const std::string name = read_process_file(process, "comm");
+  const int role = wire::role_of(name.substr(0, name.find('\n')), entries);
+  if (role >= 0 && !size_)
+    size_ = placement_in({entries.begin(), entries.end()}).value_or(Placement()).size;
+  // In the middle of an exec, a process has no environment yet.
+  if (!text.empty() || name.empty()) roles_[process] = role;
+  return role;
 }
+
+std::optional<int> Ranks::of_process(int process) { return of_role(role_of(process)); }
+
+void Ranks::note_fork(int parent, int child) { roles_[child] = role_of(parent); }
 
 void Ranks::describe(const std::optional<TimeFacts>& times, Profile& profile) const {
   Job& job = profile.job;

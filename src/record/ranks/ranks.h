@@ -22,12 +22,16 @@ class Ranks {
   // A rank, wire::no_rank, or nothing for a process that is left out.
   std::optional<int> of_role(int role);
   std::optional<int> of_process(int process);
+  // A child is what its parent is until it runs another program, which /proc may already show.
+  void note_fork(int parent, int child);
   // It has run another program, or is gone.
   void forget(int process) { roles_.erase(process); }
 
   void describe(const std::optional<TimeFacts>& times, Profile& profile) const;
 
  private:
+  int role_of(int process);
+
   bool surrounds_launcher_;
   std::optional<Placement> own_;
   std::optional<std::string> chosen_text_;

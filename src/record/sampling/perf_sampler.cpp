@@ -38,12 +38,13 @@ void PerfSampler::handle(const PerfEvent& event) {
       return;
     }
     case Kind::fork:
-      if (event.process != event.parent) ledger_.ranks().forget(event.process);
+      if (event.process != event.parent) ledger_.ranks().note_fork(event.parent, event.process);
       return;
     case Kind::mapping:
     case Kind::counter:
       return;
     case Kind::exec:
+      if (Thread& thread = threads_[event.thread]; thread.faulted_at) book_faults(event, thread, 0);
       ledger_.ranks().forget(event.process);
       if (auto& since = threads_[event.thread].cpus[event.cpu].running_since; !since) {
         since = event.time_ns;
