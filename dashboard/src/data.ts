@@ -177,6 +177,7 @@ export interface Profile {
   name: string;
   title: string;
   notes: string;
+  run?: { passes: { seconds: number }[] };
   devices: Device[];
   total: Work;
   kernels: Kernel[];

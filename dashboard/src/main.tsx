@@ -55,6 +55,7 @@ function App({ page, first }: { page: Page; first: Profile }): JSX.Element {
   const [isDark, setDark] = useState(matchMedia("(prefers-color-scheme: dark)").matches);
   const profile = page.profiles[selection.profile ?? 0] ?? first;
   const [current, , View] = views.find(([id]) => id === selection.view) ?? ["roofline", "", RooflineView];
+  const elapsed = profile.run?.passes[0]?.seconds ?? profile.total.seconds;
   document.documentElement.className = isDark ? "dark" : "";
   document.title = `${profile.title} – Rafter`;
   useLayoutEffect(() => addEventListener("keydown", (event) => event.key === "Escape" && select(nothing)), []);
@@ -64,10 +65,7 @@ function App({ page, first }: { page: Page; first: Profile }): JSX.Element {
         <b>Rafter</b>
         <h1>{profile.title}</h1>
         <span class="faint">
-          {[
-            profile.total.seconds && seconds(profile.total.seconds),
-            ...profile.devices.map((device) => cut(device.name, 32)),
-          ]
+          {[elapsed && seconds(elapsed), ...profile.devices.map((device) => cut(device.name, 44))]
             .filter(Boolean)
             .join(" · ")}
         </span>

@@ -41,6 +41,7 @@ test("the first screen has advice, the roofline and the table, and the page is s
       const box = await card(page, title).first().boundingBox();
       assert.ok(box.y + box.height <= 768, title);
     }
+    assert.doesNotMatch(await card(page, "Hot kernels").innerText(), /\s0%/);
     const mark = page.locator(`[data-kernel="${stream.kernel}"] [data-level=DRAM]`);
     assertNear(await valueAt(mark, "x"), stream.intensity.DRAM);
     assertNear(await valueAt(mark, "y"), stream.flops_per_second / 1e9);
@@ -158,8 +159,10 @@ test("two profiles get arrows and factors", async () => {
 test("each rank has a bar as long as its time", async () => {
   const launcher = ["mpirun.mpich", "-n", "2"];
   rafter("record", "--once", "-o", "job", "--", ...launcher, `${build}/programs/ranks-mpich`);
-  const { ranks } = report("job");
+  const { ranks, run } = report("job");
   await withPage(rafter("view", "job").trim(), "view=ranks", async (page) => {
+    const [elapsed, unit] = (await page.locator(".top .faint").innerText()).split(" ");
+    assert.ok(Math.abs(elapsed / (unit === "ms" ? 1000 : 1) / run.passes[0].seconds - 1) < 0.06);
     const height = async (rank) => (await page.locator(`[data-rank="${rank}"] rect`).first().boundingBox()).height;
     assertNear((await height(1)) / (await height(0)), ranks[1].seconds / ranks[0].seconds);
     await card(page, "Kernels over ranks").locator("tr", { hasText: "uneven" }).first().click();

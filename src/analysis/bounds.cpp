@@ -11,6 +11,7 @@ namespace {
 constexpr double fewest_samples = 4;
 constexpr double farthest_bound = 3;  // a roof that is farther away explains nothing
 constexpr double roof_error = 0.03;
+constexpr double least_counted_share = 1e-3;  // of a system call's time, for a headroom
 
 double seconds_under(const std::optional<Roofs::Ceiling>& roof, double amount) {
   return roof ? amount / roof->value : 0;
@@ -151,6 +152,8 @@ Verdict Judge::operator()(const Work& work) const {
     verdict.above_roof = *verdict.headroom * (1 + roof_error + time_error(work).value_or(0)) < 1;
   }
   if (work.system_seconds.value_or(0) > std::max(at_mix, seconds / 3)) {
+    // What a system call does is not counted, so no roof says how much faster it could be.
+    if (at_mix < least_counted_share * seconds) return {.bound = "system"};
     verdict.bound = "system";
   } else if (seconds > 2 * at_mix && waits_for_loads(work)) {
     verdict.bound = "latency";

@@ -91,6 +91,16 @@ TEST(Bounds, NameWhatElseExplainsTheTime) {
   EXPECT_EQ(verdict_on(work).bound, std::nullopt);
 }
 
+TEST(Bounds, GiveASystemCallNoHeadroom) {
+  Work faulting = one_second_of(0, 1e9);
+  Work call = one_second_of(0, 16);
+  faulting.system_seconds = call.system_seconds = 0.95;
+  EXPECT_EQ(verdict_on(faulting).headroom, 10);
+  EXPECT_EQ(verdict_on(call).bound, "system");
+  EXPECT_EQ(verdict_on(call).headroom, std::nullopt);
+  EXPECT_EQ(verdict_on(call).mix_headroom, std::nullopt);
+}
+
 TEST(Bounds, FlagAPointAboveItsRoof) {
   const analysis::Verdict verdict = verdict_on(one_second_of(1e9, 20e9));
   EXPECT_TRUE(verdict.above_roof);

@@ -14,6 +14,7 @@ namespace {
 TEST(Roles, OfALaunchersChildChangeOnlyWithItsExec) {
   // It prints its process id, and lives until the pipe is closed.
   const std::unique_ptr<FILE, int (*)(FILE*)> rank(
+      // NOLINTNEXTLINE(bugprone-command-processor): the shell stands for the launcher's child
       popen("PMI_RANK=1 sh -c 'echo $$; exec yes' 2>/dev/null", "r"), pclose);
   std::array<char, 32> line{};
   ASSERT_NE(std::fgets(line.data(), line.size(), rank.get()), nullptr);

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 
 import { labelOf, type Rank, type Row } from "../data";
-import { billions, percent, seconds } from "../format";
+import { billions, cut, percent, seconds } from "../format";
 import { Figure, Legend, Missing } from "../parts/card";
 import { Bar, figure, Table, text } from "../parts/table";
 import type { ViewProps } from "../selection";
@@ -75,7 +75,11 @@ export function RanksView({ profile, selection, select }: ViewProps): JSX.Elemen
         classOf={(row) => (row === chosen ? "chosen" : "")}
         onPick={(row) => select({ kernel: row === chosen ? undefined : row.kernel })}
         columns={[
-          text("Kernel", (row) => labelOf(profile, row.kernel)),
+          text(
+            "Kernel",
+            (row) => labelOf(profile, row.kernel),
+            (row) => cut(labelOf(profile, row.kernel), 36),
+          ),
           figure("Min", (row) => row.ranks?.seconds?.min, seconds),
           figure("Mean", (row) => row.ranks?.seconds?.mean, seconds),
           figure("Max", (row) => row.ranks?.seconds?.max, seconds),

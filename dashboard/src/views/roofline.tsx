@@ -244,7 +244,7 @@ export function RooflineView(props: ViewProps): JSX.Element {
       <Roofline {...props} height={Math.max(380, innerHeight - 285)} />
       <Table<Row>
         title="Hot kernels"
-        items={profile.table}
+        items={profile.table.filter((row) => row.seconds !== 0 || row.kernel === own)}
         rows={Math.max(12, Math.floor((innerHeight - 345) / 26))}
         columns={[
           text(
