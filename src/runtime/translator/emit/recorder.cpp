@@ -331,15 +331,17 @@ Access Recorder::counted(const Item& item) {
 
 void Recorder::write(const Item& item) {
   const Register temporary = out_.state.borrowed.temporary;
-  if (item.access.kind == Kind::allocation || item.access.kind == Kind::release) {
-    if (item.access.kind == Kind::allocation) {
+  const bool allocates = item.access.kind == Kind::allocation;
+  if (allocates || item.access.kind == Kind::release) {
+    if (allocates) {
       for (const Memory& word : {slot(GS_BLOCK_SIZE), at(rsp)}) {
         out_.code.load(temporary, word);
         put(temporary);
       }
     }
-    put(item.access.kind == Kind::allocation ? rax : rdi);
-    return put_address({.displacement = sampled_address}, item.access);
+    put(allocates ? rax : rdi);
+    out_.code.load_constant(temporary, allocates ? allocation_mark : release_mark);
+    return put(temporary);
   }
   const Access access = counted(item);
   if (access.kind == Kind::masked || access.kind == Kind::lane) {

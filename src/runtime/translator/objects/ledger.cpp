@@ -1,10 +1,7 @@
 #include "runtime/translator/objects/ledger.h"
 
-#include <algorithm>
-
 #include "runtime/common/system_call.h"
 #include "runtime/translator/core/arena.h"
-#include "runtime/translator/objects/allocations.h"
 
 namespace rafter::runtime {
 namespace {
@@ -30,6 +27,7 @@ void ObjectLedger::use(wire::Bank& bank) {
   thread_ = bank.thread;
   has_nodes_ = arena::settings().has_nodes;
   now_ = 0;
+  last_blocks_ = nullptr;
   if (thread_ != 0 && !has_threads) has_threads = true;
 }
 
@@ -76,34 +74,9 @@ void ObjectLedger::locate(wire::Cell& cell, std::uint64_t address) {
   }
 }
 
-inline void ObjectLedger::count_block(std::uint64_t size, wire::ObjectId object) {
-  wire::Cell& blocks = cell_of(wire::Cell::blocks, object);
-  ++blocks.touches;
-  blocks.moved[0] += size;
-  blocks.moved[1] = std::max(blocks.moved[1], size);
-  blocks.moved[2] = std::max<std::uint64_t>(blocks.moved[2], ++blocks.stride);
-}
-
 void ObjectLedger::note_block(std::uint64_t address, std::uint64_t size, wire::ObjectId object) {
   owners::paint(address, size, object);
   count_block(size, object);
-}
-
-void ObjectLedger::note_small_block(std::uint64_t address, std::uint64_t size,
-                                    std::uint64_t caller) {
-  if (address == 0 || size - 1 >= wire::largest_small_block) return;
-  auto& [known, object] = callers_[caller % callers_.size()];
-  if (known != caller) object = small_blocks_from(known = caller);
-  if (object == wire::unknown_object) return;
-  owners::paint_small(address, size, object);
-  count_block(size, object);
-}
-
-void ObjectLedger::note_release(std::uint64_t address) {
-  const wire::ObjectId object = owners::of(address);
-  if (object < wire::first_object) return;
-  std::int64_t& live = cell_of(wire::Cell::blocks, object).stride;
-  if (live > 0) --live;
 }
 
 }  // namespace rafter::runtime

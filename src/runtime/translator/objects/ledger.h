@@ -1,6 +1,9 @@
 // One thread's sums for each pair of an access and an object. It needs no lock.
 #pragma once
 
+#include <algorithm>
+
+#include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/objects/owners.h"
 #include "wire/arena.h"
 
@@ -31,8 +34,21 @@ class ObjectLedger {
   void note_write(std::uint32_t access, std::uint64_t address, std::uint64_t size);
 
   void note_block(std::uint64_t address, std::uint64_t size, wire::ObjectId object);
-  void note_small_block(std::uint64_t address, std::uint64_t size, std::uint64_t caller);
-  void note_release(std::uint64_t address);
+  [[gnu::always_inline]] void note_small_block(std::uint64_t address, std::uint64_t size,
+                                               std::uint64_t caller) {
+    if (address == 0 || size - 1 >= wire::largest_small_block) return;
+    auto& [known, object] = callers_[(caller ^ caller >> 7) % callers_.size()];
+    if (known != caller) object = small_blocks_from(known = caller);
+    if (object == wire::unknown_object) return;
+    cursor_.paint(address, size, object);
+    count_block(size, object);
+  }
+  [[gnu::always_inline]] void note_release(std::uint64_t address) {
+    const wire::ObjectId object = cursor_.of(address);
+    if (object < wire::first_object) return;
+    std::int64_t& live = blocks_of(object).stride;
+    if (live > 0) --live;
+  }
 
  private:
   [[gnu::always_inline]] wire::Cell& cell_of(std::uint32_t access, wire::ObjectId object) {
@@ -44,7 +60,18 @@ class ObjectLedger {
     return add_cell(chain, access, object);
   }
   wire::Cell& add_cell(std::uint32_t& chain, std::uint32_t access, wire::ObjectId object);
-  void count_block(std::uint64_t size, wire::ObjectId object);
+  [[gnu::always_inline]] wire::Cell& blocks_of(wire::ObjectId object) {
+    if (last_blocks_ == nullptr || last_blocks_->object != object)
+      last_blocks_ = &cell_of(wire::Cell::blocks, object);
+    return *last_blocks_;
+  }
+  [[gnu::always_inline]] void count_block(std::uint64_t size, wire::ObjectId object) {
+    wire::Cell& blocks = blocks_of(object);
+    ++blocks.touches;
+    blocks.moved[0] += size;
+    blocks.moved[1] = std::max(blocks.moved[1], size);
+    blocks.moved[2] = std::max<std::uint64_t>(blocks.moved[2], ++blocks.stride);
+  }
   void locate(wire::Cell& cell, std::uint64_t address);
 
   wire::CellTable* table_ = nullptr;
@@ -54,8 +81,10 @@ class ObjectLedger {
   std::uint32_t until_note_ = 1;
   std::uint32_t votes_wanted_ = 0;
   std::uint32_t misses_ = 0;
-  std::array<std::pair<std::uint64_t, wire::ObjectId>, 127>
-      callers_{};  // the last few that were seen
+  // The last few callers of allocators, and where the last block was noted.
+  std::array<std::pair<std::uint64_t, wire::ObjectId>, 128> callers_{};
+  wire::Cell* last_blocks_ = nullptr;
+  owners::Cursor cursor_;
 };
 
 }  // namespace rafter::runtime

@@ -42,15 +42,31 @@ inline std::array<Entry, fan> root;
 
 void paint(std::uint64_t begin, std::uint64_t size, wire::ObjectId owner);
 
-// Faster, for a block that is likely to lie within one leaf.
-[[gnu::always_inline]] inline void paint_small(std::uint64_t begin, std::uint64_t size,
-                                               wire::ObjectId owner) {
-  wire::ObjectId earlier = 0;
-  Leaf* leaf = leaf_of(begin, earlier);
-  const std::uint64_t first = begin >> leaf_shift & (fan - 1);
-  const std::uint64_t last = first + ((begin % 16 + size - 1) >> leaf_shift);
-  if (leaf == nullptr || last >= fan) return paint(begin, size, owner);
-  for (std::uint64_t index = first; index <= last; ++index) (*leaf)[index] = owner;
-}
+// Faster, for a run of small blocks that are likely to lie in one leaf. A leaf is never replaced.
+class Cursor {
+ public:
+  [[gnu::always_inline]] wire::ObjectId of(std::uint64_t address) {
+    return reaches(address) ? (*leaf_)[address >> leaf_shift & (fan - 1)] : owners::of(address);
+  }
+  [[gnu::always_inline]] void paint(std::uint64_t begin, std::uint64_t size, wire::ObjectId owner) {
+    const std::uint64_t first = begin >> leaf_shift & (fan - 1);
+    const std::uint64_t last = first + ((begin % 16 + size - 1) >> leaf_shift);
+    if (last >= fan || !reaches(begin)) return owners::paint(begin, size, owner);
+    for (std::uint64_t index = first; index <= last; ++index) (*leaf_)[index] = owner;
+  }
+
+ private:
+  [[gnu::always_inline]] bool reaches(std::uint64_t address) {
+    const std::uint64_t number = address >> (leaf_shift + fan_bits);
+    if (number == number_ && leaf_ != nullptr) return true;
+    wire::ObjectId owner = 0;
+    number_ = number;
+    leaf_ = leaf_of(address, owner);
+    return leaf_ != nullptr;
+  }
+
+  std::uint64_t number_ = 0;
+  Leaf* leaf_ = nullptr;
+};
 
 }  // namespace rafter::runtime::owners

@@ -19,9 +19,10 @@ struct Access {
     masked,   // the entry before is its mask
     lane,     // of a gather or scatter, whose mask comes before lane 0
     // The entries of these are always `sampled_address`.
-    string,      // before it come the count and the address
-    tile,        // before it come the stride and the address
-    loop,        // ends a prologue of streams: accesses that move by a constant each trip
+    string,  // before it come the count and the address
+    tile,    // before it come the stride and the address
+    loop,    // ends a prologue of streams: accesses that move by a constant each trip
+    // The entries of these are the marks below.
     allocation,  // before it come a small heap block's size, its caller and its address
     release,     // before it comes the address that is freed
   };
@@ -43,6 +44,10 @@ struct Access {
 };
 
 inline StableTable<Access> accesses;
+
+// No address looks like these, so the heap's events are told without looking up their Access.
+inline constexpr std::uint64_t allocation_mark = 0x5a17'c3e9'6b2d'0000 + sampled_address;
+inline constexpr std::uint64_t release_mark = allocation_mark + 1;
 
 // The buffer ends where bit 15 of its address clears, and has room for one more run after that.
 inline constexpr std::size_t buffer_bytes = 16384;

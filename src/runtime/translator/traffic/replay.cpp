@@ -117,6 +117,10 @@ class Replay {
 
   [[gnu::always_inline]] void play(std::size_t header, std::size_t at) {
     if (at >= next_turn_) advance_streams(at);
+    if (entries_[at] - allocation_mark <= release_mark - allocation_mark && objects_ != nullptr) {
+      if (entries_[at] == release_mark) return objects_->note_release(entries_[at - 1]);
+      return objects_->note_small_block(entries_[at - 1], entries_[at - 3], entries_[at - 2]);
+    }
     // An address of the program's can look like a header.
     const std::uint64_t first = ~entries_[header];
     if (first >= accesses.size()) return;
@@ -131,9 +135,6 @@ class Replay {
       if (noted_ != nullptr) vote_on_stride(access, header, at, trips != 0 ? run->period : 0);
       return;
     }
-    if (access.kind == Kind::allocation)
-      return objects_->note_small_block(entries_[at - 1], entries_[at - 3], entries_[at - 2]);
-    if (access.kind == Kind::release) return objects_->note_release(entries_[at - 1]);
     if (access.kind == Kind::loop) return begin_streams(run, header);
     if (access.kind != Kind::operand) play_special(access, &entries_[at]);
   }
