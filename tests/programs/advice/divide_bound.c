@@ -6,8 +6,7 @@ KERNEL void kernel(double* restrict y, const double* restrict x, double scale, l
 }
 
 int main(void) {
-  double* x = filled(1024, 0.5);
-  double* y = filled(1024, 0);
-  for (int round = 0; round < 1000000; ++round) kernel(y, x, 3, 1024);
-  return finish(y[7]);
+  struct Pair* pair = filled_pair(0.5);
+  for (int round = 0; round < 1000000; ++round) kernel(pair->y, pair->x, 3, SHORT);
+  return finish(pair->y[7]);
 }

@@ -13,4 +13,16 @@ static inline double* filled(long count, double value) {
   return block;
 }
 
+// Input and output of a loop in L1, half a page apart. Were a store and the next trip's load at one
+// offset in their pages, some runs would take them for one address, and be three times as slow.
+enum { SHORT = 1024 };
+struct Pair {
+  _Alignas(64) double x[SHORT + 256];
+  double y[SHORT];
+};
+
+static inline struct Pair* filled_pair(double value) {
+  return (struct Pair*)filled(sizeof(struct Pair) / sizeof(double), value);
+}
+
 static inline int finish(double result) { return printf("%g\n", result) < 0; }

@@ -15,8 +15,7 @@ KERNEL void kernel(double* restrict y, const double* restrict x, long n) {
 }
 
 int main(void) {
-  double* x = filled(1024, 0.5);
-  double* y = filled(1024, 0);
-  for (int round = 0; round < ROUNDS; ++round) kernel(y, x, 1024);
-  return finish(y[7]);
+  struct Pair* pair = filled_pair(0.5);
+  for (int round = 0; round < ROUNDS; ++round) kernel(pair->y, pair->x, SHORT);
+  return finish(pair->y[7]);
 }
