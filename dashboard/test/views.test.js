@@ -60,7 +60,7 @@ test("a selection holds in every view, and the back button undoes it", () =>
     assert.match(await card(page, "Assembly").innerText(), /addpd/);
     await tab(page, "Data");
     await page.getByLabel("Measure").selectOption("L1");
-    assert.equal(await page.locator('[data-cell="0,0"]').textContent(), "6.4 GB");
+    assert.equal(await page.locator('[data-cell="0,0"]').textContent(), "19 GB");
     await tab(page, "Kernels");
     assert.match(await page.locator("tr.chosen").innerText(), /stream.*loop.*sampled, counted, simulated/s);
     await page.getByLabel("Search").fill("compute");

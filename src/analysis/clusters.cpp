@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <random>
 #include <span>
@@ -12,6 +13,7 @@ namespace rafter::analysis {
 namespace {
 
 using Vector = std::vector<double>;
+using Labels = std::vector<std::size_t>;
 
 constexpr std::size_t most_clusters = 14;
 constexpr double least_distance = 0.7;
@@ -27,6 +29,38 @@ double squared_distance(std::span<const double> one, std::span<const double> oth
   return sum;
 }
 
+Vector weights_of(const std::vector<Specimen>& specimens, const Labels& labels, std::size_t count) {
+  Vector weights(count);
+  for (std::size_t at = 0; at < labels.size(); ++at) weights[labels[at]] += specimens[at].weight;
+  return weights;
+}
+
+// For each label, whether a good part of it lies outside each lane's longest visit to it. A stray
+// window or two does not end a visit.
+std::vector<bool> which_recur(const std::vector<Specimen>& specimens, const Labels& labels,
+                              const Vector& weights) {
+  struct Visits {
+    double left_at = 0;
+    double latest = 0;
+    double longest = 0;
+  };
+  const double whole = std::accumulate(weights.begin(), weights.end(), 0.0);
+  std::map<std::pair<int, std::size_t>, Visits> by_lane;
+  double now = 0;
+  for (std::size_t at = 0; at < labels.size(); ++at) {
+    Visits& visits = by_lane[{specimens[at].lane, labels[at]}];
+    if (now - visits.left_at > std::min(0.02 * whole, 0.2 * weights[labels[at]])) visits.latest = 0;
+    visits.longest = std::max(visits.longest, visits.latest += specimens[at].weight);
+    visits.left_at = now += specimens[at].weight;
+  }
+  Vector longest(weights.size());
+  for (const auto& [key, visits] : by_lane) longest[key.second] += visits.longest;
+  std::vector<bool> recur(weights.size());
+  for (std::size_t label = 0; label < recur.size(); ++label)
+    recur[label] = longest[label] < 0.7 * weights[label];
+  return recur;
+}
+
 // Lloyd's k-means from k-means++ seeds, after which clusters that do not hold up go one by one.
 class Clustering {
  public:
@@ -39,7 +73,7 @@ class Clustering {
     }
   }
 
-  std::vector<std::size_t> run() {
+  Labels run() {
     if (whole_ <= 0) return labels_;
     seed();
     for (settle(); const auto doomed = weakest(); settle())
@@ -118,35 +152,10 @@ class Clustering {
     return false;
   }
 
-  // Whether a good part of a cluster lies outside each lane's longest visit to it. A stray window
-  // or two does not end a visit.
-  std::vector<bool> which_recur() const {
-    struct Visits {
-      double left_at = 0;
-      double latest = 0;
-      double longest = 0;
-    };
-    std::map<std::pair<int, std::size_t>, Visits> by_lane;
-    double now = 0;
-    for (std::size_t at = 0; at < labels_.size(); ++at) {
-      Visits& visits = by_lane[{specimens_[at].lane, labels_[at]}];
-      if (now - visits.left_at > std::min(0.02 * whole_, 0.2 * weights_[labels_[at]]))
-        visits.latest = 0;
-      visits.longest = std::max(visits.longest, visits.latest += specimens_[at].weight);
-      visits.left_at = now += specimens_[at].weight;
-    }
-    Vector longest(centres_.size());
-    for (const auto& [key, visits] : by_lane) longest[key.second] += visits.longest;
-    std::vector<bool> recur(centres_.size());
-    for (std::size_t label = 0; label < recur.size(); ++label)
-      recur[label] = longest[label] < 0.7 * weights_[label];
-    return recur;
-  }
-
   // Sizes are judged last, when the parts of each cluster have come together.
   std::optional<std::size_t> weakest() const {
     if (centres_.size() == 1) return std::nullopt;
-    const std::vector<bool> recur = which_recur();
+    const std::vector<bool> recur = which_recur(specimens_, labels_, weights_);
     const double least_single =
         std::ranges::count(recur, true) > 1 ? least_weight_beside_recurring : least_single_weight;
     std::optional<std::pair<double, std::size_t>> found;
@@ -164,13 +173,42 @@ class Clustering {
   double whole_ = 0;
   std::vector<Vector> centres_;
   Vector weights_;
-  std::vector<std::size_t> labels_;
+  Labels labels_;
 };
+
+// What happens once and is too small for a cluster, such as setting up, is about as far from one
+// recurring cluster as from another. It joins what precedes it, or at a lane's start what follows.
+void absorb_one_offs(const std::vector<Specimen>& specimens, Labels& labels) {
+  Labels largest;
+  for (const Specimen& specimen : specimens)
+    largest.push_back(std::ranges::max_element(specimen.shares) - specimen.shares.begin());
+  const Vector by_share = weights_of(specimens, largest, specimens.front().shares.size());
+  const double whole = std::accumulate(by_share.begin(), by_share.end(), 0.0);
+  const std::vector<bool> share_recurs = which_recur(specimens, largest, by_share);
+  const std::vector<bool> cluster_recurs =
+      which_recur(specimens, labels, weights_of(specimens, labels, most_clusters));
+  const auto is_one_off = [&](std::size_t at) {
+    return cluster_recurs[labels[at]] && !share_recurs[largest[at]] &&
+           by_share[largest[at]] < least_weight_beside_recurring * whole;
+  };
+  std::map<int, std::size_t> latest;
+  for (std::size_t at = 0; at < labels.size(); ++at) {
+    if (!is_one_off(at)) latest.try_emplace(specimens[at].lane, labels[at]);
+  }
+  for (std::size_t at = 0; at < labels.size(); ++at) {
+    const auto of_lane = latest.find(specimens[at].lane);
+    if (of_lane == latest.end()) continue;
+    if (!is_one_off(at)) of_lane->second = labels[at];
+    labels[at] = of_lane->second;
+  }
+}
 
 }  // namespace
 
 std::vector<std::size_t> find_clusters(const std::vector<Specimen>& specimens) {
-  return Clustering(specimens).run();
+  Labels labels = Clustering(specimens).run();
+  if (!specimens.empty()) absorb_one_offs(specimens, labels);
+  return labels;
 }
 
 }  // namespace rafter::analysis

@@ -39,6 +39,25 @@ TEST(Clusters, AreAsManyAsTheKernelsThatTakeTurns) {
   }
 }
 
+TEST(Clusters, TakeInASetUpThatLeadsIntoThem) {
+  for (const int nearer : {0, 1}) {
+    std::vector<Specimen> all;
+    const auto run = [&](int lane, int kernel, double trait, int length) {
+      Specimen specimen{std::vector<double>(3), {trait}, 1, lane};
+      specimen.shares[kernel] = 1;
+      all.insert(all.end(), length, specimen);
+    };
+    for (const int lane : {0, 1}) {
+      for (int part = 0; part < 3; ++part) run(lane, 2, (nearer + part) % 2, 4);
+      for (int turn = 0; turn < 8; ++turn) run(lane, turn % 2, turn % 2, 10);
+    }
+    const std::vector<std::size_t> labels = analysis::find_clusters(all);
+    EXPECT_EQ(std::set(labels.begin(), labels.end()).size(), 2);
+    for (const int at : {0, 5, 11, 92}) EXPECT_EQ(labels[at], labels[12]) << nearer << ' ' << at;
+    EXPECT_NE(labels[22], labels[12]) << nearer;
+  }
+}
+
 TEST(LoadLatency, WeighsEachLevelAndRemoteNodes) {
   Device device{.latencies = {{Level::l1, 1}, {Level::l2, 4}, {Level::l3, 20}, {Level::dram, 100}}};
   const Work work{.loads = 100, .l1_misses = 50, .l2_misses = 20, .l3_misses = 10};

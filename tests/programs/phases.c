@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { count = 8 << 20, sweeps = 12, steps = 60000000 };
+enum { count = 8 << 20, sweeps = 36, steps = 60000000 };
 
 __attribute__((noipa)) void stream(double* restrict a, const double* restrict b) {
 #pragma omp parallel for num_threads(2)
