@@ -27,11 +27,25 @@ template <class Number>
 
 }  // namespace mesh
 
+inline void spread(double* corners, double value) {
+  for (int corner = 0; corner < 4; ++corner) corners[corner] = value;
+}
+
+// The test that ends this loop takes the line of the unrolled loop that comes last in it.
+[[gnu::noipa]] void cells(double* values, long count) {
+#pragma omp parallel for num_threads(2)
+  for (long cell = 0; cell < count; ++cell) {  // ends in a call
+    double* corners = values + 4 * cell;
+    spread(corners, mesh::weight(corners[0] - corners[1]) / mesh::weight(corners[2] + corners[3]));
+  }
+}
+
 int main() {
   std::vector<double> values(1'000'000);
   for (int step = 0; step < 30; ++step) {
     mesh::smooth(values.data(), 999'999);
     mesh::rows(values.data(), 1000);
   }
+  cells(values.data(), 250'000);
   std::printf("%f\n", values[5]);
 }

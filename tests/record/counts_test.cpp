@@ -199,6 +199,7 @@ TEST(Attribution, GivesEachSourceLoopOneRowAtItsLine) {
   EXPECT_EQ(loops[line_marked("parallel")]["threads"], 2);
   EXPECT_EQ(loops[line_marked("nested")]["calls"], 30 * 1000);
   EXPECT_EQ(loops[line_marked("nested")]["parent"], loops[line_marked("parallel")]["id"]);
+  EXPECT_EQ(recording.kernel("cells", "loop")["line"], line_marked("ends in a call"));
   EXPECT_FALSE(recording.kernels("mesh::weight", "inlined").empty());
 }
 

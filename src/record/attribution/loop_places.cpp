@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <iterator>
 #include <sstream>
 #include <tuple>
 
@@ -61,30 +62,48 @@ std::vector<const Place*> work_in(const FunctionBody& body, int loop) {
   return work;
 }
 
-// A compiler gives the test of an OpenMP loop whatever line came last, and a test that shares an
-// outer loop's counter that loop's line. The source then tells which statement it is.
+bool follows(const Place& frames, const Place& place) {
+  if (!is_in(frames, place)) return false;
+  const Frame& frame = frames[place.size() - 1];
+  return frame.line == 0 || frame.file != place.back().file || frame.line >= place.back().line;
+}
+
+// A compiler gives the test of an OpenMP loop whatever line came last, which may be that of an
+// unrolled loop within it, and a test that shares an outer loop's counter that loop's line. The
+// source then tells which statement it is.
 void correct(const FunctionBody& body, int loop, const Place& outer_exit, SourceFiles& sources,
              std::vector<Place>& places) {
   Place place = places[loop];
   const std::vector<const Place*> work = work_in(body, loop);
+  std::vector<const Place*> inner;
+  for (std::size_t other = loop + 1; other < places.size(); ++other) {
+    if (body.graph.loops[other].parent == loop) inner.push_back(&places[other]);
+  }
   const bool is_outers = !outer_exit.empty() && outer_exit.back().line == place.back().line;
-  if (!is_outers && opens_loop(sources.line(place.back().file, place.back().line))) return;
+  const auto is_below = [&](const Place* frames) { return follows(*frames, place); };
+  if (!is_outers && 4 * std::ranges::count_if(work, is_below) >= 3 * std::ssize(work) &&
+      std::ranges::all_of(inner, is_below) &&
+      opens_loop(sources.line(place.back().file, place.back().line)))
+    return;
   const auto holds_most = [&](const Place* frames) { return is_in(*frames, place); };
   while (place.size() > 1 && 10 * std::ranges::count_if(work, holds_most) < 9 * std::ssize(work))
     place.pop_back();
 
   Frame& statement = place.back();
-  int first = INT_MAX;
-  const auto consider = [&](const Place& frames, int above) {
-    if (!is_in(frames, place)) return;
-    const Frame& frame = frames[place.size() - 1];
-    if (frame.file == statement.file && frame.line > statement.declared_line)
-      first = std::min(first, frame.line - above);
+  const auto line_of = [&](const Place* frames) {
+    if (!is_in(*frames, place)) return INT_MAX;
+    const Frame& frame = (*frames)[place.size() - 1];
+    return frame.file == statement.file && frame.line > statement.declared_line ? frame.line
+                                                                                : INT_MAX;
   };
-  for (const Place* frames : work) consider(*frames, 0);
-  for (std::size_t inner = loop + 1; inner < places.size(); ++inner) {
-    if (body.graph.loops[inner].parent == loop && places[inner].size() == place.size())
-      consider(places[inner], 1);
+  std::vector<int> lines;
+  std::ranges::transform(work, std::back_inserter(lines), line_of);
+  std::ranges::sort(lines);
+  // In a long nest, a few instructions carry the line of an earlier loop that had the same term.
+  int first = lines.empty() ? INT_MAX : lines[inner.empty() ? 0 : lines.size() / 50];
+  for (const Place* frames : inner) {
+    if (frames->size() == place.size() && line_of(frames) != INT_MAX)
+      first = std::min(first, line_of(frames) - 1);
   }
   for (int line = first;
        first != INT_MAX && line >= std::max(first - farthest_statement, statement.declared_line);
