@@ -53,7 +53,14 @@ double concurrency(const Work& work) {
 
 std::optional<double> time_error(const Work& work) {
   if (work.samples.value_or(0) <= 0) return std::nullopt;
-  return 1 / std::sqrt(*work.samples);
+  return std::hypot(1 / std::sqrt(*work.samples),
+                    per_second(work.doubtful_seconds, work).value_or(0));
+}
+
+std::optional<double> bytes_error(const Work& work, Level level) {
+  const auto estimate = work.estimates.find(level);
+  if (estimate == work.estimates.end() || !work.bytes.contains(level)) return std::nullopt;
+  return estimate->second.error / std::max({estimate->second.bytes, estimate->second.error, 1.0});
 }
 
 }  // namespace rafter::analysis

@@ -27,8 +27,10 @@ std::optional<double> vectorised_share(const Work& work);
 // How many threads worked at once, on average.
 double concurrency(const Work& work);
 
-// The standard error of the seconds, as a fraction of them.
+// The standard error of the seconds, with what counting may have changed, as a fraction of them.
 std::optional<double> time_error(const Work& work);
+// The error of bytes that were estimated from bursts, as a fraction of them and at most 1.
+std::optional<double> bytes_error(const Work& work, Level level);
 
 // The work of each node of a tree (kernels or callers) with that of all nodes under it that are on
 // its device.

@@ -41,6 +41,7 @@ struct Cache {
   std::uint64_t size_bytes = 0;  // of one instance, as far as a program can use it
   int ways = 0;
   int line_bytes = 64;
+  bool victim = false;  // it holds only what the level before it has evicted
   bool operator==(const Cache&) const = default;
 };
 

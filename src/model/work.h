@@ -45,6 +45,13 @@ struct Methods {
   bool operator==(const Methods&) const = default;
 };
 
+// What bursts of tracing say of the bytes at one level, whether or not that settles them.
+struct Estimate {
+  double bytes = 0;
+  double error = 0;
+  bool operator==(const Estimate&) const = default;
+};
+
 struct Work {
   std::optional<double> seconds;          // share of wall time, system time included
   std::optional<double> thread_seconds;   // summed over threads, system time included
@@ -52,7 +59,8 @@ struct Work {
   std::optional<double> waiting_seconds;  // spinning, summed over threads; not in `seconds`
   std::optional<double> blocked_seconds;  // asleep or in I/O; not in `seconds`
   std::optional<double> page_faults;
-  std::optional<double> samples;  // how many samples the times rest on
+  std::optional<double> samples;           // how many samples the times rest on
+  std::optional<double> doubtful_seconds;  // by which counting may have changed `seconds`
   std::optional<double> instructions;
   std::optional<double> indirect_bytes;  // at L2, by loads whose addresses were themselves loaded
   std::optional<double> busiest_instructions;  // of the thread that ran most of each
@@ -71,6 +79,7 @@ struct Work {
   // An absent precision is zero if `has_all_precisions`, and otherwise unknown.
   std::optional<std::map<Precision, double>> flops;
   std::map<Level, double> bytes;              // an absent level is unknown
+  std::map<Level, Estimate> estimates;        // where there is one, `bytes` follows from it
   std::map<InstructionClass, ClassWork> mix;  // empty when unknown
   Methods method;
   bool operator==(const Work&) const = default;
@@ -87,6 +96,10 @@ void add_known(std::optional<Number>& sum,
                const std::type_identity_t<std::optional<Number>>& part) {
   if (part) sum = sum.value_or(0) + *part;
 }
+
+// Makes each estimated level known if its error is small, beside either its bytes or those of L1,
+// and otherwise unknown.
+void settle_bytes(Work& work);
 
 // Adds every figure that `part` knows to `sum`, which takes its methods where it has none.
 Work& operator+=(Work& sum, const Work& part);

@@ -108,7 +108,7 @@ class Recorder {
 
   // The only run: of the count pass, or of the traffic pass.
   void count_once(bool traffic) {
-    settings_.traffic = traffic;
+    settings_.tracing = traffic ? wire::Tracing::always : wire::Tracing::never;
     settings_.objects = traffic && options_.objects;
     settings_.stacks = !traffic;
     settings_.interval_ns = traffic ? 0 : interval_ns();
@@ -152,7 +152,7 @@ class Recorder {
     show_progress(fmt::format("rafter: {} pass, with the program's output hidden", name));
     const Descriptor input = input_.begin_pass();
     HiddenOutput output;
-    settings_.traffic = traffic;
+    settings_.tracing = traffic ? wire::Tracing::always : wire::Tracing::never;
     settings_.objects = traffic && options_.objects;
     settings_.stacks = timed;
     settings_.interval_ns = options_.timeline && !traffic && !timed ? interval_ns() : 0;

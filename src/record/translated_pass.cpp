@@ -137,10 +137,11 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
   if (!timed) sampler.leave_time_out();
   WindowLedger windows(session.catalog, 1e-9 * static_cast<double>(settings.interval_ns), traffic);
   if (settings.interval_ns != 0) sampler.feed(windows);
-  Harvest harvest(
-      arena, session.regions, session.ranks, sampler.regions(),
-      settings.traffic ? std::vector{Level::l2, Level::l3, Level::dram} : std::vector<Level>(),
-      settings.interval_ns != 0 ? &windows : nullptr);
+  Harvest harvest(arena, session.regions, session.ranks, sampler.regions(),
+                  settings.tracing == wire::Tracing::always
+                      ? std::vector{Level::l2, Level::l3, Level::dram}
+                      : std::vector<Level>(),
+                  settings.interval_ns != 0 ? &windows : nullptr);
   Stretch stretch(session, harvest, ledger);
   TranslatedPass pass{process.run([&] {
     stretch.follow();

@@ -184,6 +184,9 @@ class Reader {
     each<std::pair<Level, double>>(tables::work_bytes, [&](std::int64_t id, auto entry) {
       referred(works_, id).bytes.insert(entry);
     });
+    each<std::pair<Level, Estimate>>(tables::work_estimate, [&](std::int64_t id, auto entry) {
+      referred(works_, id).estimates.insert(entry);
+    });
     each<std::pair<Level, Method>>(tables::bytes_method, [&](std::int64_t id, auto entry) {
       referred(works_, id).method.bytes.insert(entry);
     });

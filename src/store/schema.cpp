@@ -206,6 +206,13 @@ CREATE TABLE rank_spread (
   slowest_rank INTEGER, min_flops REAL, mean_flops REAL, max_flops REAL);
 CREATE VIEW ranks AS SELECT * FROM rank_sum;
 CREATE VIEW kernel_ranks AS SELECT * FROM rank_spread;
+)sql",
+                           R"sql(
+ALTER TABLE work ADD doubtful_seconds REAL;
+ALTER TABLE cache ADD victim INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE work_estimate ( -- from bursts; work_bytes has the level only if the error is small
+  work INTEGER NOT NULL REFERENCES work, level TEXT NOT NULL, bytes REAL NOT NULL,
+  error REAL NOT NULL);
 )sql"};
 
 }  // namespace

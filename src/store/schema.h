@@ -48,9 +48,9 @@ inline constexpr Table device{
       return std::tie(d.name, d.kind, d.allowed_cpus, d.units, d.clock_hz, d.launch_seconds,
                       d.issue_width, d.saturation_bytes, d.copies, d.crowding);
     }};
-inline constexpr Table cache{"cache", "device", "level, size_bytes, ways, line_bytes", [](auto& c) {
-                               return std::tie(c.level, c.size_bytes, c.ways, c.line_bytes);
-                             }};
+inline constexpr Table cache{
+    "cache", "device", "level, size_bytes, ways, line_bytes, victim",
+    [](auto& c) { return std::tie(c.level, c.size_bytes, c.ways, c.line_bytes, c.victim); }};
 inline constexpr Table roof{
     "roof", "device",
     "name, kind, precision, level, operation, bits, threads, value, origin, specified",
@@ -66,19 +66,22 @@ inline constexpr Table work{
     "seconds, thread_seconds, system_seconds, waiting_seconds, blocked_seconds, page_faults, "
     "samples, instructions, indirect_bytes, seconds_method, flops_method, cycles, "
     "lane_instructions, joules, only_rates, busiest_instructions, loads, l1_misses, "
-    "l2_misses, l3_misses, sampled_loads, sampled_load_cycles",
+    "l2_misses, l3_misses, sampled_loads, sampled_load_cycles, doubtful_seconds",
     [](auto& w) {
       return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
                       w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes,
                       w.method.seconds, w.method.flops, w.cycles, w.lane_instructions, w.joules,
                       w.only_rates, w.busiest_instructions, w.loads, w.l1_misses, w.l2_misses,
-                      w.l3_misses, w.sampled_loads, w.sampled_load_cycles);
+                      w.l3_misses, w.sampled_loads, w.sampled_load_cycles, w.doubtful_seconds);
     }};
 inline constexpr auto key_and_value = [](auto& entry) {
   return std::tie(entry.first, entry.second);
 };
 inline constexpr Table work_flops{"work_flops", "work", "precision, flops", key_and_value};
 inline constexpr Table work_bytes{"work_bytes", "work", "level, bytes", key_and_value};
+inline constexpr Table work_estimate{
+    "work_estimate", "work", "level, bytes, error",
+    [](auto& entry) { return std::tie(entry.first, entry.second.bytes, entry.second.error); }};
 inline constexpr Table bytes_method{"work_bytes_method", "work", "level, method", key_and_value};
 inline constexpr Table work_mix{
     "work_mix", "work", "operation, precision, bits, instructions, amount", [](auto& entry) {

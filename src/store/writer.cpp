@@ -64,6 +64,7 @@ class Writer {
     add(tables::work, work, id, work.flops.has_value());
     if (work.flops) add_all(tables::work_flops, *work.flops, id);
     add_all(tables::work_bytes, work.bytes, id);
+    add_all(tables::work_estimate, work.estimates, id);
     add_all(tables::bytes_method, work.method.bytes, id);
     add_all(tables::work_mix, work.mix, id);
     return id;

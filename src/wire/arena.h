@@ -35,8 +35,12 @@ struct CacheShape {
   std::uint32_t ways = 0;
 };
 
+// When accesses are traced. Unless that is always, time is sampled.
+enum class Tracing : std::uint8_t { never, in_bursts, always };
+
 struct Settings {
-  bool traffic = false;           // otherwise time is sampled
+  Tracing tracing = Tracing::never;
+  bool short_bursts = false;      // for tests: change between counting and tracing very often
   bool all_sets = false;          // simulate every cache set
   bool no_linking = false;        // for tests: return to the runtime after every trace
   bool far_cache = false;         // for tests: translated code cannot reach the program's data
@@ -81,6 +85,8 @@ struct Bank {
   alignas(64) std::array<std::byte, 4096 - 64> scratch;
   std::array<std::uint64_t, most_counters> counters;
   CellTable cells;
+
+  std::uint64_t count(CounterId id) const { return id < most_counters ? counters[id] : 0; }
 };
 
 struct LogPosition {

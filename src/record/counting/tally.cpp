@@ -92,9 +92,7 @@ Tally::KnownBlock& Tally::known(const LoggedBlock& block) {
 }
 
 void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
-  const auto count = [&](wire::CounterId id) -> std::uint64_t {
-    return id < bank.counters.size() ? bank.counters[id] * sign : 0;
-  };
+  const auto count = [&](wire::CounterId id) -> std::uint64_t { return bank.count(id) * sign; };
   const bool is_shortfall = block.entry.kind == wire::EntryKind::shortfall;
   const std::uint64_t executions =
       is_shortfall ? -count(block.entry.counter) : count(block.entry.counter);

@@ -75,7 +75,8 @@ Json device_object(const Device& device) {
                             return {{"level", value(cache.level)},
                                     {"size", cache.size_bytes},
                                     {"ways", cache.ways},
-                                    {"line_size", cache.line_bytes}};
+                                    {"line_size", cache.line_bytes},
+                                    {"victim", cache.victim}};
                           })},
           {"roofs", roofs},
           {"access_roofs", access_roofs},

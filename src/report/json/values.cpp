@@ -30,6 +30,9 @@ void add_counts(Json& object, const Work& work) {
   }
   for (const auto& [level, moved] : work.bytes)
     bytes[name_of(level)] = work.only_rates ? Json() : value(moved);
+  Json& errors = object["bytes_error"];
+  for (const Level level : {Level::l2, Level::l3, Level::dram})
+    errors[name_of(level)] = value(analysis::bytes_error(work, level));
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts) {
 void give_first_bank(Thread& thread) {
   thread.bank = add_bank(thread, 0);
   thread.sampled_counts.clear();
-  if (arena::settings().traffic) thread.slot(GS_BUFFER) = thread.simulator.start();
+  if (arena::settings().tracing == wire::Tracing::always)
+    thread.slot(GS_BUFFER) = thread.simulator.start();
 }
 
 Thread* make_thread() {
@@ -108,7 +109,7 @@ void adopt(Thread& thread) {
 }
 
 void drain(Thread& thread) {
-  if (!arena::settings().traffic) return;
+  if (arena::settings().tracing != wire::Tracing::always) return;
   thread.slot(GS_BUFFER) = thread.simulator.drain(thread.slot(GS_BUFFER), *thread.bank);
 }
 

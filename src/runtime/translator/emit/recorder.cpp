@@ -62,7 +62,7 @@ std::size_t Recorder::Item::entries() const {
 }
 
 Recorder::Recorder(Output& out) : out_(out) {
-  if (!arena::settings().traffic) return;
+  if (arena::settings().tracing != wire::Tracing::always) return;
   std::size_t first_open = 0;
   for (const Step& step : out.block->steps) {
     if (arena::settings().objects) collect_heap_event(step);
@@ -208,7 +208,7 @@ void Recorder::take_streams() {
 }
 
 bool Recorder::open_loop(isa::RegisterSet& taken) {
-  if (!arena::settings().traffic) return true;
+  if (arena::settings().tracing != wire::Tracing::always) return true;
   const auto entries = [this] {
     return std::transform_reduce(items_.begin(), items_.end(), std::size_t{0}, std::plus(),
                                  std::mem_fn(&Item::entries));

@@ -73,10 +73,11 @@ bool emit_loop(Output& out, Recorder& recorder) {
   }
   // A short loop runs fastest within one line of code.
   const std::size_t size = text_of(block).size() + 4;
-  if (code.here() % 64 + size > 64) code.align(size <= 64 && !arena::settings().traffic ? 64 : 16);
+  if (code.here() % 64 + size > 64)
+    code.align(size <= 64 && arena::settings().tracing != wire::Tracing::always ? 64 : 16);
   const std::uint64_t top = code.here();
   // A tick here must find the count's register too.
-  if (count != no_register && !arena::settings().traffic)
+  if (count != no_register && arena::settings().tracing != wire::Tracing::always)
     out.add_site(block.steps.front().address, Site::Kind::faults_only);
   recorder.begin_trip(start);
   if (count != no_register) code.lea(count, at(count, 1));

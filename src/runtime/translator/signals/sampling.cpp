@@ -41,7 +41,7 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
     }
     counts_are_stored = place.site->borrowed.counter == no_register ||
                         (place.exact && place.site->borrowed.counter != place.site->borrowed.far);
-    if (!arena::settings().traffic) {
+    if (arena::settings().tracing != wire::Tracing::always) {
       const std::uint64_t count = thread.bank->counters[place.site->block];
       work = count -
              std::min(count,
@@ -57,9 +57,10 @@ void sample_time(Thread& thread, const mcontext_t& interrupted) {
   }
   using Kind = wire::MessageKind;
   send(thread,
-       !arena::settings().traffic && arena::settings().stacks ? Kind::time_sample
-       : thread.simulating                                    ? Kind::simulating
-                                                              : Kind::running,
+       arena::settings().tracing != wire::Tracing::always && arena::settings().stacks
+           ? Kind::time_sample
+       : thread.simulating ? Kind::simulating
+                           : Kind::running,
        context, work);
   // In a system call, the runtime itself may be about to end the window.
   if (counts_are_stored && thread.working_for == 0) end_window_if_due(thread);
