@@ -13,7 +13,9 @@ inline constexpr int most_ways = 16;
 struct alignas(16) Set {
   std::array<std::uint32_t, most_ways> tags;
   std::uint64_t order;  // four bits a way, most recently used first; kept relative to 0, 1, 2, ...
-  std::uint32_t dirty;  // one bit a way
+  std::uint16_t dirty;  // one bit a way
+  std::uint16_t stale;  // likewise: not yet used in this epoch, so that its content is a guess
+  std::uint16_t epoch;
 };
 
 }  // namespace rafter::cachesim

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "wire/bursts.h"
 #include "wire/executable.h"
 #include "wire/objects.h"
 #include "wire/regions.h"
@@ -16,7 +17,7 @@ namespace rafter::wire {
 
 using Offset = std::uint64_t;  // 0 is "none"
 
-// Why a process could not be followed. The first is kept.
+// Why a process went on natively. The first is kept.
 enum class Refusal : std::uint32_t {
   none,
   uses_gs,
@@ -27,7 +28,8 @@ enum class Refusal : std::uint32_t {
   too_much_code,
   cannot_load,
   old_processor,
-  child_not_followed,  // it ran natively, and the counts of the others hold
+  starts_cuda,
+  child_not_followed,  // it ran natively from its start, unsampled
 };
 
 struct CacheShape {
@@ -44,12 +46,15 @@ struct Settings {
   bool all_sets = false;          // simulate every cache set
   bool no_linking = false;        // for tests: return to the runtime after every trace
   bool far_cache = false;         // for tests: translated code cannot reach the program's data
-  bool objects = false;           // in the traffic pass, follow what the data is
+  bool objects = false;           // follow what the data is; it needs tracing
   bool stacks = true;             // in the count pass, a tick sends the stack
   std::uint64_t interval_ns = 0;  // between a thread's reports of its counters; 0 for none
   bool has_nodes = false;         // the machine has more than one NUMA node
   std::array<std::uint16_t, 4096> node_of_cpu{};
   std::array<CacheShape, 3> caches;
+  CacheShape directory;           // of a victim L3; see cachesim/hierarchy.h
+  std::uint16_t last_levels = 1;  // one for each socket or complex
+  std::array<std::uint16_t, 4096> last_level_of_cpu{};
   std::array<char, 256> function{};  // that --region names
   Path loader{};
   std::array<char, 64> arena_path{};
@@ -59,7 +64,7 @@ struct ArenaHead {
   Settings settings;
   std::uint64_t size;  // of the file
   Offset mailbox;
-  Offset shared_cache;  // the ways of the last level
+  Offset shared_cache;  // for each last level, its sets and then its directory's
   Offset head_end;
   std::atomic<Offset> next_free;
   std::atomic<Offset> new_processes;  // a list that the host takes whole
@@ -68,7 +73,9 @@ struct ArenaHead {
   std::atomic<std::int64_t> exact_accesses_left;  // every set is simulated until they are spent
   std::atomic<bool> reads_clock;                  // a hint that the program may time itself
   std::atomic<Refusal> refusal;
-  std::array<char, 256> refused_at;  // a program or module
+  std::array<char, 256> refused_at;     // a program or module
+  std::atomic<bool> has_ended_program;  // for want of the memory to let it go on
+  alignas(64) Schedule schedule;
 };
 
 // Counters are numbered per process. A forked child goes on from its parent's numbers and log.
@@ -83,10 +90,15 @@ struct Bank {
   std::uint32_t thread;  // numbered per process
   Whereabouts region;
   alignas(64) std::array<std::byte, 4096 - 64> scratch;
+  // Where translated code watches a counter, it runs up to zero, and `advances` has the rest.
   std::array<std::uint64_t, most_counters> counters;
+  std::array<std::uint64_t, most_counters> advances;
   CellTable cells;
+  EvidenceTable evidence;
 
-  std::uint64_t count(CounterId id) const { return id < most_counters ? counters[id] : 0; }
+  std::uint64_t count(CounterId id) const {
+    return id < most_counters ? counters[id] + advances[id] : 0;
+  }
 };
 
 struct LogPosition {
@@ -107,6 +119,7 @@ struct ProcessRecord {
   std::int32_t role;      // as in ranks.h
   std::atomic<std::int32_t> id;
   std::atomic<bool> leaving;  // it is about to exit, or to run another program
+  std::atomic<bool> is_past;  // it holds what a process counted before it began a new record
   std::atomic<Offset> log;    // its newest chunk
   std::atomic<Offset> banks;
 };
@@ -123,6 +136,7 @@ enum class EntryKind : std::uint8_t {
 // Followed by its notes and its text, and padded to 8 bytes.
 struct LogEntry {
   EntryKind kind;
+  bool is_traced;  // the block's accesses are
   std::uint16_t notes;
   std::uint16_t text_size;
   std::uint32_t module;
@@ -136,7 +150,7 @@ struct LogEntry {
 struct Note {
   enum class Kind : std::uint16_t {
     units,            // the instruction's isa::Unit
-    traffic,          // three counters: lines moved at L2, L3 and DRAM
+    traffic,          // the counters of one access; see wire/bursts.h
     written_traffic,  // likewise, of an access that writes, so that half of them are write-backs
     joins,            // its access is recorded as part of the one with this counter
   };

@@ -16,6 +16,7 @@ enum class MessageKind : std::uint32_t {
   mappings,     // `data` is whole lines of /proc/self/maps
   time_sample,  // `data` is the stack, then the Python frames
   work_sample,  // likewise; taken after a fixed amount of work, not of time
+  own_time,     // a tick that found the thread in the runtime, or looking for a translation
   running,      // a tick of the traffic pass, with only the program counter
   simulating,   // likewise, while the accesses made there were simulated
   thread_end,   // the thread's last clock readings
@@ -45,9 +46,13 @@ struct MessageHeader {
   std::uint64_t cpu_ns;
   std::uint64_t system_ns;
   std::uint64_t page_faults;
-  std::uint64_t overhead_ns;  // the part of `cpu_ns` that went into translating
-  std::uint64_t family;       // equal for threads that start in the same function
-  std::uint64_t work;         // that the sample stands for, in any unit that is fixed per function
+  std::uint64_t overhead_ns;  // the part of `cpu_ns` that went into translating, between bursts
+  std::uint64_t traced_ns;    // and the part that went by in bursts
+  bool is_tracing;
+  bool is_counting;   // the tick found it in code that counts, between the program's instructions
+  bool is_uncounted;  // its process has gone on natively
+  std::uint64_t family;  // equal for threads that start in the same function
+  std::uint64_t work;    // that the sample stands for, in any unit that is fixed per function
   Whereabouts whereabouts;
   SampledRegisters registers;
 };

@@ -6,21 +6,35 @@
 #include "runtime/translator/cache/regions.h"
 #include "runtime/translator/emit/plan.h"
 #include "runtime/translator/emit/translate.h"
+#include "runtime/translator/traffic/access.h"
 
 namespace rafter::runtime::code_cache {
 namespace {
 
-std::map<std::uint64_t, Trace*> traces;
+constexpr std::uint64_t least_waste = std::uint64_t{8} << 20;
+
+using Traces = std::map<std::uint64_t, Trace*>;
+std::array<Traces, 2> by_mode;
+std::uint64_t live_bytes = 0;
+std::uint64_t dropped_bytes = 0;
+
+Traces& traces_of(bool is_traced) { return by_mode[is_traced ? 1 : 0]; }
+
+std::uint64_t bytes_of(const Trace& trace) {
+  return sizeof trace + trace.code_end - trace.entry + trace.sites.size() * sizeof(Site);
+}
 
 void point(const Exit& exit, std::uint64_t target) {
   const auto distance = static_cast<std::int32_t>(target - (exit.code + 4));
   asm volatile("movl %1, (%0)" : : "r"(exit.code), "r"(distance) : "memory");
 }
 
-Trace& add(std::uint64_t address, Region& region) {
+Trace& add(std::uint64_t address, bool is_traced, Region& region) {
+  lookup::prepare(is_traced);
   const std::uint32_t first_exit = exits.size();
-  Trace& trace = *(traces[address] = translate(address, region));
-  region.traces.push_back(&trace);
+  Trace& trace = *region.traces.emplace_back(translate(address, is_traced, region));
+  traces_of(is_traced)[address] = &trace;
+  live_bytes += bytes_of(trace);
   for (std::uint32_t exit = first_exit; exit < exits.size(); ++exit) {
     if (exits[exit].kind == Exit::Kind::branch) link(exit);
   }
@@ -31,7 +45,7 @@ void remove_entries(Trace& trace) {
   for (const Lookup table : {Lookup::jump, Lookup::call}) {
     if (const std::uint64_t entry =
             std::exchange(trace.lookup_entries[static_cast<int>(table)], 0)) {
-      lookup::remove(table, trace.start, entry);
+      lookup::remove(table, trace.is_traced, trace.start, entry);
     }
   }
 }
@@ -44,12 +58,14 @@ void unhook(Trace& trace) {
 
 }  // namespace
 
-Trace& trace_at(std::uint64_t address) {
+Trace& trace_at(std::uint64_t address, bool is_traced) {
+  const Traces& traces = traces_of(is_traced);
   const auto known = traces.find(address);
-  return known != traces.end() ? *known->second : add(address, regions::near(address));
+  return known != traces.end() ? *known->second : add(address, is_traced, regions::near(address));
 }
 
-Trace& look_up(std::uint64_t address, Lookup table) {
+Trace& look_up(std::uint64_t address, bool is_traced, Lookup table) {
+  const Traces& traces = traces_of(is_traced);
   const auto known = traces.find(address);
   Trace* trace = known != traces.end() ? known->second : nullptr;
   if (trace != nullptr && trace->lookup_entries[static_cast<int>(table)] != 0) return *trace;
@@ -58,14 +74,14 @@ Trace& look_up(std::uint64_t address, Lookup table) {
   const std::uint64_t entry =
       lookup::emit_entry(trace == nullptr ? region.hot : region.side, address);
   if (trace == nullptr) {
-    trace = &add(address, region);
+    trace = &add(address, is_traced, region);
   } else if (region.side.reaches(trace->entry)) {
     region.side.jump(trace->entry);
   } else {
     region.side.jump_far(trace->entry);
   }
   trace->lookup_entries[static_cast<int>(table)] = entry;
-  lookup::insert(table, address, entry);
+  lookup::insert(table, is_traced, address, entry);
   if (table == Lookup::call && trace->module != 0) {
     arena::log(
         {.kind = wire::EntryKind::call_target, .module = trace->module, .offset = trace->offset},
@@ -76,6 +92,7 @@ Trace& look_up(std::uint64_t address, Lookup table) {
 
 void link(std::uint32_t exit) {
   const Exit& branch = exits[exit];
+  const Traces& traces = traces_of(branch.is_traced);
   const auto known = traces.find(branch.target);
   if (known == traces.end() || arena::settings().no_linking) return;
   Trace& trace = *known->second;
@@ -88,21 +105,41 @@ void link(std::uint32_t exit) {
 }
 
 void drop(std::uint64_t begin, std::uint64_t end) {
-  const std::size_t before = traces.size();
-  for (auto each = traces.lower_bound(begin - std::min(begin, longest_trace_bytes));
-       each != traces.end() && each->first < end;) {
-    if (each->second->end <= begin) {
-      ++each;
-      continue;
+  const std::uint64_t before = dropped_bytes;
+  for (Traces& traces : by_mode) {
+    for (auto each = traces.lower_bound(begin - std::min(begin, longest_trace_bytes));
+         each != traces.end() && each->first < end;) {
+      if (each->second->end <= begin) {
+        ++each;
+        continue;
+      }
+      unhook(*each->second);
+      live_bytes -= bytes_of(*each->second);
+      dropped_bytes += bytes_of(*each->second);
+      each = traces.erase(each);
     }
-    unhook(*each->second);
-    each = traces.erase(each);
   }
-  if (traces.size() != before) forget_return_pads();
+  if (dropped_bytes == before) return;
+  forget_return_pads();
+  if (dropped_bytes < live_bytes + least_waste) return;
+  errands::wanted |= errands::renew;
+  dropped_bytes = 0;
+}
+
+void clear() {
+  by_mode = {};
+  live_bytes = dropped_bytes = 0;
+  regions::clear();
+  exits.clear();
+  paces.clear();
+  accesses.clear();
+  lookup::clear();
 }
 
 void forget_lookups() {
-  for (const auto& [address, trace] : traces) remove_entries(*trace);
+  for (const Traces& traces : by_mode) {
+    for (const auto& [address, trace] : traces) remove_entries(*trace);
+  }
 }
 
 Place place_of(std::uint64_t translated) {
@@ -114,7 +151,8 @@ Place place_of(std::uint64_t translated) {
   const std::uint64_t offset = translated - trace.entry;
   const auto next = std::ranges::lower_bound(trace.sites, offset, {}, &Site::code_offset);
   const Site& site = next != trace.sites.end() ? *next : trace.sites.back();
-  return {&trace, &site, site.code_offset == offset};
+  return {&trace, &site, site.code_offset == offset, offset < trace.hook_bytes,
+          site.code_offset < offset + site.own_bytes};
 }
 
 }  // namespace rafter::runtime::code_cache

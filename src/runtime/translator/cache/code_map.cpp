@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::uint64_t deepest_executable_stack = std::uint64_t{64} << 20;
 
-// Those that are or were executable, and those that are shared.
 std::map<std::uint64_t, Mapping> mappings;
 std::vector<std::string> paths{""};
 bool described = false;
@@ -43,6 +42,8 @@ std::uint32_t module_number(std::string_view path) {
 }
 
 std::string_view path_of(std::uint32_t module) { return paths[module]; }
+
+const std::map<std::uint64_t, Mapping>& all() { return mappings; }
 
 std::optional<Mapping> mapping_from(std::uint64_t address) {
   const auto after = mappings.upper_bound(address);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string_view>
 
@@ -32,6 +33,8 @@ void map(std::uint64_t begin, const Mapping& mapping);
 void unmap(std::uint64_t begin, std::uint64_t end);
 void protect(std::uint64_t begin, std::uint64_t end, int protection);
 
+// By their first addresses: those that are or were executable, and those that are shared.
+const std::map<std::uint64_t, Mapping>& all();
 std::optional<Mapping> mapping_from(std::uint64_t address);
 std::optional<Code> code_at(std::uint64_t address);
 

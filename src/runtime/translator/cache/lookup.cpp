@@ -11,10 +11,16 @@ using Table = std::array<std::uint64_t, 1 << 16>;
 
 Table* tables;  // in the lowest 2 GiB, where any code can index them without a register
 std::atomic<std::uint32_t>* changes;  // likewise
+std::array<bool, 2> is_prepared;      // by mode
 std::uint64_t stray;
+std::array<std::uint64_t, 2> stray_searches;  // likewise
 
-std::uint64_t& head_of(Lookup table, std::uint64_t address) {
-  return tables[static_cast<int>(table)][address & 0xffff];
+Table& table_of(Lookup table, bool is_traced) {
+  return tables[(is_traced ? 2 : 0) + static_cast<int>(table)];
+}
+
+std::uint64_t& head_of(Lookup table, bool is_traced, std::uint64_t address) {
+  return table_of(table, is_traced)[address & 0xffff];
 }
 
 // An entry's link lies just before its code.
@@ -38,32 +44,50 @@ void emit_restoring(Assembler& code) {
 
 void set_up() {
   // Below where any linker puts a program, if that is free.
-  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | MAP_32BIT;
-  void* memory = mmap(pointer_to<void>(0xf0000), 2 * sizeof(Table) + sizeof *changes,
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT;
+  void* memory = mmap(pointer_to<void>(0xf0000), 4 * sizeof(Table) + sizeof *changes,
                       PROT_READ | PROT_WRITE, flags, -1, 0);
-  if (memory == MAP_FAILED) arena::refuse(wire::Refusal::out_of_memory);
+  if (memory == MAP_FAILED) pages::run_out();
   tables = static_cast<Table*>(memory);
-  changes = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 2));
-  tables[static_cast<int>(Lookup::jump)].fill(address_of(rafter_jump_miss));
-  tables[static_cast<int>(Lookup::call)].fill(address_of(rafter_call_miss));
+  changes = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 4));
+  clear();
+}
+
+void prepare(bool is_traced) {
+  if (std::exchange(is_prepared[is_traced ? 1 : 0], true)) return;
+  constexpr int populate_for_writing = 23;
+  madvise(&table_of(Lookup::jump, is_traced), 2 * sizeof(Table), populate_for_writing);
+  table_of(Lookup::jump, is_traced).fill(address_of(rafter_jump_miss));
+  table_of(Lookup::call, is_traced).fill(address_of(rafter_call_miss));
+}
+
+void clear() {
+  is_prepared = {};
   Assembler& code = regions::near(address_of(getpid)).side;
   stray = code.here();
-  emit_search(code, Lookup::jump);
+  code.jump_through(slot(GS_STRAY));
+  for (const bool is_traced : {false, true}) {
+    stray_searches[is_traced ? 1 : 0] = code.here();
+    emit_search(code, Lookup::jump, is_traced);
+  }
   exits.add({});
   exits.add({});
 }
 
 std::uint64_t stray_return() { return stray; }
 
+std::uint64_t stray_search(bool is_traced) { return stray_searches[is_traced ? 1 : 0]; }
+
 std::atomic<std::uint32_t>& region_changes() { return *changes; }
 
-void emit_search(Assembler& code, Lookup table) {
+void emit_search(Assembler& code, Lookup table, bool is_traced) {
   code.bytes({0x41, 0x0f, 0xb7, 0xcb});  // movzx ecx, r11w
-  code.jump_through({.index = rcx, .scale = 8, .displacement = address_of(&head_of(table, 0))});
+  code.jump_through(
+      {.index = rcx, .scale = 8, .displacement = address_of(&table_of(table, is_traced))});
 }
 
-void emit_return_pad(Assembler& code, std::uint64_t address) {
-  emit_comparison(code, address, [&] { emit_search(code, Lookup::jump); });
+void emit_return_pad(Assembler& code, std::uint64_t address, bool is_traced) {
+  emit_comparison(code, address, [&] { emit_search(code, Lookup::jump, is_traced); });
   emit_restoring(code);
 }
 
@@ -85,13 +109,13 @@ std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
   return link + 8;
 }
 
-void insert(Lookup table, std::uint64_t address, std::uint64_t entry) {
-  link_of(entry) = head_of(table, address);
-  std::atomic_ref(head_of(table, address)).store(entry);
+void insert(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry) {
+  link_of(entry) = head_of(table, is_traced, address);
+  std::atomic_ref(head_of(table, is_traced, address)).store(entry);
 }
 
-void remove(Lookup table, std::uint64_t address, std::uint64_t entry) {
-  std::uint64_t* link = &head_of(table, address);
+void remove(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry) {
+  std::uint64_t* link = &head_of(table, is_traced, address);
   while (*link != entry) link = &link_of(*link);
   std::atomic_ref(*link).store(link_of(entry));
 }

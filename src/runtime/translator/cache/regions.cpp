@@ -33,8 +33,8 @@ bool has_room(const Region& region) {
 std::uint64_t map_at(std::uint64_t hint) {
   void* memory = mmap(pointer_to<void>(hint), region_bytes, PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) arena::refuse(wire::Refusal::out_of_memory);
-  return address_of(memory);
+  if (memory == MAP_FAILED) errands::give_up(wire::Refusal::out_of_memory);
+  return memory != MAP_FAILED ? address_of(memory) : 0;
 }
 
 // Below the code, or else as far above it as can be: the heap grows upwards from a program's end.
@@ -50,16 +50,19 @@ std::uint64_t map_near(std::uint64_t address) {
   if (arena::settings().far_cache) hints = {0x2000'0000'0000 + count * 4 * reach};
   for (const std::uint64_t hint : hints) {
     const std::uint64_t base = map_at(hint);
-    if (suits(base, address)) return base;
+    if (base == 0 || suits(base, address)) return base;
     munmap(pointer_to<void>(base), region_bytes);
   }
   return 0;
 }
 
+Region empty_region(std::uint64_t base) {
+  return {base, Assembler(base), Assembler(base + side_start), Assembler(base + cold_start)};
+}
+
 Region& add(std::uint64_t base) {
-  if (count == all.size()) arena::refuse(wire::Refusal::too_much_code);
-  all[count] =
-      new Region{base, Assembler(base), Assembler(base + side_start), Assembler(base + cold_start)};
+  all[count] = new Region(empty_region(base));
+  if (count + 1 == all.size()) errands::give_up(wire::Refusal::too_much_code);
   return *all[count++];
 }
 
@@ -70,9 +73,20 @@ Region& near(std::uint64_t address) {
   for (Region* region : std::span(all.data(), count)) {
     if ((any_will_do || suits(region->base, address)) && has_room(*region)) return *region;
   }
+  if (errands::is_wanted(errands::go_native)) {
+    if (count == 0) pages::run_out();
+    return *all[count - 1];
+  }
   if (const std::uint64_t base = any_will_do ? map_at(0) : map_near(address)) return add(base);
   crowded.insert(address >> 28);
   return near(address);
+}
+
+void clear() {
+  for (Region* region : std::span(all.data(), count)) {
+    madvise(pointer_to<void>(region->base), region_bytes, MADV_DONTNEED);
+    *region = empty_region(region->base);
+  }
 }
 
 Region* holding(std::uint64_t translated) {

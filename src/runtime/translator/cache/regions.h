@@ -1,8 +1,9 @@
-// The memory that holds translated code. It is never reused: a thread may still be running in a
-// trace that was dropped.
+// The memory that holds translated code. It is reused only all at once: a thread may still be
+// running in a trace that was dropped.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "runtime/translator/cache/trace.h"
@@ -12,16 +13,19 @@ namespace rafter::runtime {
 
 struct Region {
   std::uint64_t base = 0;
-  Assembler hot;                     // traces
-  Assembler side;                    // what runs often but out of line
-  Assembler cold;                    // the way to the runtime
-  std::vector<const Trace*> traces;  // in the order of their code
+  Assembler hot;                               // traces
+  Assembler side;                              // what runs often but out of line
+  Assembler cold;                              // the way to the runtime
+  std::vector<std::unique_ptr<Trace>> traces;  // in the order of their code
 };
 
 namespace regions {
 
 // One with room for a trace, and if possible within reach of `address`. It needs the RuntimeLock.
+// Once the process is to go on natively, there may be room only for a few exits.
 Region& near(std::uint64_t address);
+// Empties them all. No thread may be in one.
+void clear();
 // Null if `translated` is in none. It needs no lock.
 Region* holding(std::uint64_t translated);
 // A jump to `target` that `region` can reach, or 0 if there is no room.

@@ -1,5 +1,6 @@
 // A trace is the translation of a straight run of blocks: it is entered at the top, falls through
-// conditional branches and returns from calls, and leaves by exits.
+// conditional branches and returns from calls, and leaves by exits. It either only counts, or
+// traces accesses too, and it leads only to traces of its own mode.
 #pragma once
 
 #include <array>
@@ -35,7 +36,9 @@ struct Site {
   std::uint16_t offset = 0;     // of the instruction, from the trace's start
   std::uint16_t block_end = 0;  // likewise
   Kind kind = Kind::clean;
-  bool counted = false;  // the block's counter has been raised
+  std::uint8_t own_bytes = 0;  // of code that is not the program's, just before it
+  bool counted : 1 = false;    // the block's counter has been raised
+  bool is_paced : 1 = false;   // its block cannot run without a pace check
   Borrowed borrowed;
 };
 
@@ -52,6 +55,25 @@ struct Trace {
   std::array<std::uint64_t, 2> lookup_entries{};
   std::vector<Site> sites;
   std::vector<std::uint32_t> incoming;  // exits that are linked to it
+  std::uint32_t hook_bytes = 0;         // at the start of its code
+  bool is_traced = false;
+  // The counters of its accesses, as in wire::Evidence, and one that says whether a bank has them.
+  std::vector<std::pair<wire::CounterId, wire::CounterId>> accesses;
+  wire::CounterId is_watched = 0;
+};
+
+// A check of a counter that runs up to zero; see bursts/pace.h.
+struct Pace {
+  static constexpr std::uint32_t parts = 16;
+
+  const Trace* trace = nullptr;
+  wire::CounterId counter = 0;
+  std::uint32_t key = 0;   // equal for all translations of the code, in every run
+  std::uint32_t work = 0;  // of one count, in parts of an instruction
+  Register held_in = no_register;
+
+  std::uint64_t work_of(std::uint64_t counts) const { return counts * work / parts; }
+  std::uint64_t counts_for(std::uint64_t wanted) const { return wanted * parts / work; }
 };
 
 struct Exit {
@@ -62,16 +84,22 @@ struct Exit {
     buffer_full,
     changed_code,
     refusal,
-    hook
+    hook,
+    pace
   };
   Kind kind = Kind::miss;
   Hook hook = Hook::none;
-  wire::Refusal refusal = wire::Refusal::none;
+  bool is_traced = false;  // of a branch or a system call
+  union {
+    wire::Refusal refusal;
+    std::uint32_t pace = 0;
+  };
   std::uint64_t target = 0;  // in the program
   std::uint64_t code = 0;    // a branch's displacement; for the others, where to go on
   std::uint64_t stub = 0;
 };
 
 inline StableTable<Exit> exits;
+inline StableTable<Pace> paces;
 
 }  // namespace rafter::runtime

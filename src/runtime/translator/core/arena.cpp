@@ -2,7 +2,12 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <utility>
+#include <vector>
+
 #include "runtime/common/system_call.h"
+#include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/stubs.h"
 
 namespace rafter::runtime::arena {
@@ -18,7 +23,10 @@ Offset record_offset;
 Offset child_offset;
 std::uint32_t number;
 wire::LogChunk* chunk;
-wire::CounterId counters_used = 4;  // the first take what is counted after the rest have run out
+// Those below take what is counted after the rest have run out.
+constexpr wire::CounterId first_counter = 1 + wire::counters_per_access;
+wire::CounterId counters_used = first_counter;
+std::vector<std::byte> lasting_entries;  // those that every record's log must have
 
 // No descriptor stays open. Asked to grow nothing, `mremap` maps the head's file once more.
 template <class Chunk>
@@ -26,19 +34,41 @@ Chunk* allocate(Offset& offset) {
   offset = head().next_free.fetch_add(sizeof(Chunk));
   const Offset end = offset + sizeof(Chunk);
   const long start = system_call(SYS_mremap, mapped_head, 0, end, MREMAP_MAYMOVE);
-  if (failed(start) || end > head().size) refuse(Refusal::out_of_memory);
-  system_call(SYS_munmap, start, offset);
-  return pointer_to<Chunk>(start + offset);
+  const bool fits = !failed(start) && end <= head().size;
+  if (!failed(start)) system_call(SYS_munmap, start, fits ? offset : end);
+  if (!fits) errands::give_up(Refusal::out_of_memory);
+  return fits ? pointer_to<Chunk>(start + offset) : nullptr;
 }
 
 template <class Chunk>
 Chunk* keep_from_children(Chunk* memory) {
-  system_call(SYS_madvise, memory, sizeof(Chunk), MADV_DONTFORK);
+  if (memory != nullptr) system_call(SYS_madvise, memory, sizeof(Chunk), MADV_DONTFORK);
   return memory;
 }
 
 wire::LogPosition log_end() {
   return chunk != nullptr ? wire::LogPosition{record->log, chunk->used} : record->inherited;
+}
+
+void announce(wire::ProcessRecord& added, Offset offset) {
+  added.next = head().new_processes;
+  while (!head().new_processes.compare_exchange_weak(added.next, offset)) {
+  }
+}
+
+void append(std::size_t size, std::initializer_list<std::span<const std::byte>> parts) {
+  if (chunk == nullptr || chunk->used + size > chunk->entries.size()) {
+    Offset offset = 0;
+    wire::LogChunk* added = keep_from_children(allocate<wire::LogChunk>(offset));
+    if (added == nullptr) return;
+    added->previous = log_end();
+    if (chunk != nullptr) system_call(SYS_munmap, chunk, sizeof *chunk);
+    chunk = added;
+    record->log = offset;
+  }
+  std::byte* at = chunk->entries.data() + chunk->used;
+  for (const std::span<const std::byte> part : parts) at = std::ranges::copy(part, at).out;
+  chunk->used.store(chunk->used + size, std::memory_order_release);
 }
 
 }  // namespace
@@ -48,16 +78,20 @@ SampleSender& sender() { return the_sender; }
 wire::ProcessRecord& process() { return *record; }
 std::uint32_t process_number() { return number; }
 
-void open(int descriptor) {
+bool open(int descriptor) {
   Offset size = 0;
-  if (pread(descriptor, &size, sizeof size, offsetof(wire::ArenaHead, head_end)) < 0) _exit(125);
+  pread(descriptor, &size, sizeof size, offsetof(wire::ArenaHead, head_end));
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  if (memory == MAP_FAILED) _exit(125);
+  if (constexpr Refusal reason = Refusal::out_of_memory; memory == MAP_FAILED)
+    pwrite(descriptor, &reason, sizeof reason, offsetof(wire::ArenaHead, refusal));
   close(descriptor);
+  if (memory == MAP_FAILED) return false;
   madvise(memory, size, MADV_DONTDUMP);
   mapped_head = static_cast<wire::ArenaHead*>(memory);
   the_sender.attach(pointer_to<wire::Mailbox>(address_of(memory) + head().mailbox));
-  become(register_child());
+  wire::ProcessRecord* own = register_child();
+  if (own != nullptr) become(own);
+  return own != nullptr;
 }
 
 void note_refusal(Refusal reason, std::string_view where) {
@@ -68,21 +102,15 @@ void note_refusal(Refusal reason, std::string_view where) {
   where.copy(head().refused_at.data(), head().refused_at.size() - 1);
 }
 
-void refuse(Refusal reason, std::string_view where) {
-  note_refusal(reason, where);
-  for (;;) system_call(SYS_exit_group, 125);
-}
-
 wire::ProcessRecord* register_child() {
   auto* child = allocate<wire::ProcessRecord>(child_offset);
+  if (child == nullptr) return nullptr;
   if (record != nullptr) {
     child->parent = record_offset;
     child->role = record->role;
     child->inherited = log_end();
   }
-  child->next = head().new_processes;
-  while (!head().new_processes.compare_exchange_weak(child->next, child_offset)) {
-  }
+  announce(*child, child_offset);
   return child;
 }
 
@@ -99,6 +127,7 @@ void forget(wire::ProcessRecord* child) { system_call(SYS_munmap, child, sizeof 
 wire::Bank* new_bank(std::uint32_t thread, std::uint32_t region) {
   Offset offset = 0;
   wire::Bank* bank = keep_from_children(allocate<wire::Bank>(offset));
+  if (bank == nullptr) return nullptr;
   bank->self = offset;
   bank->thread = thread;
   bank->region = region;
@@ -108,8 +137,9 @@ wire::Bank* new_bank(std::uint32_t thread, std::uint32_t region) {
 }
 
 wire::CounterId new_counters(std::uint32_t count) {
+  if (counters_used > wire::most_counters / 8 * 7) errands::wanted |= errands::renew;
   if (counters_used + count > wire::most_counters) {
-    note_refusal(Refusal::too_much_code, "");
+    errands::give_up(Refusal::too_much_code);
     return 1;
   }
   counters_used += count;
@@ -122,27 +152,50 @@ void log(wire::LogEntry entry, std::span<const wire::Note> notes,
          std::span<const std::uint8_t> text) {
   entry.notes = notes.size();
   entry.text_size = text.size();
-  if (chunk == nullptr || chunk->used + entry.size() > chunk->entries.size()) {
-    const wire::LogPosition previous = log_end();
-    if (chunk != nullptr) system_call(SYS_munmap, chunk, sizeof *chunk);
-    Offset offset = 0;
-    chunk = keep_from_children(allocate<wire::LogChunk>(offset));
-    chunk->previous = previous;
-    record->log = offset;
-  }
-  std::byte* at = chunk->entries.data() + chunk->used;
-  for (const std::span<const std::byte> part : {std::as_bytes(std::span<wire::LogEntry>(&entry, 1)),
-                                                std::as_bytes(notes), std::as_bytes(text)}) {
-    at = std::ranges::copy(part, at).out;
-  }
-  chunk->used.store(chunk->used + entry.size(), std::memory_order_release);
+  const auto fixed = std::as_bytes(std::span<wire::LogEntry>(&entry, 1));
+  append(entry.size(), {fixed, std::as_bytes(notes), std::as_bytes(text)});
+  using Kind = wire::EntryKind;
+  if (entry.kind != Kind::module && entry.kind != Kind::global && entry.kind != Kind::small_blocks)
+    return;
+  lasting_entries.resize(lasting_entries.size() + entry.size());
+  std::byte* copy = &lasting_entries[lasting_entries.size() - entry.size()];
+  std::ranges::copy(std::as_bytes(text), std::ranges::copy(fixed, copy).out);
 }
 
-void* private_pages(std::size_t size) {
-  const long start = system_call(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (failed(start)) refuse(Refusal::out_of_memory);
-  return pointer_to<void>(start);
+bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Bank&, wire::Bank&)) {
+  std::vector<std::pair<wire::Bank*, Offset>> copies(banks.size());
+  for (auto& [copy, offset] : copies) copy = allocate<wire::Bank>(offset);
+  Offset fresh_offset = 0;
+  wire::ProcessRecord* fresh = keep_from_children(allocate<wire::ProcessRecord>(fresh_offset));
+  const bool has_room = !errands::is_wanted(errands::go_native);
+  Offset past_banks = 0;
+  for (auto live = banks.begin(); const auto& [copy, offset] : copies) {
+    if (wire::Bank& bank = **live++; has_room) {
+      copy->next = std::exchange(past_banks, offset);
+      copy->self = std::exchange(bank.self, offset);
+      copy->thread = bank.thread;
+      copy->region = bank.region;
+      move(bank, *copy);
+    }
+    if (copy != nullptr) system_call(SYS_munmap, copy, sizeof *copy);
+  }
+  if (!has_room) return false;
+
+  fresh->role = record->role;
+  fresh->id = record->id.load();
+  fresh->banks = record->banks.exchange(past_banks);
+  announce(*fresh, fresh_offset);
+  if (chunk != nullptr) system_call(SYS_munmap, std::exchange(chunk, nullptr), sizeof *chunk);
+  record->is_past = true;
+  forget(std::exchange(record, fresh));
+  record_offset = fresh_offset;
+  counters_used = first_counter;
+  for (std::span<const std::byte> rest = lasting_entries; !rest.empty();) {
+    const std::size_t size = reinterpret_cast<const wire::LogEntry*>(rest.data())->size();
+    append(size, {rest.first(size)});
+    rest = rest.subspan(size);
+  }
+  return true;
 }
 
 }  // namespace rafter::runtime::arena

@@ -1,4 +1,5 @@
 // This process's share of the arena. Unless it says otherwise, a function needs the RuntimeLock.
+// One that cannot have the memory that it needs returns null, and the process goes on natively.
 #pragma once
 
 #include <span>
@@ -9,16 +10,14 @@
 
 namespace rafter::runtime::arena {
 
-// Maps the head, closes `descriptor`, and registers the process.
-void open(int descriptor);
+// Maps the head, closes `descriptor`, and registers the process. False if there is no room.
+bool open(int descriptor);
 
-// These five need no lock.
+// These four need no lock.
 wire::ArenaHead& head();
 inline const wire::Settings& settings() { return head().settings; }
 SampleSender& sender();
 void note_refusal(wire::Refusal reason, std::string_view where);
-// Ends the process, and with it the pass.
-[[noreturn]] void refuse(wire::Refusal reason, std::string_view where = "");
 
 wire::ProcessRecord& process();
 std::uint32_t process_number();
@@ -35,7 +34,8 @@ wire::CounterId counters_in_use();  // needs no lock
 void log(wire::LogEntry entry, std::span<const wire::Note> notes,
          std::span<const std::uint8_t> text);
 
-// Zeroed private memory. It needs no lock.
-void* private_pages(std::size_t size);
+// Leaves the log to the host, with a copy of each of the process's banks that `move` has filled.
+// Counters are then numbered anew. False, with nothing changed, if there is no room.
+bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Bank&, wire::Bank&));
 
 }  // namespace rafter::runtime::arena

@@ -23,13 +23,15 @@
 #define GS_VECTOR 192        // 64 bytes
 #define GS_RETURNS 256       // 256 return pads, by the low byte of the program's return address
 #define GS_ALLOCATING 2304   // not 0 while the runtime waits for an allocator to return
+#define GS_STRAY 2312        // where a return without a pad searches, in the thread's mode
+#define GS_SELECTED 2320     // not 0 if --region selects the bank, or is not given
 #define GS_COUNTERS 4096
 
 // In a Thread, after the 16 registers.
 #define THREAD_FLAGS 128
 #define THREAD_STACK 136
 #define THREAD_VECTORS 144
-#define THREAD_DEFERRED 152
+#define THREAD_DEFERRED 152  // a byte, and the next one says that the thread is summoned
 
 // Exits that belong to no trace.
 #define EXIT_JUMP_MISS 0
@@ -38,6 +40,7 @@
 #define TRAP_FLAG 0x100
 #define DIRECTION_AND_ALIGNMENT_FLAGS 0x40400
 #define SAVED_VECTOR_STATE 0xe6  // SSE, AVX and AVX-512: all that the runtime's own code may use
+#define SAVED_VECTOR_BYTES 4096
 #define SYSTEM_CALL_NOT_MADE (-513)
 
 // NOLINTEND(modernize-macro-to-enum)

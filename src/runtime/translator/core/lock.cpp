@@ -18,16 +18,6 @@ std::atomic<int> state;
 bool has_base_instructions;
 std::uint64_t runtime_fs;
 
-std::uint64_t get_fs() {
-  std::uint64_t base = 0;
-  if (has_base_instructions) {
-    asm volatile("rdfsbase %0" : "=r"(base));
-  } else {
-    system_call(SYS_arch_prctl, ARCH_GET_FS, &base);
-  }
-  return base;
-}
-
 void set_fs(std::uint64_t base) {
   if (has_base_instructions) {
     asm volatile("wrfsbase %0" : : "r"(base) : "memory");
@@ -45,6 +35,8 @@ void RuntimeLock::set_up() {
 
 void RuntimeLock::reclaim_fs() { set_fs(runtime_fs); }
 
+void RuntimeLock::forget_holder() { state = open; }
+
 RuntimeLock::RuntimeLock() : program_fs(get_fs()) {
   int expected = open;
   if (!state.compare_exchange_strong(expected, held)) {
@@ -58,6 +50,16 @@ RuntimeLock::RuntimeLock() : program_fs(get_fs()) {
 RuntimeLock::~RuntimeLock() {
   set_fs(program_fs);
   if (state.exchange(open) == contended) system_call(SYS_futex, &state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+std::uint64_t get_fs() {
+  std::uint64_t base = 0;
+  if (has_base_instructions) {
+    asm volatile("rdfsbase %0" : "=r"(base));
+  } else {
+    system_call(SYS_arch_prctl, ARCH_GET_FS, &base);
+  }
+  return base;
 }
 
 void set_gs(const void* base) {

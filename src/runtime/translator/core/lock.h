@@ -14,6 +14,9 @@ class RuntimeLock {
   // In a forked child that was given a thread pointer of its own while the lock was held.
   static void reclaim_fs();
 
+  // In a child that was forked natively, perhaps while another thread held the lock.
+  static void forget_holder();
+
   RuntimeLock();
   RuntimeLock(const RuntimeLock&) = delete;
   ~RuntimeLock();
@@ -22,6 +25,7 @@ class RuntimeLock {
   std::uint64_t program_fs;
 };
 
+std::uint64_t get_fs();
 void set_gs(const void* base);
 
 }  // namespace rafter::runtime

@@ -4,19 +4,20 @@
 #include <cstdint>
 
 #include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/errands.h"
+#include "runtime/translator/core/pages.h"
 
 namespace rafter::runtime {
 
-// A list that only grows and whose items never move, so that they can be read without the lock.
+// A list whose items never move, so that they can be read without the lock.
 template <class Item>
 class StableTable {
  public:
   std::uint32_t add(const Item& item) {
     const std::uint32_t page = size_ / page_items;
-    if (page == pages_.size()) arena::refuse(wire::Refusal::too_much_code);
-    if (size_ % page_items == 0) {
-      pages_[page] = static_cast<Item*>(arena::private_pages(page_items * sizeof(Item)));
-    }
+    if (page == pages_.size() - 1) errands::give_up(wire::Refusal::too_much_code);
+    if (pages_[page] == nullptr)
+      pages_[page] = static_cast<Item*>(pages::allocate(page_items * sizeof(Item)));
     (*this)[size_] = item;
     return size_++;
   }
@@ -29,6 +30,8 @@ class StableTable {
     while (size_ % page_items + count > page_items) add({});
   }
   std::uint32_t size() const { return size_; }
+  // Only while no other thread runs.
+  void clear() { size_ = 0; }
 
  private:
   static constexpr std::uint32_t page_items = 1U << 16;

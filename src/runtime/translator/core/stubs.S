@@ -84,7 +84,7 @@ entry rafter_resume
   each_register restore
   pushq THREAD_FLAGS(%rax)
 entry rafter_resume_tail
-  cmpl $0, THREAD_DEFERRED(%rax)
+  cmpw $0, THREAD_DEFERRED(%rax)
   je 1f
   orl $TRAP_FLAG, (%rsp)
 1:
@@ -93,12 +93,54 @@ entry rafter_resume_tail
   mov (%rax), %rax
   jmp *%gs:GS_RESUME
 2:  // popfq is slow, and no function expects anything of the status flags
-  cmpl $0, THREAD_DEFERRED(%rax)
+  cmpw $0, THREAD_DEFERRED(%rax)
   jne rafter_resume_tail
   mov 32(%rax), %rsp
   mov (%rax), %rax
   jmp *%gs:GS_RESUME
 entry rafter_resume_end
+
+entry rafter_leave
+  mov THREAD_VECTORS(%rdi), %rcx
+  mov $SAVED_VECTOR_STATE, %eax
+  xor %edx, %edx
+  xrstor64 (%rcx)
+  mov %rdi, %rax
+  each_register restore
+  pushq THREAD_FLAGS(%rax)
+  popfq
+  mov 32(%rax), %rsp
+  mov (%rax), %rax
+  jmp *%rcx
+
+entry rafter_native_call
+  pushfq
+  push %rbp
+  mov %rsp, %rbp
+  .irp name, r9, r8, r10, rdx, rsi, rdi, rax
+    push %\name
+  .endr
+  cld
+  mov %rsp, %rdi
+  sub $SAVED_VECTOR_BYTES, %rsp
+  and $-64, %rsp
+  .irp word, 0, 1, 2, 3, 4, 5, 6, 7
+    movq $0, 512 + 8 * \word(%rsp)
+  .endr
+  mov $SAVED_VECTOR_STATE, %eax
+  xor %edx, %edx
+  xsave64 (%rsp)
+  call rafter_on_native_call
+  movzbl %al, %ecx
+  mov $SAVED_VECTOR_STATE, %eax
+  xor %edx, %edx
+  xrstor64 (%rsp)
+  lea -56(%rbp), %rsp
+  .irp name, rax, rdi, rsi, rdx, r10, r8, r9, rbp
+    pop %\name
+  .endr
+  popfq
+  ret
 
 entry rafter_system_call
   mov %rdi, %rax
@@ -111,7 +153,7 @@ entry rafter_system_call
   mov %r11, %rsi
 entry rafter_system_call_check
   mov %gs:GS_THREAD, %rcx
-  cmpl $0, THREAD_DEFERRED(%rcx)
+  cmpb $0, THREAD_DEFERRED(%rcx)
   jne rafter_system_call_skipped
   syscall
 entry rafter_system_call_made

@@ -21,10 +21,18 @@ void rafter_call_miss();
 void rafter_enter_called();
 std::uint64_t rafter_dispatch(Thread* thread);
 
-// Restores the program's state. If a signal is deferred, it single-steps from there on.
+// Restores the program's state. If a signal is deferred or the thread is summoned, it single-steps
+// from there on.
 [[noreturn]] void rafter_resume(std::uint64_t translated);
 void rafter_resume_tail();
 void rafter_resume_end();
+
+// Restores the program's state, and goes on natively at the address in its rcx.
+[[noreturn]] void rafter_leave(Thread* thread);
+// Native code calls this before some system calls. It changes only rax, rcx and r11, and rcx is
+// then zero if the call is still to be made. `words` are the number and the arguments.
+void rafter_native_call();
+bool rafter_on_native_call(std::uint64_t* words);
 
 // Makes a system call of the program's, unless a signal is deferred: then SYSTEM_CALL_NOT_MADE.
 long rafter_system_call(long number, const std::uint64_t* arguments);

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,10 +12,12 @@
 
 #include "runtime/common/region_stack.h"
 #include "runtime/common/system_call.h"
+#include "runtime/translator/bursts/pacing.h"
 #include "runtime/translator/core/layout.h"
 #include "runtime/translator/core/stubs.h"
 #include "runtime/translator/traffic/simulator.h"
 #include "wire/arena.h"
+#include "wire/samples.h"
 
 namespace rafter::runtime {
 
@@ -85,11 +86,16 @@ struct ThreadState {
   std::uint64_t flags = 0x202;
   std::uint64_t stack_top = 0;
   std::byte* vectors = nullptr;
-  std::atomic<std::uint32_t> deferred = 0;  // a signal waits for a point where it can be delivered
+  // While either is set, the thread is single-stepped towards a Site.
+  std::atomic<bool> deferred = false;  // a signal waits to be delivered
+  std::atomic<bool> summoned = false;  // it has an errand, or the schedule has moved on
 };
 
 struct Thread : ThreadState {
   std::atomic<bool> in_use = false;
+  // It waits in the kernel or in a meeting, and holds nothing of the code cache.
+  std::atomic<bool> is_still = false;
+  std::uint64_t stands_at = 0;  // the program's next instruction, in a meeting
   std::uint32_t number = 0;
   wire::Bank* bank = nullptr;      // the one that %gs points to
   std::vector<wire::Bank*> banks;  // by their whereabouts; null where there is none yet
@@ -97,6 +103,7 @@ struct Thread : ThreadState {
   std::uint64_t window_end_ns = 0;
   Allocation allocation;
   RegionStack* regions = nullptr;
+  std::uint64_t markers_passed = 0;
   // The stack pointer and return address of the outermost call of the function that --region names.
   std::uint64_t function_frame = 0;
   std::uint64_t function_return = 0;
@@ -105,9 +112,9 @@ struct Thread : ThreadState {
   SignalActions private_actions{};  // of a child that shares memory but not handlers
   Simulator simulator;
   int timer = -1;
-  std::map<std::pair<wire::Whereabouts, wire::CounterId>, std::uint64_t>
-      sampled_counts;  // of blocks, at their last ticks
+  Pacing pacing;
   std::uint64_t overhead_ns = 0;
+  std::atomic<bool> is_translating = false;
   bool borrows_process = false;  // a `vfork` child, or the like
   bool ends_by_parent = false;   // its parent frees it, on waking from `vfork`
   bool clears_handlers = false;
@@ -121,7 +128,7 @@ struct Thread : ThreadState {
   std::uint64_t& slot(int offset) const { return slot_of(bank, offset); }
 };
 
-inline constexpr std::size_t vector_state_bytes = 4096;
+inline constexpr std::size_t vector_state_bytes = SAVED_VECTOR_BYTES;
 
 inline Thread& this_thread() {
   Thread* thread = nullptr;
@@ -130,8 +137,10 @@ inline Thread& this_thread() {
 }
 
 // These need the RuntimeLock.
-Thread& new_thread(RegionStack* creator);
-// In a forked child: gives `survivor` fresh counters, and frees the others.
+const std::vector<Thread*>& all_threads();
+// Null if there is no room for its counters.
+Thread* new_thread(RegionStack* creator);
+// In a forked child: gives `survivor` fresh counters if there is room, and frees the others.
 void keep_only(Thread& survivor);
 // After code is dropped: no return may land in it.
 void forget_return_pads();
@@ -140,8 +149,12 @@ void forget_return_pads();
 void adopt(Thread& thread);
 // On the thread itself, in the runtime.
 void switch_bank(Thread& thread, wire::Whereabouts wanted);
+// After its mode has changed: no return may land in code of the other.
+void prepare_return_pads(Thread& thread);
 // Simulates what is in the access buffer, and empties it.
 void drain(Thread& thread);
+// Completes a message of the thread's, and sends it.
+void send(const Thread& thread, wire::Slot& slot);
 // Drains, and sends the last clock readings.
 void retire(Thread& thread);
 

@@ -137,6 +137,11 @@ std::uint64_t Assembler::branch(int condition, std::uint64_t target) {
   return relative({0x0f, 0x80 | condition}, target);
 }
 
+void Assembler::fixed_branch(int condition, std::uint64_t target) {
+  bytes({0x0f, 0x80 | condition});
+  value<std::uint32_t>(target - (here() + 4));
+}
+
 void Assembler::call(std::uint64_t target) {
   bytes({0xe8});
   value<std::uint32_t>(target - (here() + 4));

@@ -43,6 +43,7 @@ class Assembler {
   static constexpr int not_equal = 5;
   static constexpr int above = 7;
   static constexpr int not_sign = 9;
+  static constexpr int greater = 15;
 
   explicit Assembler(std::uint64_t start) : at_(pointer_to<std::uint8_t>(start)) {}
 
@@ -85,6 +86,7 @@ class Assembler {
   // Both return the address of the displacement, which one store can change while the code runs.
   std::uint64_t jump(std::uint64_t target);
   std::uint64_t branch(int condition, std::uint64_t target);
+  void fixed_branch(int condition, std::uint64_t target);
   void call(std::uint64_t target);
   void jump_through(const Memory& pointer) { instruction({0xff}, 4, pointer, false); }
   void jump_far(std::uint64_t target);

@@ -62,6 +62,39 @@ void load_active_lanes(Assembler& code, const isa::Cost& cost) {
   code.bytes({0xf3, 0x48, 0x0f, 0xb8, 0xc9});  // popcnt rcx, rcx
 }
 
+// Goes to the runtime if the flags say that `pace.counter` is above zero.
+void check_pace(Output& out, Pace pace, std::uint64_t address) {
+  pace.trace = &out.trace;
+  pace.key = 0x2c92'77b5U * out.trace.module + out.trace.offset + (address - out.trace.start);
+  Exit& exit = Output::leave(out.region.cold, {.kind = Exit::Kind::pace, .pace = paces.add(pace)});
+  out.code.fixed_branch(Assembler::greater, exit.stub);
+  exit.code = out.code.here();
+}
+
+// A loop has a check of its own, and the rest of a trace has one in the first block that allows it.
+void check_block_pace(Output& out, Register held_in) {
+  const Block& block = *out.block;
+  if (block.steps.empty() || (!block.loops && out.unpaced_work == 0)) return;
+  const std::uint32_t work =
+      block.loops ? Pace::parts * block.steps.size() : std::exchange(out.unpaced_work, 0);
+  check_pace(out, {.counter = block.counter, .work = work, .held_in = held_in},
+             block.steps.back().address);
+}
+
+// A copy or a fill can be much work for one instruction.
+void check_string_pace(Output& out, const Step& step, wire::CounterId units) {
+  constexpr std::uint32_t bytes_per_instruction = 8;
+  Assembler& code = out.code;
+  code.save_flags();
+  code.instruction({0x83}, 7, counter(units));  // cmp
+  code.bytes({0});
+  check_pace(out,
+             {.counter = units,
+              .work = Pace::parts * step.cost.stored_bytes.per_unit / bytes_per_instruction},
+             step.address);
+  code.restore_flags();
+}
+
 }  // namespace
 
 const Step* cheapest_place_to_count(const Block& block) {
@@ -89,6 +122,7 @@ void count_block_in(Output& out, Register spare) {
 void count_block(Output& out, const Step* step) {
   if (!(step != nullptr ? step->live : out.block->live).others) {
     out.code.instruction({0xff}, 0, counter(out.block->counter));  // inc
+    check_block_pace(out, no_register);
     out.state.counted = true;
   } else if (step != nullptr && overwritten_by(*step) != no_register) {
     count_block_in(out, overwritten_by(*step));
@@ -97,6 +131,16 @@ void count_block(Output& out, const Step* step) {
     count_block_in(out, rax);
     out.code.load(rax, slot(GS_RAX));
   }
+}
+
+void count_trip(Output& out, const Step& step, Register count) {
+  if (step.live.others) {
+    out.code.lea(count, at(count, 1));
+  } else {
+    out.code.instruction({0xff}, 0, count);  // inc
+    check_block_pace(out, count);
+  }
+  out.state.counted = true;
 }
 
 void load_mask(Assembler& code, Register to, const isa::Cost& cost) {
@@ -123,8 +167,15 @@ wire::CounterId UnitCounter::before(Output& out, const Step& step) {
   });
   const wire::CounterId units = same != masks_.end() ? same->units : arena::new_counters(1);
   out.add_note(step, wire::Note::Kind::units, units);
-  if (same != masks_.end()) return units;
-  if (cost.unit == Unit::opmask_lane) masks_.push_back({cost.mask, cost.lanes, units});
+  if (same != masks_.end()) {
+    // This step's lanes have been counted since the first one's.
+    for (Site& site : std::span(out.trace.sites).subspan(same->first_site)) {
+      if (site.kind == Site::Kind::clean) site.kind = Site::Kind::faults_only;
+    }
+    return units;
+  }
+  if (cost.unit == Unit::opmask_lane)
+    masks_.push_back({cost.mask, cost.lanes, units, out.trace.sites.size()});
 
   Assembler& code = out.code;
   const bool keeps_flags = step.live.carry || step.live.others;
@@ -154,6 +205,8 @@ void UnitCounter::after(Output& out, const Step& step, wire::CounterId units) {
     out.code.save_flags();
     out.code.instruction({0x29}, rcx, counter(units));  // sub
     out.code.restore_flags();
+  } else if (step.cost.unit == Unit::repetition) {
+    check_string_pace(out, step, units);
   }
 }
 

@@ -10,6 +10,8 @@ namespace rafter::runtime {
 const Step* cheapest_place_to_count(const Block& block);
 // `step` is that place.
 void count_block(Output& out, const Step* step);
+// In a loop: `step` is that place, or if its flags are live the first.
+void count_trip(Output& out, const Step& step, Register count);
 // Through a register whose value is not needed.
 void count_block_in(Output& out, Register spare);
 
@@ -28,6 +30,7 @@ class UnitCounter {
     ZydisRegister name;
     int lanes;
     wire::CounterId units;
+    std::size_t first_site;
   };
   std::vector<Mask> masks_;
 };

@@ -1,5 +1,7 @@
 #include "runtime/translator/emit/hooking.h"
 
+#include "runtime/translator/emit/transfers.h"
+
 namespace rafter::runtime {
 namespace {
 
@@ -39,12 +41,31 @@ void emit_allocator_return(Output& out) {
   exit.code = code.here();
 }
 
+// For a marker the function does nothing, so none of it runs.
+void emit_marker(Output& out) {
+  static_assert(wire::begin_marker == wire::end_marker + 1);
+  Assembler& code = out.code;
+  code.lea(rax, at(rdx, -wire::end_marker));
+  code.instruction({0x83}, 7, rax);  // cmp
+  code.bytes({1});
+  std::uint8_t* is_no_marker = code.short_branch(0x70 | Assembler::above);
+  Exit& exit = leave_for(code, out, Hook::swab);
+  exit.code = code.here();
+  emit_own_return(code);
+  code.land(is_no_marker);
+}
+
 }  // namespace
 
 void emit_hooks(Output& out) {
   for (const bool about_objects : {false, true}) {
     const Hook hook = hooks::at(out.trace.start, about_objects);
-    if (hook == Hook::malloc || hook == Hook::calloc || hook == Hook::realloc) {
+    const bool is_entry =
+        hook != Hook::none && hook != Hook::allocator_return && hook != Hook::function_return;
+    out.has_entry_hook = out.has_entry_hook || is_entry;
+    if (hook == Hook::swab) {
+      emit_marker(out);
+    } else if (hook == Hook::malloc || hook == Hook::calloc || hook == Hook::realloc) {
       emit_allocator_entry(out, hook);
     } else if (hook == Hook::allocator_return) {
       emit_allocator_return(out);

@@ -6,7 +6,9 @@ void Output::add_site(std::uint64_t address, Site::Kind kind, wire::CounterId un
   Site& site = trace.sites.emplace_back(state);
   site.code_offset = code.here() - trace.entry;
   site.offset = address - trace.start;
-  site.kind = kind;
+  const bool would_repeat_hook = has_entry_hook && site.offset == 0 && kind == Site::Kind::clean;
+  site.kind = would_repeat_hook ? Site::Kind::faults_only : kind;
+  site.own_bytes = std::min<std::uint64_t>(code.here() - copied_until, UINT8_MAX);
   site.units = units;
 }
 
@@ -26,7 +28,8 @@ Exit& Output::leave(Assembler& stream, const Exit& exit) {
 }
 
 void Output::exit_to(Assembler& stream, std::uint64_t target, int condition) {
-  Exit& exit = leave(region.cold, {.kind = Exit::Kind::branch, .target = target});
+  Exit& exit = leave(region.cold,
+                     {.kind = Exit::Kind::branch, .is_traced = trace.is_traced, .target = target});
   exit.code = condition < 0 ? stream.jump(exit.stub) : stream.branch(condition, exit.stub);
 }
 

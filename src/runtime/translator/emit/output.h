@@ -13,8 +13,11 @@ struct Output {
   Assembler& code;
   Trace& trace;
   const Block* block = nullptr;
-  Site state;                     // that the next site will have
-  std::vector<wire::Note> notes;  // of the block
+  Site state;                                // that the next site will have
+  std::vector<wire::Note> notes;             // of the block
+  std::uint64_t copied_until = trace.entry;  // what follows is not the program's code
+  bool has_entry_hook = false;               // which must not run twice for one call
+  std::uint32_t unpaced_work = 0;  // that a run of the trace does, until a pace check takes it
 
   void add_site(std::uint64_t address, Site::Kind kind = Site::Kind::clean,
                 wire::CounterId units = 0);

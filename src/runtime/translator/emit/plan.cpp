@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/translator/core/errands.h"
 #include "runtime/translator/emit/assembler.h"
 #include "runtime/translator/markers/hooks.h"
 
@@ -17,6 +18,7 @@ constexpr std::size_t most_branches = 8;
 std::array<std::uint8_t, longest_trace_bytes> copy;
 std::vector<Step> steps;
 Plan plan;
+std::uint64_t translated_at;
 
 Refusal refusal_of(const isa::Instruction& instruction) {
   const bool names_gs = std::ranges::any_of(instruction.operands(), [&](const auto& operand) {
@@ -84,7 +86,14 @@ bool decode_step(std::span<const std::uint8_t> code, Step& step) {
   step.bytes = code.first(outline->length);
   step.rip_displacement_at = outline->rip_displacement_at;
   step.use.read = step.use.written = ~isa::RegisterSet{0};
-  return true;
+  if (step.rip_displacement_at == 0) return true;
+  // No register is known to be free to stand for %rip.
+  constexpr std::uint64_t reach = 0x7800'0000;
+  std::int32_t displacement = 0;
+  std::memcpy(&displacement, &step.bytes[step.rip_displacement_at], sizeof displacement);
+  plan.obstacle = Plan::Obstacle::refused;
+  plan.refusal = Refusal::unknown_instruction;
+  return step.next() + displacement - translated_at + reach < 2 * reach;
 }
 
 // Whether code that can change might have changed its own next instructions by now.
@@ -162,7 +171,21 @@ LiveFlags live_before(const Step& step, LiveFlags live) {
     case ZYDIS_MNEMONIC_VCOMISS:
     case ZYDIS_MNEMONIC_VUCOMISD:
     case ZYDIS_MNEMONIC_VUCOMISS:
+    case ZYDIS_MNEMONIC_PTEST:
+    case ZYDIS_MNEMONIC_VPTEST:
+    case ZYDIS_MNEMONIC_VTESTPS:
+    case ZYDIS_MNEMONIC_VTESTPD:
+    case ZYDIS_MNEMONIC_KORTESTB:
+    case ZYDIS_MNEMONIC_KORTESTW:
+    case ZYDIS_MNEMONIC_KORTESTD:
+    case ZYDIS_MNEMONIC_KORTESTQ:
+    case ZYDIS_MNEMONIC_POPCNT:
+    case ZYDIS_MNEMONIC_CMPXCHG:
+    case ZYDIS_MNEMONIC_XADD:
       return {false, false};
+    case ZYDIS_MNEMONIC_ADC:
+    case ZYDIS_MNEMONIC_SBB:
+      return {true, false};
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_DEC:
       return {live.carry, false};
@@ -202,13 +225,18 @@ void form_blocks() {
 
 }  // namespace
 
-Plan& plan_trace(std::uint64_t address) {
+Plan& plan_trace(std::uint64_t address, std::uint64_t translated) {
+  translated_at = translated;
   steps.clear();
   steps.reserve(most_steps);
   plan.blocks.clear();
   plan.obstacle = Plan::Obstacle::unfetchable;
   plan.code = code_map::code_at(address);
   plan.end = address + ZYDIS_MAX_INSTRUCTION_LENGTH;
+  if (errands::is_wanted(errands::go_native)) {
+    plan.obstacle = Plan::Obstacle::refused;
+    plan.code.reset();
+  }
   if (plan.code) decode_steps(address);
   if (steps.empty()) return plan;
   cut_before_inner_loop();

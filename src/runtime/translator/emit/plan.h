@@ -57,7 +57,7 @@ struct Plan {
   wire::Refusal refusal = wire::Refusal::none;
 };
 
-// It holds until the next call.
-Plan& plan_trace(std::uint64_t address);
+// For code that will lie near `translated`. It holds until the next call.
+Plan& plan_trace(std::uint64_t address, std::uint64_t translated);
 
 }  // namespace rafter::runtime

@@ -62,14 +62,16 @@ std::size_t Recorder::Item::entries() const {
 }
 
 Recorder::Recorder(Output& out) : out_(out) {
-  if (arena::settings().tracing != wire::Tracing::always) return;
+  const bool has_objects = arena::settings().objects;
   std::size_t first_open = 0;
   for (const Step& step : out.block->steps) {
-    if (arena::settings().objects) collect_heap_event(step);
-    if (step.known && (arena::settings().objects || !isa::is_streaming_store(step.instruction))) {
+    if (has_objects) collect_heap_event(step);
+    if (!out.trace.is_traced) continue;
+    if (step.known && (has_objects || !isa::is_streaming_store(step.instruction))) {
       for (const ZydisDecodedOperand& operand : step.instruction.operands()) {
         if (isa::moves_data(step.instruction, operand)) collect(step, operand);
       }
+      collect_flush(step);
     }
     for (Item& item : std::span(items_).subspan(first_open)) {
       const isa::RegisterSet address = (1U << item.memory.base | 1U << item.memory.index) & 0xffff;
@@ -85,6 +87,18 @@ void Recorder::collect_heap_event(const Step& step) {
   } else if (step.address == out_.trace.start && hooks::at(step.address, true) == Hook::free) {
     items_.push_back({&step, nullptr, {}, {.kind = Kind::release}, false});
   }
+}
+
+void Recorder::collect_flush(const Step& step) {
+  const ZydisMnemonic mnemonic = step.instruction.mnemonic();
+  if (mnemonic != ZYDIS_MNEMONIC_CLFLUSH && mnemonic != ZYDIS_MNEMONIC_CLFLUSHOPT &&
+      mnemonic != ZYDIS_MNEMONIC_CLWB)
+    return;
+  const Memory memory = memory_of(step.instruction, step.instruction.operand[0], step.next());
+  if (stays_cached(memory)) return;
+  for (Item& item : items_) item.open = false;
+  const Access access{.kind = Kind::flush, .writes = mnemonic == ZYDIS_MNEMONIC_CLWB};
+  items_.push_back({&step, nullptr, memory, access, false});
 }
 
 void Recorder::collect(const Step& step, const ZydisDecodedOperand& operand) {
@@ -208,7 +222,7 @@ void Recorder::take_streams() {
 }
 
 bool Recorder::open_loop(isa::RegisterSet& taken) {
-  if (arena::settings().tracing != wire::Tracing::always) return true;
+  if (!out_.trace.is_traced) return items_.empty();
   const auto entries = [this] {
     return std::transform_reduce(items_.begin(), items_.end(), std::size_t{0}, std::plus(),
                                  std::mem_fn(&Item::entries));
@@ -235,7 +249,7 @@ void Recorder::begin_trip(std::uint64_t resume) {
   const Borrowed& borrowed = out_.state.borrowed;
   check_room(out_.block->steps.front(), borrowed, resume);
   if (!items_.empty()) return;
-  // Every trip leaves an entry: that counts the streams' steps, and paces the sampling of stacks.
+  // Every trip leaves an entry: that counts the streams' steps.
   out_.code.store_constant(at(borrowed.pointer), 0);
   describe_entry({});
   out_.code.lea(borrowed.pointer, at(borrowed.pointer, 8));
@@ -322,7 +336,7 @@ void Recorder::write_lanes(const Item& item, Access access) {
 
 Access Recorder::counted(const Item& item) {
   Access access = item.access;
-  access.counters = arena::new_counters(3);
+  access.counters = arena::new_counters(wire::counters_per_access);
   using Note = wire::Note::Kind;
   out_.add_note(*item.step, access.writes ? Note::written_traffic : Note::traffic, access.counters);
   for (const Step* step : item.joined) out_.add_note(*step, Note::joins, access.counters);
@@ -343,6 +357,7 @@ void Recorder::write(const Item& item) {
     out_.code.load_constant(temporary, allocates ? allocation_mark : release_mark);
     return put(temporary);
   }
+  if (item.access.kind == Kind::flush) return put_address(item.memory, item.access);
   const Access access = counted(item);
   if (access.kind == Kind::masked || access.kind == Kind::lane) {
     load_mask(out_.code, temporary, item.step->cost);

@@ -16,7 +16,7 @@ namespace rafter::runtime {
 
 class Recorder {
  public:
-  // Records nothing outside the traffic pass.
+  // In code that only counts, it records only the heap's events.
   explicit Recorder(Output& out);
 
   // For a block that loops: borrows two registers that are not `taken` for the whole loop. False,
@@ -44,6 +44,7 @@ class Recorder {
 
   void collect(const Step& step, const ZydisDecodedOperand& operand);
   void collect_heap_event(const Step& step);
+  void collect_flush(const Step& step);
   void open_run(const Step& step);
   void take_registers(isa::RegisterSet& taken);
   void take_streams();

@@ -64,17 +64,23 @@ void emit_call(Output& out, const Step& step) {
   if (step.flow == Flow::call) {
     out.exit_to(side, step.target());
   } else {
-    lookup::emit_search(side, Lookup::call);
+    lookup::emit_search(side, Lookup::call, out.trace.is_traced);
     out.add_site(step.address, Site::Kind::faults_only);
   }
   out.code.call(thunk);
-  lookup::emit_return_pad(out.code, step.next());
+  out.copied_until = out.code.here();
+  lookup::emit_return_pad(out.code, step.next(), out.trace.is_traced);
+}
+
+// Puts in rcx the pad for the address in r11.
+void find_pad(Assembler& code) {
+  code.bytes({0x41, 0x0f, 0xb6, 0xcb});  // movzx ecx, r11b
+  code.load(rcx, {.index = rcx, .scale = 8, .displacement = GS_RETURNS, .segment = 0x65});
 }
 
 void emit_return(Output& out, const Step& step) {
   Assembler& code = out.code;
-  code.bytes({0x41, 0x0f, 0xb6, 0xcb});  // movzx ecx, r11b
-  code.load(rcx, {.index = rcx, .scale = 8, .displacement = GS_RETURNS, .segment = 0x65});
+  find_pad(code);
   out.add_site(step.address, Site::Kind::faults_only);
   code.store(at(rsp), rcx);
   code.copy(step.bytes);
@@ -82,11 +88,21 @@ void emit_return(Output& out, const Step& step) {
 
 }  // namespace
 
+void emit_own_return(Assembler& code) {
+  code.store(slot(GS_RCX), rcx);
+  code.store(slot(GS_R11), r11);
+  code.load(r11, at(rsp));
+  find_pad(code);
+  code.store(at(rsp), rcx);
+  code.bytes({0xc3});
+}
+
 bool emit_transfer(Output& out, const Step& step) {
   out.add_site(step.address);
   switch (step.flow) {
     case Flow::branch:
       emit_branch(out, step);
+      out.copied_until = out.code.here();
       return true;
     case Flow::jump:
       out.exit_to(out.code, step.target());
@@ -99,15 +115,16 @@ bool emit_transfer(Output& out, const Step& step) {
       return true;
     case Flow::indirect_jump:
       begin_lookup(out, step);
-      lookup::emit_search(out.code, Lookup::jump);
+      lookup::emit_search(out.code, Lookup::jump, out.trace.is_traced);
       return false;
     case Flow::ret:
       begin_lookup(out, step);
       emit_return(out, step);
       return false;
     case Flow::system_call: {
-      Exit& exit =
-          Output::leave(out.code, {.kind = Exit::Kind::system_call, .target = step.next()});
+      Exit& exit = Output::leave(out.code, {.kind = Exit::Kind::system_call,
+                                            .is_traced = out.trace.is_traced,
+                                            .target = step.next()});
       exit.code = out.code.here();
       return true;
     }

@@ -12,4 +12,7 @@ namespace rafter::runtime {
 // Counts the block if that is still to do. Returns whether the next instruction can follow.
 bool emit_transfer(Output& out, const Step& step);
 
+// Returns from the function at whose entry the code is, and counts nothing.
+void emit_own_return(Assembler& code);
+
 }  // namespace rafter::runtime

@@ -17,7 +17,6 @@ std::span<const std::uint8_t> text_of(const Block& block) {
 
 // One that can stand for %rip in the instruction's ModRM byte, with no change to its prefixes.
 Register spare_base(const Step& step) {
-  if (!step.known) arena::refuse(wire::Refusal::unknown_instruction);
   const ZydisDecodedInstruction& info = step.instruction.info;
   bool extended = info.raw.rex.B != 0;
   if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) extended = info.raw.vex.B == 0;
@@ -42,12 +41,23 @@ void copy_instruction(Output& out, const Step& step, Site::Kind kind, wire::Coun
   out.add_site(step.address, kind, units);
   out.state.borrowed.far = no_register;
   std::uint8_t* copy = code.copy(step.bytes);
+  out.copied_until = code.here();
   if (at == 0) return;
   displacement = far != no_register ? 0 : static_cast<std::int32_t>(operand - code.here());
   std::memcpy(copy + at, &displacement, sizeof displacement);
   if (far == no_register) return;
   copy[at - 1] = 0x80 | (copy[at - 1] & 0x38) | (far & 7);
   code.load(far, slot(GS_FAR));
+}
+
+bool can_be_paced(const Block& block) {
+  return std::ranges::any_of(block.steps, [](const Step& step) { return !step.live.others; });
+}
+
+void record_step(Output& out, const Step& step, Recorder& recorder) {
+  // A thread that is summoned stops here, and not after the whole string has been recorded.
+  if (step.cost.unit == isa::Unit::repetition) out.add_site(step.address);
+  recorder.before(step);
 }
 
 void emit_step(Output& out, const Step& step, UnitCounter& unit_counter) {
@@ -72,21 +82,21 @@ bool emit_loop(Output& out, Recorder& recorder) {
     code.load(count, counter(block.counter));
   }
   // A short loop runs fastest within one line of code.
-  const std::size_t size = text_of(block).size() + 4;
-  if (code.here() % 64 + size > 64)
-    code.align(size <= 64 && arena::settings().tracing != wire::Tracing::always ? 64 : 16);
-  const std::uint64_t top = code.here();
+  constexpr std::size_t bytes_to_count = 9;
+  const std::size_t size = text_of(block).size() + bytes_to_count;
+  if (code.here() % 64 + size > 64) code.align(size <= 64 && !out.trace.is_traced ? 64 : 16);
+  const std::uint64_t top = out.copied_until = code.here();
+  const Step* place = cheapest_place_to_count(block);
+  if (count != no_register && place->live.others) place = &block.steps.front();
   // A tick here must find the count's register too.
-  if (count != no_register && arena::settings().tracing != wire::Tracing::always)
-    out.add_site(block.steps.front().address, Site::Kind::faults_only);
+  if (count != no_register && !out.trace.is_traced && place == &block.steps.front())
+    out.add_site(place->address, Site::Kind::faults_only);
   recorder.begin_trip(start);
-  if (count != no_register) code.lea(count, at(count, 1));
-  out.state.counted = count != no_register;
-  const Step* place = out.state.counted ? nullptr : cheapest_place_to_count(block);
   UnitCounter unit_counter;
   for (const Step& step : block.steps) {
-    recorder.before(step);
-    if (&step == place) count_block(out, place);
+    if (&step == place)
+      count != no_register ? count_trip(out, step, count) : count_block(out, place);
+    record_step(out, step, recorder);
     if (step.flow == Flow::next) emit_step(out, step, unit_counter);
   }
   out.add_site(block.steps.back().address);
@@ -94,8 +104,9 @@ bool emit_loop(Output& out, Recorder& recorder) {
   if (code.here() + 2 - top <= 128) {
     code.bytes({0x70 | condition, static_cast<int>(top - (code.here() + 2))});
   } else {
-    code.branch(condition, top);
+    code.fixed_branch(condition, top);
   }
+  out.copied_until = code.here();
   Recorder::give_back(code, out.state.borrowed, block.counter);
   return true;
 }
@@ -107,16 +118,16 @@ bool emit_block(Output& out) {
     count_block(out, nullptr);
     return true;
   }
-  out.state = {
-      .block = block.counter,
-      .block_end = static_cast<std::uint16_t>(block.steps.back().next() - out.trace.start)};
+  out.state = {.block = block.counter,
+               .block_end = static_cast<std::uint16_t>(block.steps.back().next() - out.trace.start),
+               .is_paced = can_be_paced(block) || (!block.loops && out.unpaced_work == 0)};
   Recorder recorder(out);
   if (block.loops && emit_loop(out, recorder)) return true;
   const Step* place = cheapest_place_to_count(block);
   UnitCounter unit_counter;
   for (const Step& step : block.steps) {
-    recorder.before(step);
     if (&step == place) count_block(out, place);
+    record_step(out, step, recorder);
     if (step.flow != Flow::next) return emit_transfer(out, step);
     emit_step(out, step, unit_counter);
   }
@@ -164,23 +175,50 @@ void emit_obstacle(Output& out, const Plan& plan) {
   }
 }
 
+// Each branch is taken to leave the trace half of the time. Loops tell of their own work.
+std::uint32_t expected_work(const Plan& plan) {
+  std::uint32_t work = 0;
+  std::uint32_t share = Pace::parts;
+  for (const Block& block : plan.blocks) {
+    if (block.loops || block.steps.empty()) continue;
+    work += share * block.steps.size();
+    if (block.steps.back().flow == Flow::branch) share = std::max(share / 2, 1U);
+  }
+  return work;
+}
+
+void list_accesses(Output& out) {
+  using Kind = wire::Note::Kind;
+  for (const wire::Note& note : out.notes) {
+    if (note.kind != Kind::traffic && note.kind != Kind::written_traffic) continue;
+    const auto units = std::ranges::find_if(out.notes, [&](const wire::Note& other) {
+      return other.kind == Kind::units && other.at == note.at;
+    });
+    out.trace.accesses.emplace_back(units != out.notes.end() ? units->counter : out.block->counter,
+                                    note.counter);
+  }
+}
+
 }  // namespace
 
-Trace* translate(std::uint64_t address, Region& region) {
-  Plan& plan = plan_trace(address);
-  auto* trace = new Trace{.start = address, .end = plan.end, .entry = region.hot.here()};
+std::unique_ptr<Trace> translate(std::uint64_t address, bool is_traced, Region& region) {
+  Plan& plan = plan_trace(address, region.base);
+  auto trace = std::make_unique<Trace>(
+      Trace{.start = address, .end = plan.end, .entry = region.hot.here(), .is_traced = is_traced});
   if (plan.code) {
     trace->module = plan.code->module;
-    trace->offset = plan.code->offset;
+    trace->offset = plan.code->module != 0 ? plan.code->offset : address;
   }
   Output out{region, region.hot, *trace};
+  out.unpaced_work = expected_work(plan);
   std::size_t steps = 0;
   for (Block& block : plan.blocks) {
     block.counter = arena::new_counters(1);
     steps += block.steps.size();
   }
   trace->sites.reserve(steps + 3);
-  emit_hooks(out);
+  if (!plan.blocks.empty()) emit_hooks(out);
+  trace->hook_bytes = out.code.here() - trace->entry;
   if (plan.blocks.empty()) {
     if (plan.code && plan.code->may_change)
       emit_comparison(out, {pointer_to<std::uint8_t>(address), 1});
@@ -196,9 +234,11 @@ Trace* translate(std::uint64_t address, Region& region) {
     goes_on = emit_block(out);
     if (block.steps.empty()) continue;
     std::ranges::sort(out.notes, {}, &wire::Note::at);
+    if (is_traced && arena::settings().tracing == wire::Tracing::in_bursts) list_accesses(out);
     const bool has_sequel =
         block.steps.back().flow == Flow::branch && &block != &plan.blocks.back();
     arena::log({.kind = wire::EntryKind::block,
+                .is_traced = is_traced,
                 .module = trace->module,
                 .counter = block.counter,
                 .not_taken = has_sequel ? (&block)[1].counter : 0,
@@ -206,6 +246,7 @@ Trace* translate(std::uint64_t address, Region& region) {
                out.notes, text_of(block));
   }
   if (goes_on) out.exit_to(out.code, plan.end);
+  if (!trace->accesses.empty()) trace->is_watched = arena::new_counters(1);
   trace->code_end = out.code.here();
   return trace;
 }

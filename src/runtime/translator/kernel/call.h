@@ -13,12 +13,15 @@
 namespace rafter::runtime {
 
 struct Call {
-  Thread& thread;
+  Thread* thread;  // null once the process has gone on natively
   long number;
   std::array<std::uint64_t, 6> arguments;
   std::uint64_t next;  // the address after the instruction
 
-  long make() const { return rafter_system_call(number, arguments.data()); }
+  long make() const;
+  // Likewise, for a call that may block. The other threads may meet meanwhile, so the code cache
+  // may have been renewed afterwards, or the process be about to go on natively.
+  long wait() const;
 };
 
 using Result = std::optional<long>;
@@ -30,7 +33,6 @@ Result exec_call(Call& call);
 Result self_call(Call& call);
 
 // What the loader tells the families about the program.
-void set_heap_start(std::uint64_t address);
 void set_identity(const std::string& executable, std::span<const std::byte> auxiliary_vector);
 
 // The program's real path if `path` is its /proc/PID/exe, or else `path`.

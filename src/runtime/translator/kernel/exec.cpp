@@ -1,9 +1,12 @@
 #include <cerrno>
+#include <map>
 
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/call.h"
+#include "runtime/translator/meeting/meeting.h"
+#include "runtime/translator/signals/signals.h"
 #include "wire/loader_call.h"
 
 namespace rafter::runtime {
@@ -41,7 +44,10 @@ int redirect(Call& call) {
   const bool is_at = call.number == SYS_execveat;
   const std::uint64_t* given = call.arguments.data() + (is_at ? 1 : 0);
   const char* name = checked_text(given[0]);
-  ExecWords& words = call.thread.exec;
+  // A `vfork` child cannot free them. Natively, it has the thread pointer of its waiting parent.
+  static std::map<std::uint64_t, ExecWords> by_thread_pointer;
+  ExecWords& words =
+      call.thread != nullptr ? call.thread->exec : by_thread_pointer[lock.program_fs];
   if (name == nullptr || !read_words(given[1], words.arguments) ||
       !read_words(given[2], words.environment))
     return -1;
@@ -69,17 +75,29 @@ int redirect(Call& call) {
   return descriptor;
 }
 
+long exec_natively(Call& call) {
+  // No handler of the program's may run while the lock is held.
+  SignalSet mask = 0;
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
+  const int descriptor = redirect(call);
+  set_mask(mask);
+  const long error = call.make();
+  if (descriptor >= 0) system_call(SYS_close, descriptor);
+  return error;
+}
+
 }  // namespace
 
 Result exec_call(Call& call) {
   if (call.number != SYS_execve && call.number != SYS_execveat) return std::nullopt;
-  Thread& thread = call.thread;
+  if (call.thread == nullptr) return exec_natively(call);
+  Thread& thread = *call.thread;
   const int descriptor = redirect(call);
   retire(thread);
   if (!thread.borrows_process) arena::process().leaving = true;
-  const long error = call.make();
+  const long error = call.wait();
   if (descriptor >= 0) system_call(SYS_close, descriptor);
-  adopt(thread);
+  if (!meeting::has_left(thread)) adopt(thread);
   return error;
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/core/translating.h"
 #include "runtime/translator/kernel/call.h"
 #include "runtime/translator/markers/hooks.h"
 #include "runtime/translator/objects/allocations.h"
@@ -14,25 +15,14 @@
 namespace rafter::runtime {
 namespace {
 
-// The kernel's own break belongs to the loader.
-std::uint64_t heap_start;
-std::uint64_t heap_end;
-
-long change_break(std::uint64_t wanted) {
-  const std::uint64_t mapped = page_ceiling(heap_end);
-  const std::uint64_t needed = page_ceiling(wanted);
-  bool possible = wanted >= heap_start && needed >= wanted;
-  if (possible && needed > mapped) {
-    const long start = system_call(SYS_mmap, mapped, needed - mapped, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    possible = static_cast<std::uint64_t>(start) == mapped;
-    if (!possible && !failed(start)) system_call(SYS_munmap, start, needed - mapped);
-  } else if (possible && needed < mapped) {
-    system_call(SYS_munmap, needed, mapped - needed);
-    code_map::unmap(needed, mapped);
-  }
-  if (possible) heap_end = wanted;
-  return static_cast<long>(heap_end);
+// The program may have made part of its heap executable.
+long change_break(const Call& call) {
+  const RuntimeLock lock;
+  const std::uint64_t earlier = page_ceiling(system_call(SYS_brk, 0));
+  const long result = call.make();
+  if (!failed(result) && page_ceiling(result) < earlier)
+    code_map::unmap(page_ceiling(result), earlier);
+  return result;
 }
 
 std::uint32_t module_open_as(int descriptor) {
@@ -50,8 +40,9 @@ void note_mapped(const Call& call, std::uint64_t start) {
   const std::uint32_t module = is_module ? module_open_as(static_cast<int>(descriptor)) : 0;
   code_map::map(start, {page_ceiling(start + size), static_cast<int>(protection),
                         (flags & MAP_SHARED) != 0, module, offset});
-  if (is_module)
-    hooks::find_in(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
+  if (!is_module) return;
+  const OwnTime own_time(*call.thread);
+  hooks::find_in(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
 }
 
 void note_moved(const Call& call, std::uint64_t start) {
@@ -101,8 +92,6 @@ long follow(Call& call) {
 
 }  // namespace
 
-void set_heap_start(std::uint64_t address) { heap_start = heap_end = address; }
-
 Result memory_call(Call& call) {
   switch (call.number) {
     case SYS_mmap:
@@ -120,10 +109,8 @@ Result memory_call(Call& call) {
     case SYS_shmat:
     case SYS_shmdt:
       return follow(call);
-    case SYS_brk: {
-      const RuntimeLock lock;
-      return change_break(call.arguments[0]);
-    }
+    case SYS_brk:
+      return change_break(call);
     case SYS_mlockall: {
       // Chunks are mapped by way of the head, and a locked one would fill the whole arena.
       const long result = call.make();

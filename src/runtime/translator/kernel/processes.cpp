@@ -7,8 +7,10 @@
 #include "runtime/translator/cache/code_map.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/core/translating.h"
 #include "runtime/translator/kernel/call.h"
 #include "runtime/translator/markers/markers.h"
+#include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/signals/signals.h"
 
 namespace rafter::runtime {
@@ -48,7 +50,7 @@ class Cloning {
     request_.stack_size = top != 0 ? page_bytes : 0;
     request_.stack = top - request_.stack_size;
     if (call_.number == SYS_clone) call_.arguments[1] = top;
-    return wanted != 0 ? wanted : call_.thread.registers[rsp];
+    return wanted != 0 ? wanted : call_.thread->registers[rsp];
   }
 
  private:
@@ -64,10 +66,11 @@ void clear_handlers(Thread& thread) {
 }
 
 long fork_process(Call& call, Cloning& cloning) {
-  Thread& thread = call.thread;
+  Thread& thread = *call.thread;
   const std::uint64_t stack_pointer = cloning.replace_stack(0);
   RuntimeLock lock;
   wire::ProcessRecord* child = arena::register_child();
+  if (child == nullptr) return SYSTEM_CALL_NOT_MADE;
   const long result = call.make();
   if (result != 0) {
     arena::forget(child);
@@ -82,20 +85,22 @@ long fork_process(Call& call, Cloning& cloning) {
   thread.registers[rsp] = stack_pointer;
   thread.signals.held_trap.reset();
   if (cloning.has(CLONE_CLEAR_SIGHAND)) clear_handlers(thread);
-  adopt(thread);
+  if (thread.bank != nullptr) adopt(thread);
   return 0;
 }
 
-Thread& prepare_child(const Call& call, const Cloning& cloning) {
-  const Thread& parent = call.thread;
+Thread* prepare_child(const Call& call, const Cloning& cloning) {
+  const Thread& parent = *call.thread;
   const RuntimeLock lock;
-  Thread& child = new_thread(parent.regions);
+  Thread* made = new_thread(parent.regions);
+  if (made == nullptr) return nullptr;
+  Thread& child = *made;
   child.registers = parent.registers;
   child.flags = child.registers[r11] = parent.flags;
   child.registers[rax] = 0;
   child.registers[rcx] = call.next;
   std::memcpy(child.vectors, parent.vectors, vector_state_bytes);
-  child.start_at = code_cache::trace_at(call.next).entry;
+  child.start_at = call.next;
   child.borrows_process = parent.borrows_process || !cloning.has(CLONE_THREAD);
   child.clears_handlers = cloning.has(CLONE_CLEAR_SIGHAND);
   child.ends_by_parent = cloning.has(CLONE_VFORK);
@@ -106,7 +111,21 @@ Thread& prepare_child(const Call& call, const Cloning& cloning) {
     child.signals.actions = &child.private_actions;
   }
   if (cloning.has(CLONE_VFORK)) child.signals.alternate_stack = parent.signals.alternate_stack;
-  return child;
+  return made;
+}
+
+long share_memory(Call& call, Cloning& cloning, SignalSet mask) {
+  Thread* child = prepare_child(call, cloning);
+  if (child == nullptr) return SYSTEM_CALL_NOT_MADE;
+  child->registers[rsp] = cloning.replace_stack(child->stack_top);
+  child->start_mask = mask;
+  call.thread->is_still = cloning.has(CLONE_VFORK);
+  const long result = rafter_clone(call.number, call.arguments.data(), child);
+  if (failed(result) || cloning.has(CLONE_VFORK)) {
+    child->regions->release(arena::sender().regions());
+    child->in_use = false;
+  }
+  return result;
 }
 
 long clone(Call& call) {
@@ -114,25 +133,15 @@ long clone(Call& call) {
   if (const long error = cloning.read()) return error;
   SignalSet mask = 0;
   if (!block_all_signals(mask)) return SYSTEM_CALL_NOT_MADE;
-  long result = 0;
-  if (cloning.has(CLONE_VM)) {
-    Thread& child = prepare_child(call, cloning);
-    child.registers[rsp] = cloning.replace_stack(child.stack_top);
-    child.start_mask = mask;
-    result = rafter_clone(call.number, call.arguments.data(), &child);
-    if (failed(result) || cloning.has(CLONE_VFORK)) {
-      child.regions->release(arena::sender().regions());
-      child.in_use = false;
-    }
-  } else {
-    result = fork_process(call, cloning);
-  }
+  const long result =
+      cloning.has(CLONE_VM) ? share_memory(call, cloning, mask) : fork_process(call, cloning);
+  meeting::attend(*call.thread, call.next);
   set_mask(mask);
   return result;
 }
 
 long exit(Call& call) {
-  Thread& thread = call.thread;
+  Thread& thread = *call.thread;
   if (SignalSet mask = 0; !block_all_signals(mask)) return SYSTEM_CALL_NOT_MADE;
   retire(thread);
   if (!thread.ends_by_parent) thread.regions->release(arena::sender().regions());
@@ -149,8 +158,13 @@ void rafter_start_thread(Thread* thread) {
   if (thread->clears_handlers) clear_handlers(*thread);
   adopt(*thread);
   follow_creator(*thread);
+  std::uint64_t entry = 0;
+  {
+    const Translating translating(*thread);
+    entry = code_cache::entry_for(*thread, thread->start_at);
+  }
   set_mask(thread->start_mask);
-  rafter_resume(thread->start_at);
+  rafter_resume(entry);
 }
 
 Result process_call(Call& call) {

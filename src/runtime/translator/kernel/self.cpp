@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <charconv>
 
-#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/call.h"
 
@@ -47,7 +47,8 @@ Result follow_path(Call& call, int at, bool opens) {
     system_call(SYS_pwrite64, file, own_auxiliary_vector.data(), own_auxiliary_vector.size(), 0);
     return file;
   }
-  if (path != nullptr) call.arguments[at] = address_of(resolve_own_executable(path));
+  if (!names_own(path, "/exe")) return std::nullopt;
+  call.arguments[at] = address_of(own_executable.c_str());
   return call.make();
 }
 
@@ -55,9 +56,11 @@ Result processor_state(const Call& call) {
   const std::uint64_t zero = 0;
   switch (call.arguments[0]) {
     case ARCH_SET_GS:
-      arena::refuse(wire::Refusal::uses_gs, own_executable);
+      errands::give_up(wire::Refusal::uses_gs, own_executable);
+      return SYSTEM_CALL_NOT_MADE;
     case enable_shadow_stack:
-      arena::refuse(wire::Refusal::shadow_stack, own_executable);
+      errands::give_up(wire::Refusal::shadow_stack, own_executable);
+      return SYSTEM_CALL_NOT_MADE;
     case ARCH_GET_GS:
       return copy_out(call.arguments[1], &zero, sizeof zero) ? 0 : -EFAULT;
     default:

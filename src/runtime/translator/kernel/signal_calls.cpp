@@ -10,13 +10,13 @@ namespace {
 long change_action(Call& call) {
   const auto signal = static_cast<int>(call.arguments[0]);
   if (signal < 1 || signal >= NSIG || call.arguments[3] != sizeof(SignalSet)) return -EINVAL;
-  const KernelAction earlier = (*call.thread.signals.actions)[signal];
+  const KernelAction earlier = (*call.thread->signals.actions)[signal];
   if (call.arguments[1] != 0) {
     KernelAction action;
     if (!copy_in(action, call.arguments[1])) return -EFAULT;
     SignalSet mask = 0;
     if (!block_all_signals(mask)) return SYSTEM_CALL_NOT_MADE;
-    const long error = set_action(call.thread, signal, action);
+    const long error = set_action(*call.thread, signal, action);
     set_mask(mask);
     if (error != 0) return error;
   }
@@ -25,7 +25,7 @@ long change_action(Call& call) {
 }
 
 long change_mask(Call& call) {
-  const bool was_blocked = call.thread.signals.trap_blocked;
+  const bool was_blocked = call.thread->signals.trap_blocked;
   bool blocked = was_blocked;
   SignalSet set = 0;
   if (call.arguments[1] != 0) {
@@ -40,16 +40,16 @@ long change_mask(Call& call) {
   if (result != 0) return result;
   if (call.arguments[2] != 0 && was_blocked)
     *pointer_to<SignalSet>(call.arguments[2]) |= only(SIGTRAP);
-  set_trap_blocked(call.thread, blocked);
+  set_trap_blocked(*call.thread, blocked);
   return 0;
 }
 
 // A handler that ends such a wait runs with the wait's mask, which the kernel does not report.
 long wait_with_mask(Call& call, std::uint64_t mask_at) {
   if (SignalSet mask = 0; mask_at != 0 && copy_in(mask, mask_at))
-    call.thread.signals.waiting_mask = mask;
-  const long result = call.make();
-  call.thread.signals.waiting_mask.reset();
+    call.thread->signals.waiting_mask = mask;
+  const long result = call.wait();
+  call.thread->signals.waiting_mask.reset();
   return result;
 }
 
@@ -62,9 +62,9 @@ Result signal_call(Call& call) {
     case SYS_rt_sigprocmask:
       return change_mask(call);
     case SYS_sigaltstack:
-      return change_alternate_stack(call.thread, call.arguments[0], call.arguments[1]);
+      return change_alternate_stack(*call.thread, call.arguments[0], call.arguments[1]);
     case SYS_rt_sigreturn:
-      return return_from_handler(call.thread);
+      return return_from_handler(*call.thread);
     case SYS_rt_sigsuspend:
       return wait_with_mask(call, call.arguments[0]);
     case SYS_ppoll:

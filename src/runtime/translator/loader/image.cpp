@@ -3,12 +3,14 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <cstring>
+#include <span>
 #include <vector>
 
 #include "runtime/translator/cache/code_map.h"
-#include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/core/stubs.h"
+#include "runtime/translator/loader/request.h"
 #include "runtime/translator/markers/hooks.h"
 
 namespace rafter::runtime {
@@ -22,7 +24,7 @@ class ImageFile {
   ~ImageFile() { close(file_); }
 
   void require(bool condition) const {
-    if (!condition) arena::refuse(wire::Refusal::cannot_load, path_);
+    if (!condition) start_natively(wire::Refusal::cannot_load, path_);
   }
 
   void read(void* into, std::size_t size, std::uint64_t offset) const {
@@ -85,6 +87,7 @@ Image load_image(const std::string& path, std::uint64_t hint) {
               .bias = address_of(room) - low,
               .header_count = segments.size()};
   image.entry = image.bias + header.e_entry;
+  image.start = image.bias + low;
   image.end = image.bias + high;
   for (const Elf64_Phdr& segment : segments) {
     if (segment.p_type == PT_GNU_STACK) image.executable_stack = (segment.p_flags & PF_X) != 0;

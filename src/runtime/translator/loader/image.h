@@ -10,6 +10,7 @@ struct Image {
   std::string path;  // with links resolved
   std::uint64_t bias = 0;
   std::uint64_t entry = 0;
+  std::uint64_t start = 0;
   std::uint64_t end = 0;
   std::uint64_t headers = 0;
   std::uint64_t header_count = 0;

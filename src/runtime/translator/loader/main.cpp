@@ -4,8 +4,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include <cstdio>
-#include <cstdlib>
+#include <cstring>
 
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/code_map.h"
@@ -14,45 +13,46 @@
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/call.h"
 #include "runtime/translator/loader/image.h"
+#include "runtime/translator/loader/request.h"
+#include "runtime/translator/native/diversions.h"
 #include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/signals/signals.h"
-#include "wire/loader_call.h"
 #include "wire/ranks.h"
 
 namespace rafter::runtime {
+
+[[gnu::visibility("default")]] extern void* current_break __asm__("__curbrk");
+
 namespace {
 
 // Below the loader, with room for the heap, and where sanitizers expect a program.
 constexpr std::uint64_t program_address = 0x5500'0000'0000;
 
-struct Request {
-  int arena = -1;
-  std::string name;  // as given to `exec`
-  std::string elf_file;
-  Elf64_auxv_t* auxiliary = nullptr;
-};
+// The kernel's break is to be the program's, so that it needs no help if it goes on natively. The
+// loader's C library then finds no room above its own, and maps memory instead.
+void leave_heap_alone() { current_break = pointer_to<void>(-page_bytes); }
 
-// Takes the request off the end of the environment, and closes the gap before the auxiliary vector.
-Request take_request(char** environment) {
-  char** end = environment;
-  for (; *end != nullptr; ++end) wire::set_disguise(*end, false);
-  if (end == environment || !std::string_view(end[-1]).starts_with(wire::load_prefix)) {
-    std::fputs("rafter-loader: only 'rafter record' can start this\n", stderr);
-    _exit(125);
-  }
-  char* text = end[-1] + wire::load_prefix.size();
-  Request request{.arena = static_cast<int>(std::strtol(text, &text, 10))};
-  const std::size_t name_length = std::strtoul(text, &text, 10);
-  request.name.assign(text + 1, name_length);
-  request.elf_file = text + 1 + name_length;
-  std::memset(end[-1], 0, std::strlen(end[-1]));
-
-  auto* last = reinterpret_cast<Elf64_auxv_t*>(end + 1);
-  while (last->a_type != AT_NULL) ++last;
-  std::memmove(static_cast<void*>(end - 1), static_cast<void*>(end),
-               address_of(last + 1) - address_of(end));
-  request.auxiliary = reinterpret_cast<Elf64_auxv_t*>(end);
-  return request;
+// Where the kernel refuses, the heap lies after the loader, and /proc shows the loader's layout.
+void describe_to_kernel(const Request& request, const Image& program,
+                        std::span<Elf64_auxv_t> auxiliary) {
+  const auto end_of = [](char** words, std::uint64_t start) {
+    for (; *words != nullptr; ++words) start = address_of(*words) + std::strlen(*words) + 1;
+    return start;
+  };
+  prctl_mm_map layout{.start_code = program.start,
+                      .end_code = program.end,
+                      .start_data = program.end,
+                      .end_data = program.end,
+                      .start_brk = program.end + page_bytes,
+                      .brk = program.end + page_bytes,
+                      .start_stack = address_of(request.arguments - 1),
+                      .arg_start = address_of(*request.arguments),
+                      .auxv = reinterpret_cast<__u64*>(auxiliary.data()),
+                      .auxv_size = static_cast<std::uint32_t>(auxiliary.size_bytes()),
+                      .exe_fd = UINT32_MAX};
+  layout.env_start = layout.arg_end = end_of(request.arguments, layout.arg_start);
+  layout.env_end = end_of(request.environment, layout.env_start);
+  prctl(PR_SET_MM, PR_SET_MM_MAP, &layout, sizeof layout, 0);
 }
 
 // Returns the address of the first instruction.
@@ -71,7 +71,8 @@ std::uint64_t load(const Request& request, std::uint64_t stack) {
     if (entry->a_type == AT_SYSINFO_EHDR) note_vdso(value);
   }
   set_identity(program.path, std::as_bytes(std::span(request.auxiliary, entry + 1)));
-  set_heap_start(program.end + page_bytes);
+  describe_to_kernel(request, program, {request.auxiliary, entry + 1});
+  if (program.interpreter.empty()) note_static_program(code_map::module_number(program.path));
   prctl(PR_SET_NAME, request.name.c_str() + request.name.rfind('/') + 1);
   if (program.executable_stack) {
     constexpr int protection = PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN;
@@ -88,28 +89,34 @@ bool has_xsave() {
 }
 
 [[noreturn]] void start(char** arguments, char** environment) {
+  const std::uint64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  leave_heap_alone();
   RuntimeLock::set_up();
   std::uint64_t entry = 0;
   {
     RuntimeLock lock;
-    const Request request = take_request(environment);
-    arena::open(request.arena);
+    const Request& request = take_request(arguments, environment);
+    if (!arena::open(request.arena)) start_natively();
+    pages::set_up(start_natively);
     arena::process().role =
         wire::role_of(std::string_view(request.name).substr(request.name.rfind('/') + 1),
                       std::span(environment, reinterpret_cast<char**>(request.auxiliary) - 1));
-    if (!has_xsave()) arena::refuse(wire::Refusal::old_processor);
+    if (!has_xsave()) start_natively(wire::Refusal::old_processor, "");
     const std::uint64_t stack = address_of(arguments - 1);
     const std::uint64_t first = load(request, stack);
     lookup::set_up();
     code_map::forget_described();
-    Thread& thread = new_thread(nullptr);
-    thread.registers[rsp] = stack;
-    reinterpret_cast<_libc_fpstate*>(thread.vectors)->mxcsr = __builtin_ia32_stmxcsr();
-    entry = code_cache::trace_at(first).entry;
+    Thread* thread = new_thread(nullptr);
     if (arena::settings().objects) note_first_stack(stack);
-    set_gs(thread.bank);
-    set_up_signals(thread);
-    adopt(thread);
+    if (errands::is_wanted(errands::go_native)) start_natively();
+    pages::set_up(pages::end_program);
+    thread->registers[rsp] = stack;
+    thread->overhead_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
+    reinterpret_cast<_libc_fpstate*>(thread->vectors)->mxcsr = __builtin_ia32_stmxcsr();
+    set_gs(thread->bank);
+    set_up_signals(*thread);
+    adopt(*thread);
+    entry = code_cache::entry_for(*thread, first);
     lock.program_fs = 0;
   }
   rafter_resume(entry);

@@ -11,6 +11,7 @@
 #include "runtime/common/python_frames.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/objects/owners.h"
@@ -64,6 +65,8 @@ void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address, S
   if (text == "swab") all[address] = Hook::swab;
   if (text == "likwid_markerStartRegion") all[address] = Hook::likwid_start;
   if (text == "likwid_markerStopRegion") all[address] = Hook::likwid_stop;
+  // The runtime library asks for the driver's other functions through the second.
+  if (text == "cuInit" || text.starts_with("cuGetProcAddress")) all[address] = Hook::starts_cuda;
   if (*wanted != '\0' && is_entry_of(name, wanted)) all[address] = Hook::function_entry;
 }
 
@@ -116,9 +119,10 @@ void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_
              bool is_program) {
   const std::uint32_t module = code_map::module_number(path);
   path.remove_prefix(path.rfind('/') + 1);
+  if (path == "librafter-cupti.so") errands::give_up(wire::Refusal::starts_cuda);
   const bool may_have_any =
       is_program || arena::settings().objects || arena::settings().function[0] != '\0' ||
-      std::ranges::any_of(std::array{"libc.", "libc-", "liblikwid", "libpython"},
+      std::ranges::any_of(std::array{"libc.", "libc-", "liblikwid", "libpython", "libcuda."},
                           [&](const char* name) { return path.starts_with(name); });
   struct stat status{};
   if (!may_have_any || fstat(file, &status) != 0 ||
@@ -147,6 +151,8 @@ Hook at(std::uint64_t address, bool about_objects) {
   const auto found = hooks.find(address);
   return found != hooks.end() ? found->second : Hook::none;
 }
+
+const std::map<std::uint64_t, Hook>& of_regions() { return all; }
 
 bool lies_in_allocator(std::uint64_t address) {
   const auto after = allocator_ends.upper_bound(address);

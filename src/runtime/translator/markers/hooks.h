@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string_view>
 
 namespace rafter::runtime {
@@ -13,6 +14,7 @@ enum class Hook : std::uint8_t {
   likwid_stop,
   function_entry,  // of the function that --region names
   function_return,
+  starts_cuda,
   // Allocators, by where their arguments are.
   malloc,
   calloc,
@@ -36,6 +38,7 @@ void add(std::uint64_t address, Hook hook);
 void remove(std::uint64_t begin, std::uint64_t end);
 // One address can have a hook of each family: one for regions, and one about objects.
 Hook at(std::uint64_t address, bool about_objects);
+const std::map<std::uint64_t, Hook>& of_regions();
 inline bool any_at(std::uint64_t address) {
   return at(address, false) != Hook::none || at(address, true) != Hook::none;
 }

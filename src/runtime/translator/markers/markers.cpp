@@ -1,8 +1,11 @@
 #include "runtime/translator/markers/markers.h"
 
+#include <bit>
+
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/lookup.h"
 #include "runtime/translator/core/lock.h"
+#include "runtime/translator/core/program_memory.h"
 
 namespace rafter::runtime {
 namespace {
@@ -25,6 +28,30 @@ void leave_function(Thread& thread, std::uint64_t address) {
   thread.regions->set_in_function(false);
 }
 
+// A program calls `swab` by way of a stub, which is no more its work than the marker is. Once the
+// stub leads straight to `swab`, it becomes a marker itself.
+void hook_stub(const Thread& thread, std::uint64_t swab) {
+  const auto target_at = [](std::uint64_t displacement) {
+    std::int32_t distance = 0;
+    return copy_in(distance, displacement) ? displacement + sizeof distance + distance : 0;
+  };
+  const std::uint64_t call = *pointer_to<std::uint64_t>(thread.registers[rsp]) - 5;
+  std::array<char, 8> bytes{};
+  if (!copy_in(bytes.data(), call, 1) || bytes[0] != '\xe8') return;
+  const std::uint64_t stub = target_at(call + 1);
+  if (!copy_in(bytes, stub)) return;
+  std::string_view code(bytes.data(), bytes.size());
+  for (const std::string_view prefix : {"\xf3\x0f\x1e\xfa", "\xf2"}) {  // endbr64; bnd
+    if (code.starts_with(prefix)) code.remove_prefix(prefix.size());
+  }
+  std::uint64_t target = 0;
+  if (!code.starts_with("\xff\x25") ||
+      !copy_in(target, target_at(stub + bytes.size() - code.size() + 2)) || target != swab)
+    return;
+  const RuntimeLock lock;
+  hooks::add(stub, Hook::swab);
+}
+
 }  // namespace
 
 void follow_creator(Thread& thread) {
@@ -39,6 +66,9 @@ void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
   const auto* name = pointer_to<char>(thread.registers[rdi]);
   const auto action = static_cast<long>(thread.registers[rdx]);
   bool entered = false;
+  if (hook == Hook::starts_cuda) return errands::give_up(wire::Refusal::starts_cuda);
+  if (hook == Hook::swab && std::has_single_bit(++thread.markers_passed))
+    hook_stub(thread, address);
   if (hook == Hook::function_entry) {
     enter_function(thread);
   } else if (hook == Hook::function_return) {

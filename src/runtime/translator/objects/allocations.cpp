@@ -95,7 +95,7 @@ wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t s
 
 ObjectLedger& drained_ledger(Thread& thread) {
   drain(thread);
-  return thread.simulator.objects();
+  return thread.simulator.objects(*thread.bank);
 }
 
 void enter_allocator(Thread& thread, Hook hook, std::uint64_t address) {
@@ -139,7 +139,7 @@ void on_allocation_hook(Thread& thread, Hook hook, std::uint64_t address) {
 }
 
 void note_mapping(const Call& call, std::uint64_t start) {
-  Thread& thread = call.thread;
+  Thread& thread = *call.thread;
   const auto [old_start, size, protection, flags, descriptor, offset] = call.arguments;
   if (call.number == SYS_mremap) {
     drain(thread);

@@ -1,5 +1,7 @@
 #include "runtime/translator/objects/ledger.h"
 
+#include <utility>
+
 #include "runtime/common/system_call.h"
 #include "runtime/translator/core/arena.h"
 
@@ -29,6 +31,21 @@ void ObjectLedger::use(wire::Bank& bank) {
   now_ = 0;
   last_blocks_ = nullptr;
   if (thread_ != 0 && !has_threads) has_threads = true;
+}
+
+void ObjectLedger::move_accesses(wire::CellTable& live, wire::CellTable& past) {
+  ObjectLedger ledger;
+  ledger.table_ = &live;
+  live.chains = {};
+  for (std::uint32_t index = 0, used = std::exchange(live.used, 0); index < used; ++index) {
+    const wire::Cell cell = live.cells[index];
+    if (cell.access != wire::Cell::blocks && cell.access < wire::Cell::first_node) {
+      past.cells[past.used++] = cell;
+      continue;
+    }
+    wire::Cell& kept = ledger.cell_of(cell.access, cell.object);
+    kept.next = std::exchange(kept, cell).next;
+  }
 }
 
 wire::Cell& ObjectLedger::add_cell(std::uint32_t& chain, std::uint32_t access,

@@ -15,6 +15,8 @@ class ObjectLedger {
   static constexpr std::uint64_t touches_per_note = 23;
 
   void use(wire::Bank& bank);
+  // Leaves in `live` only the cells that name no counter.
+  static void move_accesses(wire::CellTable& live, wire::CellTable& past);
 
   bool is_due() {
     if (--until_note_ != 0) return false;

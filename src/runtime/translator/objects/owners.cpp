@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/pages.h"
 #include "runtime/translator/core/stubs.h"
 
 namespace rafter::runtime::owners {
@@ -16,7 +16,7 @@ std::uint64_t new_node(std::size_t bytes) {
     const bool fits = at % chunk_bytes != 0 && at % chunk_bytes + bytes <= chunk_bytes;
     const std::uint64_t node =
         fits ? at
-             : (address_of(arena::private_pages(2 * chunk_bytes)) + chunk_bytes - 1) / chunk_bytes *
+             : (address_of(pages::allocate(2 * chunk_bytes)) + chunk_bytes - 1) / chunk_bytes *
                    chunk_bytes;
     if (next.compare_exchange_strong(at, node + bytes) || !fits) return node;
   }

@@ -36,6 +36,16 @@ void set_up_signals(Thread& first) {
   first.signals.trap_blocked = (earlier & trap) != 0;
 }
 
+void restore_actions(const SignalActions& actions) {
+  // This discards the ticks that are still pending.
+  const KernelAction ignoring{.handler = 1};
+  system_call(SYS_rt_sigaction, SIGTRAP, &ignoring, nullptr, sizeof(SignalSet));
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (actions[signal].handler > 1 || signal == SIGTRAP)
+      system_call(SYS_rt_sigaction, signal, &actions[signal], nullptr, sizeof(SignalSet));
+  }
+}
+
 void set_mask(SignalSet mask) {
   system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
@@ -46,11 +56,15 @@ bool block_all_signals(SignalSet& earlier) {
   return rafter_system_call(SYS_rt_sigprocmask, arguments.data()) == 0;
 }
 
+void send_again(const siginfo_t& info) {
+  system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), this_thread_id(), info.si_signo,
+              &info);
+}
+
 void set_trap_blocked(Thread& thread, bool blocked) {
   thread.signals.trap_blocked = blocked;
   if (blocked || !thread.signals.held_trap) return;
-  const siginfo_t info = *std::exchange(thread.signals.held_trap, std::nullopt);
-  system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), this_thread_id(), SIGTRAP, &info);
+  send_again(*std::exchange(thread.signals.held_trap, std::nullopt));
 }
 
 void die_of(int signal) {

@@ -1,7 +1,11 @@
+#include "runtime/translator/bursts/stages.h"
 #include "runtime/translator/cache/code_map.h"
 #include "runtime/translator/cache/regions.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/core/translating.h"
+#include "runtime/translator/meeting/meeting.h"
+#include "runtime/translator/native/departure.h"
 #include "runtime/translator/signals/frame.h"
 #include "runtime/translator/signals/recovery.h"
 #include "runtime/translator/signals/sampling.h"
@@ -34,17 +38,33 @@ void describe_fault(const code_cache::Place& place, siginfo_t& info, mcontext_t&
   context.gregs[REG_CR2] = static_cast<greg_t>(missing);
 }
 
-void deliver(Thread& thread, const code_cache::Place& place, bool is_fault, ucontext_t& context) {
+// At a site: does all that the thread was to stop for, and makes it go on in a new trace.
+void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucontext_t& context) {
   SignalState& signals = thread.signals;
   mcontext_t& machine = context.uc_mcontext;
   machine.gregs[REG_EFL] &= ~TRAP_FLAG;
-  abandon_block(thread, place, machine);
-  recover_registers(thread, place, machine);
-  if (is_fault) describe_fault(place, signals.info, machine);
-  mask_of(context) = signals.interrupted_mask;
-  thread.deferred = 0;
-  enter_handler(thread, signals.info, signals.base_mask, context);
-  machine.gregs[REG_RIP] = static_cast<greg_t>(code_cache::trace_at(machine.gregs[REG_RIP]).entry);
+  {
+    const RuntimeLock lock;
+    abandon_block(thread, place, machine);
+    recover_registers(thread, place, machine);
+    if (is_fault) describe_fault(place, signals.info, machine);
+  }
+  thread.summoned = false;
+  follow_schedule(thread);
+  meeting::attend(thread, machine.gregs[REG_RIP]);
+  if (meeting::has_left(thread)) return depart_from_handler(thread, context);
+  const Translating translating(thread);
+  if (thread.deferred.exchange(false)) {
+    mask_of(context) = signals.interrupted_mask;
+    enter_handler(thread, signals.info, signals.base_mask, context);
+  }
+  machine.gregs[REG_RIP] =
+      static_cast<greg_t>(code_cache::entry_for(thread, machine.gregs[REG_RIP]));
+}
+
+code_cache::Place find_place(std::uint64_t translated) {
+  const RuntimeLock lock;
+  return code_cache::place_of(translated);
 }
 
 void defer(Thread& thread, const siginfo_t& info, ucontext_t& context) {
@@ -57,23 +77,23 @@ void defer(Thread& thread, const siginfo_t& info, ucontext_t& context) {
   signals.base_mask =
       ends_wait ? signals.waiting_mask.value_or(mask_of(context)) : mask_of(context);
   mask_of(context) |= ~faults;
-  thread.deferred = 1;
+  thread.deferred = true;
 }
 
-// Delivers the deferred signal if the thread is at a site, and otherwise brings it nearer to one.
+// Stops the thread if it is at a site, and otherwise brings it nearer to one.
 void advance(Thread& thread, ucontext_t& context) {
   greg_t* registers = context.uc_mcontext.gregs;
   const std::uint64_t address = registers[REG_RIP];
   registers[REG_EFL] &= ~TRAP_FLAG;
   if (regions::holding(address) != nullptr) {
-    const RuntimeLock lock;
-    const code_cache::Place place = code_cache::place_of(address);
+    const code_cache::Place place = find_place(address);
     if (place.exact && place.site->kind != Site::Kind::faults_only)
-      return deliver(thread, place, false, context);
+      return stop_at(thread, place, false, context);
     registers[REG_EFL] |= TRAP_FLAG;
   } else if (lies_in(address, rafter_resume_tail, rafter_resume_end)) {
     registers[REG_EFL] |= TRAP_FLAG;
-  } else if (lies_in(address, rafter_system_call_check, rafter_system_call_made)) {
+  } else if (thread.deferred &&
+             lies_in(address, rafter_system_call_check, rafter_system_call_made)) {
     registers[REG_RIP] = static_cast<greg_t>(address_of(rafter_system_call_skipped));
   }
 }
@@ -85,13 +105,12 @@ void on_fault(Thread& thread, const siginfo_t& info, ucontext_t& context) {
       (signal == SIGTRAP && thread.signals.trap_blocked)) {
     die_of(signal);
   }
-  const RuntimeLock lock;
-  const code_cache::Place place = code_cache::place_of(address);
+  const code_cache::Place place = find_place(address);
   if (!place.exact) die_of(signal);
   // A signal that was already waiting goes first. The instruction will fault again after it.
-  const bool is_first = thread.deferred == 0;
+  const bool is_first = !thread.deferred;
   if (is_first) defer(thread, info, context);
-  deliver(thread, place, is_first, context);
+  stop_at(thread, place, is_first, context);
 }
 
 void on_sent_signal(Thread& thread, const siginfo_t& info, ucontext_t& context) {
@@ -99,20 +118,22 @@ void on_sent_signal(Thread& thread, const siginfo_t& info, ucontext_t& context) 
   const std::uint64_t handler = (*thread.signals.actions)[signal].handler;
   if (signal == SIGTRAP) {
     if (handler == 1) return;
-    if (thread.signals.trap_blocked || thread.deferred != 0) {
+    if (thread.signals.trap_blocked || thread.deferred) {
       thread.signals.held_trap = info;
       return;
     }
     if (handler == 0) die_of(signal);
   }
-  if (thread.deferred == 0) return defer(thread, info, context);
+  if (!thread.deferred) return defer(thread, info, context);
   mask_of(context) |= only(signal);
-  system_call(SYS_rt_tgsigqueueinfo, system_call(SYS_getpid), this_thread_id(), signal, &info);
+  send_again(info);
 }
 
 }  // namespace
 
 void on_signal(int signal, siginfo_t* info, void* context) {
+  // The kernel leaves alignment checks on for a handler.
+  __builtin_ia32_writeeflags_u64(0);
   Thread& thread = this_thread();
   ucontext_t& interrupted = *static_cast<ucontext_t*>(context);
   const bool is_step = signal == SIGTRAP && info->si_code == TRAP_TRACE;
@@ -120,13 +141,13 @@ void on_signal(int signal, siginfo_t* info, void* context) {
       info->si_value.sival_ptr == &arena::sender()) {
     sample_time(thread, interrupted.uc_mcontext);
   } else if (is_step) {
-    if (thread.deferred == 0) interrupted.uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+    interrupted.uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
   } else if ((only(signal) & faults) != 0 && info->si_code > 0) {
     return on_fault(thread, *info, interrupted);
   } else {
     on_sent_signal(thread, *info, interrupted);
   }
-  if (thread.deferred != 0) advance(thread, interrupted);
+  if (thread.deferred || thread.summoned) advance(thread, interrupted);
 }
 
 }  // namespace rafter::runtime

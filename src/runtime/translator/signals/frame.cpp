@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "runtime/translator/cache/code_cache.h"
-#include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/core/translating.h"
 
 namespace rafter::runtime {
 namespace {
@@ -123,8 +123,8 @@ long return_from_handler(Thread& thread) {
   context.uc_stack = thread.signal_stack;
   registers[REG_EFL] &= ~TRAP_FLAG;
   {
-    const RuntimeLock lock;
-    registers[REG_RIP] = static_cast<greg_t>(code_cache::trace_at(registers[REG_RIP]).entry);
+    const Translating translating(thread);
+    registers[REG_RIP] = static_cast<greg_t>(code_cache::entry_for(thread, registers[REG_RIP]));
   }
   thread.working_for = 0;
   rafter_return_through(&context);

@@ -7,14 +7,16 @@
 namespace rafter::runtime {
 namespace {
 
+std::map<const Site*, wire::CounterId> shortfalls;
+
 wire::CounterId shortfall_counter(const Trace& trace, const Site& site) {
-  static std::map<const Site*, wire::CounterId> counters;
-  const auto [entry, added] = counters.try_emplace(&site);
+  const auto [entry, added] = shortfalls.try_emplace(&site);
   if (added) {
     entry->second = arena::new_counters(1);
     std::vector<std::uint8_t> text(site.block_end - site.offset);
     if (copy_in(text.data(), trace.start + site.offset, text.size())) {
       arena::log({.kind = wire::EntryKind::shortfall,
+                  .is_traced = trace.is_traced,
                   .module = trace.module,
                   .counter = entry->second,
                   .offset = trace.offset + site.offset},
@@ -70,5 +72,7 @@ void abandon_block(Thread& thread, const code_cache::Place& place, mcontext_t& c
   if (!site.counted) ++counters[site.block];
   if (site.offset < site.block_end) ++counters[shortfall_counter(*place.trace, site)];
 }
+
+void forget_shortfalls() { shortfalls.clear(); }
 
 }  // namespace rafter::runtime

@@ -17,5 +17,7 @@ void recover_registers(const Thread& thread, const code_cache::Place& place, mco
 // Settles the counts of a block that is left at a site, before its registers are recovered. It
 // needs the RuntimeLock.
 void abandon_block(Thread& thread, const code_cache::Place& place, mcontext_t& context);
+// When all traces are freed. It needs the RuntimeLock too.
+void forget_shortfalls();
 
 }  // namespace rafter::runtime

@@ -1,5 +1,7 @@
 #include "runtime/translator/signals/sampling.h"
 
+#include "runtime/translator/bursts/pace.h"
+#include "runtime/translator/bursts/stages.h"
 #include "runtime/translator/cache/code_map.h"
 #include "runtime/translator/cache/regions.h"
 #include "runtime/translator/core/lock.h"
@@ -9,69 +11,66 @@
 namespace rafter::runtime {
 namespace {
 
-void send(const Thread& thread, wire::MessageKind kind, const mcontext_t& context,
-          std::uint64_t work) {
+using Kind = wire::MessageKind;
+
+void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, bool is_counting) {
+  const bool is_timed =
+      arena::settings().tracing != wire::Tracing::always && arena::settings().stacks;
   SampleSender& sender = arena::sender();
-  const bool has_stack =
-      kind == wire::MessageKind::time_sample || kind == wire::MessageKind::work_sample;
-  wire::Slot* slot = has_stack ? sender.begin_sample(kind, context) : sender.begin(kind);
+  wire::Slot* slot = !is_timed ? sender.begin(thread.simulating ? Kind::simulating : Kind::running)
+                     : is_own  ? sender.begin(Kind::own_time)
+                               : sender.begin_sample(Kind::time_sample, context);
   if (slot == nullptr) return;
   slot->header.registers.back() = context.gregs[REG_RIP];
-  slot->header.overhead_ns = thread.overhead_ns;
-  slot->header.work = work;
-  slot->header.whereabouts = thread.bank->region;
-  SampleSender::finish(*slot);
+  slot->header.is_counting = is_counting;
+  send(thread, *slot);
+}
+
+void sample_translated_code(Thread& thread, mcontext_t context) {
+  code_cache::Place place;
+  {
+    const RuntimeLock lock;
+    place = code_cache::place_of(context.gregs[REG_RIP]);
+    code_map::describe_to_host();
+  }
+  if (place.trace == nullptr) return send_tick(thread, context, true, false);
+  const Site& site = *place.site;
+  const Register count = site.borrowed.counter;
+  const bool holds_count = place.exact && count != no_register && count != site.borrowed.far;
+  // A program that is killed in a long loop then loses no more than one tick's trips.
+  if (holds_count) thread.bank->counters[site.block] = register_in(context, count);
+  if (!site.is_paced) on_unpaced_tick(thread);
+  if (thread.pacing.unpaced_ticks > 1 && is_behind_schedule(thread)) thread.summoned = true;
+  recover_registers(thread, place, context);
+  send_tick(thread, context, place.follows_hook, place.follows_counting);
+  if (holds_count || count == no_register) end_window_if_due(thread);
 }
 
 }  // namespace
 
-// A tick between traces is skipped, and its time goes to the next.
 void sample_time(Thread& thread, const mcontext_t& interrupted) {
-  mcontext_t context = interrupted;
-  std::uint64_t work = 0;
-  bool counts_are_stored = true;
-  if (regions::holding(context.gregs[REG_RIP]) != nullptr) {
-    const RuntimeLock lock;
-    const code_cache::Place place = code_cache::place_of(context.gregs[REG_RIP]);
-    if (place.trace == nullptr) return;
-    // A program that is killed in a long loop then loses no more than one tick's trips.
-    if (const Register count = place.site->borrowed.counter;
-        place.exact && count != no_register && count != place.site->borrowed.far) {
-      thread.bank->counters[place.site->block] = register_in(context, count);
-    }
-    counts_are_stored = place.site->borrowed.counter == no_register ||
-                        (place.exact && place.site->borrowed.counter != place.site->borrowed.far);
-    if (arena::settings().tracing != wire::Tracing::always) {
-      const std::uint64_t count = thread.bank->counters[place.site->block];
-      work = count -
-             std::min(count,
-                      std::exchange(thread.sampled_counts[{thread.bank->region, place.site->block}],
-                                    count));
-    }
-    recover_registers(thread, place, context);
-    code_map::describe_to_host();
-  } else if (thread.working_for != 0) {
-    context = context_of(thread, thread.working_for);
-  } else {
-    return;
-  }
-  using Kind = wire::MessageKind;
-  send(thread,
-       arena::settings().tracing != wire::Tracing::always && arena::settings().stacks
-           ? Kind::time_sample
-       : thread.simulating ? Kind::simulating
-                           : Kind::running,
-       context, work);
-  // In a system call, the runtime itself may be about to end the window.
-  if (counts_are_stored && thread.working_for == 0) end_window_if_due(thread);
+  if (errands::wanted != 0) thread.summoned = true;
+  // Translating has a clock of its own.
+  if (thread.is_translating) return;
+  if (regions::holding(interrupted.gregs[REG_RIP]) != nullptr)
+    return sample_translated_code(thread, interrupted);
+  const std::uint64_t address = thread.working_for;
+  send_tick(thread, context_of(thread, address), address == 0 || thread.simulating, false);
 }
 
-void sample_work(Thread& thread, std::uint64_t address, std::uint64_t work) {
+void sample_work(Thread& thread, std::uint64_t translated, std::uint64_t work) {
+  mcontext_t context = context_of(thread, translated);
   {
     const RuntimeLock lock;
+    const code_cache::Place place = code_cache::place_of(translated);
+    if (place.trace == nullptr) return;
+    recover_registers(thread, place, context);
     code_map::describe_to_host();
   }
-  send(thread, wire::MessageKind::work_sample, context_of(thread, address), work);
+  if (wire::Slot* slot = arena::sender().begin_sample(Kind::work_sample, context)) {
+    slot->header.work = work;
+    send(thread, *slot);
+  }
 }
 
 }  // namespace rafter::runtime

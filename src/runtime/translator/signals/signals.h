@@ -17,12 +17,15 @@ inline SignalSet& mask_of(ucontext_t& context) { return context.uc_sigmask.__val
 void set_up_signals(Thread& first);
 // Records the program's action, and gives the kernel what stands for it.
 long set_action(Thread& thread, int signal, const KernelAction& action);
+// Gives the kernel the program's own actions.
+void restore_actions(const SignalActions& actions);
 void on_signal(int signal, siginfo_t* info, void* context);
 [[noreturn]] void die_of(int signal);
 
 void set_mask(SignalSet mask);
 // False if a signal is deferred: the system call at hand must then wait until it is delivered.
 bool block_all_signals(SignalSet& earlier);
+void send_again(const siginfo_t& info);
 void set_trap_blocked(Thread& thread, bool blocked);
 
 }  // namespace rafter::runtime

@@ -15,7 +15,7 @@ bool send_increments(const wire::Bank& bank, std::uint64_t* reported) {
   wire::Slot* slot = nullptr;
   const wire::CounterId counters = arena::counters_in_use();
   for (wire::CounterId id = 0; id < counters; ++id) {
-    const std::uint64_t count = bank.counters[id];
+    const std::uint64_t count = bank.count(id);
     if (count == reported[id]) continue;
     if (slot == nullptr) slot = arena::sender().begin(wire::MessageKind::counts);
     if (slot == nullptr) return false;
@@ -47,8 +47,7 @@ void end_window(Thread& thread) {
   wire::Slot* slot = arena::sender().begin(wire::MessageKind::window_end);
   if (slot == nullptr) return;
   const std::uint64_t end = slot->header.time_ns;
-  slot->header.overhead_ns = thread.overhead_ns;
-  SampleSender::finish(*slot);
+  send(thread, *slot);
   thread.window_end_ns =
       ((end + std::min(rest_after_report * (end - start), 5 * interval)) / interval + 1) * interval;
 }

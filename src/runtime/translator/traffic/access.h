@@ -18,6 +18,7 @@ struct Access {
     operand,  // nothing to simulate: a count, a mask, a stream's start or a mere trip
     masked,   // the entry before is its mask
     lane,     // of a gather or scatter, whose mask comes before lane 0
+    flush,    // `clflush`; or if it writes, `clwb`
     // The entries of these are always `sampled_address`.
     string,  // before it come the count and the address
     tile,    // before it come the stride and the address

@@ -84,20 +84,39 @@ class Replay {
       if (caches_.misses_first_level(line)) state_.detector.note_miss(access.history, line);
       return;
     }
-    const cachesim::Moved moved = caches_.access(line, access.writes);
+    const cachesim::Outcome outcome = caches_.access(line, access.writes);
+    const cachesim::Moved& moved = outcome.moved;
     if (moved[0] == 0) return;
     if (Chosen != Coverage::sampled) state_.detector.note_miss(access.history, line);
-    const bool counts_all =
-        Chosen == Coverage::exact || (Chosen == Coverage::piled_up && access.history.piles_up);
+    const bool counts_all = Chosen == Coverage::exact ||
+                            (Chosen == Coverage::piled_up && access.history.needs_all_sets());
     const std::uint64_t weight = counts_all ? 1 : is_sampled ? set_groups : 0;
     std::uint64_t* counters = state_.counters + access.counters;
     for (std::size_t level = 0; level < moved.size(); ++level)
       counters[level] += weight * moved[level];
+    for (std::size_t level = 0; level < moved.size(); ++level)
+      state_.lines.past[level] += moved[level] != 0 ? weight : 0;
+    if (outcome.guessed_at_l2 || outcome.guessed_at_l3) note_guess(access, outcome, weight);
     if (objects_ == nullptr || weight == 0) return;
     wire::Cell& cell = objects_->cell(access.counters, address);
     for (std::size_t level = 0; level < moved.size(); ++level)
       cell.moved[level] += weight * moved[level];
     if (moved[2] != 0) objects_->locate_if_due(cell, address);
+  }
+
+  [[gnu::always_inline]] void note_guess(const Access& access, const cachesim::Outcome& outcome,
+                                         std::uint64_t weight) {
+    if (state_.flushed != 0 && outcome.moved[2] != 0) {
+      --state_.flushed;
+      return;
+    }
+    const std::array guessed{outcome.guessed_at_l2 ? weight : 0,
+                             outcome.guessed_at_l3 ? weight : 0};
+    for (std::size_t index = 0; index < guessed.size(); ++index) {
+      state_.counters[access.counters + wire::first_guess_counter + index] +=
+          (access.writes ? 2 : 1) * guessed[index];
+      state_.lines.guessed[index + 1] += guessed[index];
+    }
   }
 
   [[gnu::always_inline]] void touch_range(Access& access, std::uint64_t address,
@@ -157,6 +176,10 @@ class Replay {
     std::uint64_t address = *entry;
     std::uint64_t size = access.size;
     std::uint64_t rows = 1;
+    if (access.kind == Kind::flush) {
+      if (caches_.flush(address >> line_shift, access.writes)) ++state_.flushed;
+      return;
+    }
     if (access.kind == Kind::lane) {
       rows = entry[-1 - access.lanes] >> access.lanes & 1;
     } else if (access.kind == Kind::masked) {

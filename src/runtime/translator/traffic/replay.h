@@ -1,6 +1,7 @@
 // Plays one buffer of entries through the cache model.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -17,11 +18,35 @@ enum class Coverage {
   exact,
 };
 
+// Accesses that missed each level, and those for which that was a guess, hit or miss.
+struct Lines {
+  std::array<std::uint64_t, 3> past{};
+  std::array<std::uint64_t, 3> guessed{};  // [N] is about `past[N]`
+
+  Lines operator-(Lines earlier) const {
+    for (std::size_t level = 0; level < past.size(); ++level) {
+      earlier.past[level] = past[level] - earlier.past[level];
+      earlier.guessed[level] = guessed[level] - earlier.guessed[level];
+    }
+    return earlier;
+  }
+};
+
+// From 0 to 1, and a half where guesses are a twentieth of the traffic. Traffic that is slight
+// beside what passes L1 need not be known so well.
+inline double trust_in(std::uint64_t guessed, std::uint64_t past, std::uint64_t past_l1) {
+  const double ratio = 20 * static_cast<double>(guessed) /
+                       (static_cast<double>(past) + static_cast<double>(past_l1) / 20 + 1);
+  return 1 / (1 + ratio * ratio);
+}
+
 struct ReplayState {
   cachesim::Hierarchy caches;
   PileUpDetector detector;
   std::uint64_t* counters = nullptr;
   ObjectLedger objects;
+  Lines lines;
+  std::uint32_t flushed = 0;  // lines that are known to be absent, though their sets are not full
 };
 
 // `entries` is aligned to 64 bytes. Returns how many lines were touched, unless sampled.

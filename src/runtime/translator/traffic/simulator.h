@@ -1,35 +1,44 @@
-// One thread's access buffer and private caches, and the choice of how much to simulate.
+// One thread's buffer and private caches, and the choice of how much to simulate.
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
+#include "runtime/translator/core/dice.h"
 #include "runtime/translator/traffic/replay.h"
 
 namespace rafter::runtime {
 
 class Simulator {
  public:
-  // Returns the start of the buffer, as `drain` does.
+  // Returns the start of the buffer, as the next two do.
   std::uint64_t start();
   // Simulates the entries before `end`, and adds the lines that they move to `bank`.
   std::uint64_t drain(std::uint64_t end, wire::Bank& bank);
-  ObjectLedger& objects() { return state_.objects; }
+  // For entries that are all about the heap, as those of counting code are.
+  std::uint64_t drain_heap_events(std::uint64_t end, wire::Bank& bank);
 
-  // Call it once for each full buffer: how many buffers a stack sampled now stands for, or 0.
-  std::uint64_t work_due();
+  bool is_empty(std::uint64_t end) const { return end == reinterpret_cast<std::uint64_t>(buffer_); }
+  void enter(wire::Stage stage);
+  const Lines& lines() const { return state_.lines; }
+  Lines take_new_lines() { return state_.lines - std::exchange(taken_, state_.lines); }
+  ObjectLedger& objects(wire::Bank& bank) {
+    state_.objects.use(bank);
+    return state_.objects;
+  }
 
  private:
   Coverage next_coverage();
-  std::uint32_t around(std::uint32_t mean);
+  void choose_last_level();
 
   std::uint64_t* buffer_ = nullptr;
   cachesim::Set* sets_ = nullptr;
   ReplayState state_;
-  std::uint32_t random_ = 1;
+  Lines taken_;
+  wire::Stage stage_;
+  Dice dice_;
   std::uint32_t until_probe_ = 1;
   std::uint32_t piled_up_buffers_ = 0;
-  std::uint32_t until_stack_ = 1;
-  std::uint32_t stacks_ = 0;
 };
 
 }  // namespace rafter::runtime

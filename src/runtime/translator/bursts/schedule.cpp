@@ -1,0 +1,132 @@
+#include "runtime/translator/bursts/schedule.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/dice.h"
+
+namespace rafter::runtime::schedule {
+namespace {
+
+using wire::Schedule;
+
+// Up to this work of a thread, a few milliseconds' worth, gaps are as long as bursts.
+constexpr double ramp = 10e6;
+constexpr std::uint64_t first_burst = 4'000'000;
+constexpr double shortest_in_longest = 1.0 / 32;
+// Enough to stream through a large L3, a word at a time.
+constexpr double least_patience = 40e6;
+constexpr std::uint64_t short_stretch = 20'000;
+
+Schedule& shared() { return arena::head().schedule; }
+bool is_stressed() { return arena::settings().short_bursts; }
+double threads() { return std::max(shared().threads, 1U); }
+
+double ramps() {
+  const std::uint64_t origin = shared().origin;
+  return std::max(1.0, std::sqrt(static_cast<double>(shared().work - origin) / threads() / ramp));
+}
+
+std::uint64_t shortest_burst() {
+  if (is_stressed()) return short_stretch;
+  return static_cast<std::uint64_t>(shortest_in_longest * threads() * ramp * ramps());
+}
+
+std::uint64_t longest_burst() {
+  if (is_stressed()) return 3 * short_stretch;
+  return static_cast<std::uint64_t>(std::max(least_patience, threads() * ramp * ramps()));
+}
+
+std::uint64_t around(std::uint64_t mean) {
+  Dice dice{shared().random};
+  const std::uint64_t varied = dice.around(mean);
+  shared().random = dice.state;
+  return varied;
+}
+
+// What was touched in two bursts is a small part of L3, so the gap between has hardly filled it.
+bool all_fits() {
+  const wire::CacheShape& last = arena::settings().caches.back();
+  return 4 * (shared().past_l3_in_burst + shared().past_l3_in_last_burst) <
+         std::uint64_t{last.sets} * last.ways;
+}
+
+// Each returns the length of the stretch that it begins.
+std::uint64_t begin_burst(wire::Stage& stage, std::uint64_t work) {
+  Schedule& all = shared();
+  all.began_at = work;
+  all.joined = 0;
+  all.past_l3_in_last_burst = std::exchange(all.past_l3_in_burst, 0);
+  stage = {.burst = stage.burst + 1};
+  return shortest_burst() / 4;
+}
+
+std::uint64_t end_burst(wire::Stage& stage, std::uint64_t work) {
+  Schedule& all = shared();
+  const std::uint64_t length = work - std::exchange(all.began_at, work);
+  all.traced_work += length;
+  all.threads = all.joined;
+  stage.is_over = true;
+  return around(static_cast<std::uint64_t>(static_cast<double>(length) * gap_per_burst()));
+}
+
+std::uint64_t end_round(wire::Stage& stage, std::uint64_t work) {
+  Schedule& all = shared();
+  const std::uint64_t past_l1 = all.past_l1.exchange(0);
+  const std::uint64_t past_l3 = all.past_l3.exchange(0);
+  const bool is_settled = trust_in(all.guesses.exchange(0), past_l3, past_l1) >= 0.5;
+  const bool is_wanted = all.met_untraced_code.exchange(false);
+  all.past_l3_in_burst += past_l3;
+  const std::uint64_t length = work - all.began_at;
+  const std::uint64_t first = is_stressed() ? short_stretch : first_burst;
+  if (stage.burst == 0) return length < first ? first - length : end_burst(stage, work);
+  if (stage.round != 0 && ((is_settled && !is_wanted) || length >= longest_burst()))
+    return end_burst(stage, work);
+  ++stage.round;
+  return stage.round == 1 ? around(shortest_burst()) : length / 2;
+}
+
+}  // namespace
+
+double gap_per_burst() { return is_stressed() ? 1 : ramps(); }
+
+std::uint64_t longest_grant() {
+  constexpr double grants_per_burst = 16;
+  if (is_stressed()) return short_stretch / 8;
+  return static_cast<std::uint64_t>(
+      std::min(1e6, shortest_in_longest * ramp * ramps() / grants_per_burst));
+}
+
+void add_work(std::uint64_t work) {
+  Schedule& all = shared();
+  const std::uint64_t total = all.work += work;
+  std::uint64_t due = all.review_at;
+  if (total < due || arena::settings().tracing != wire::Tracing::in_bursts ||
+      !all.review_at.compare_exchange_strong(due, Schedule::in_review))
+    return;
+  wire::Stage stage = all.stage;
+  const std::uint64_t now = all.work;
+  const std::uint64_t length = stage.is_over ? begin_burst(stage, now) : end_round(stage, now);
+  stage.all_fits = all_fits();
+  all.stage = stage;
+  all.review_at = now + length;
+}
+
+void add_lines(const Lines& lines) {
+  shared().past_l1 += lines.past[0];
+  shared().past_l3 += lines.past[2];
+  shared().guesses += lines.guessed[2];
+}
+
+void ask_for_burst() {
+  Schedule& all = shared();
+  std::uint64_t due = all.review_at;
+  if (due != Schedule::in_review && all.stage.load().is_over && 2 * all.traced_work <= all.work)
+    all.review_at.compare_exchange_strong(due, 0);
+}
+
+void ask_for_round() { shared().met_untraced_code = true; }
+
+}  // namespace rafter::runtime::schedule

@@ -1,0 +1,20 @@
+#include "runtime/translator/kernel/call.h"
+
+#include "runtime/translator/meeting/meeting.h"
+
+namespace rafter::runtime {
+
+long Call::make() const {
+  if (thread != nullptr) return rafter_system_call(number, arguments.data());
+  return std::apply([&](auto... each) { return system_call(number, each...); }, arguments);
+}
+
+long Call::wait() const {
+  if (thread == nullptr) return make();
+  thread->is_still = true;
+  const long result = make();
+  meeting::attend(*thread, next);
+  return result;
+}
+
+}  // namespace rafter::runtime

@@ -1,0 +1,10 @@
+#pragma once
+
+namespace rafter::runtime {
+
+// Hands what has been counted to the host, and frees all translations, so that a program that keeps
+// making code does not fill the memory. It needs the RuntimeLock, and all threads still and
+// settled.
+void renew_translations();
+
+}  // namespace rafter::runtime

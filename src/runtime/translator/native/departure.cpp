@@ -1,0 +1,53 @@
+#include "runtime/translator/native/departure.h"
+
+#include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/native/diversions.h"
+#include "runtime/translator/native/sampler.h"
+#include "runtime/translator/signals/signals.h"
+
+namespace rafter::runtime {
+namespace {
+
+// With all signals blocked. Returns the program's mask, given the one that the runtime kept.
+SignalSet depart(Thread& thread, SignalSet mask) {
+  SignalState& signals = thread.signals;
+  if (signals.actions == &thread.private_actions) restore_actions(thread.private_actions);
+  if (!thread.borrows_process) native_sampler::adopt(thread);
+  if (thread.deferred) {
+    send_again(signals.info);
+    mask = signals.interrupted_mask;
+  }
+  if (signals.held_trap) send_again(*signals.held_trap);
+  set_gs(nullptr);
+  return mask | (signals.trap_blocked ? only(SIGTRAP) : 0);
+}
+
+}  // namespace
+
+void prepare_departure(const Thread& thread) {
+  for (Thread* each : all_threads()) {
+    if (each->timer >= 0) system_call(SYS_timer_delete, std::exchange(each->timer, -1));
+  }
+  restore_actions(*thread.signals.actions);
+  native_sampler::start(*thread.regions);
+  divert_system_calls_and_markers();
+  arena::process().leaving = true;
+}
+
+void depart_from_handler(Thread& thread, ucontext_t& context) {
+  mask_of(context) = depart(thread, mask_of(context));
+  context.uc_stack = thread.signals.alternate_stack;
+}
+
+void depart_from_system_call(Thread& thread, std::uint64_t address) {
+  SignalSet mask = 0;
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
+  mask = depart(thread, mask);
+  system_call(SYS_sigaltstack, &thread.signals.alternate_stack, nullptr);
+  thread.registers[rcx] = address;
+  set_mask(mask);
+  rafter_leave(&thread);
+}
+
+}  // namespace rafter::runtime
