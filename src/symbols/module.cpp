@@ -9,7 +9,6 @@
 
 #include "isa/instruction.h"
 #include "mangling/demangle.h"
-#include "symbols/spin.h"
 
 namespace rafter::symbols {
 namespace {
@@ -152,15 +151,9 @@ bool Module::calls_yield(std::uint64_t offset) {
 }
 
 bool Module::is_spin_wait(std::uint64_t offset) {
-  const auto [entry, added] = spin_waits_.try_emplace(offset);
   // The vDSO pauses only to retry a reading of the clock.
-  if (added && file_ && path_ != "[vdso]") {
-    entry->second =
-        is_yield(function_at(offset).symbol) ||
-        (isa::host_is_x86 &&
-         lies_on_spin_cycle(bytes(), offset, [this](std::uint64_t at) { return calls_yield(at); }));
-  }
-  return entry->second;
+  return file_ && path_ != "[vdso]" &&
+         (is_yield(function_at(offset).symbol) || (isa::host_is_x86 && spin_waits_.has(offset)));
 }
 
 }  // namespace rafter::symbols

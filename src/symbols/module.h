@@ -13,6 +13,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/frame.h"
 #include "symbols/function_table.h"
+#include "symbols/spin.h"
 #include "symbols/unwind_rules.h"
 
 namespace rafter::symbols {
@@ -64,7 +65,7 @@ class Module {
   Function whole_;
   std::unordered_map<const Function*, std::string> names_;
   std::unordered_map<std::uint64_t, std::optional<UnwindRules>> unwind_rules_;
-  std::unordered_map<std::uint64_t, bool> spin_waits_;
+  SpinWaits spin_waits_{bytes(), [this](std::uint64_t offset) { return calls_yield(offset); }};
 };
 
 }  // namespace rafter::symbols

@@ -1,40 +1,15 @@
 #include "symbols/spin.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "isa/cost.h"
-#include "isa/registers.h"
+#include "symbols/polling.h"
 
 namespace rafter::symbols {
 namespace {
 
 constexpr std::size_t longest_cycle = 40;
 constexpr int most_steps = 400;
-
-struct Step {
-  std::uint64_t offset = 0;
-  isa::RegisterUse use;
-  bool pauses = false;
-  bool loads = false;
-  bool stores = false;
-};
-
-// Whether a value is handed on from each trip to the next, as a counter or a pointer is.
-bool makes_progress(const std::vector<Step>& cycle) {
-  isa::RegisterSet inherited = 0;
-  for (const Step& step : cycle) inherited |= step.use.written;
-  for (int trip = 0; trip < 3; ++trip) {
-    for (const Step& step : cycle) inherited = step.use.spread(inherited);
-  }
-  return inherited != 0;
-}
-
-bool is_waiting(const std::vector<Step>& cycle) {
-  if (std::ranges::any_of(cycle, &Step::pauses)) return true;
-  return std::ranges::any_of(cycle, &Step::loads) && std::ranges::none_of(cycle, &Step::stores) &&
-         !makes_progress(cycle);
-}
 
 bool stores_beyond_stack(const isa::Instruction& instruction) {
   return std::ranges::any_of(instruction.operands(), [&](const ZydisDecodedOperand& operand) {
@@ -43,45 +18,73 @@ bool stores_beyond_stack(const isa::Instruction& instruction) {
   });
 }
 
-struct Search {
-  std::span<const std::uint8_t> code;
-  const std::function<bool(std::uint64_t)>& calls_yield;
-  std::vector<Step> path;
-  int steps = 0;
-
-  bool closes_from(std::uint64_t offset) {
-    if (const auto seen = std::ranges::find(path, offset, &Step::offset); seen != path.end()) {
-      return seen == path.begin() && is_waiting(path);
-    }
-    isa::Instruction instruction;
-    if (path.size() == longest_cycle || ++steps > most_steps || offset >= code.size() ||
-        !isa::decode(code.subspan(offset), instruction)) {
-      return false;
-    }
-    const isa::Cost cost = isa::cost_of(instruction);
-    const isa::Flow flow = instruction.flow();
-    const bool yields =
-        (flow == isa::Flow::call || flow == isa::Flow::indirect_call) && calls_yield(offset);
-    if (cost.operation != isa::Operation::none || stores_beyond_stack(instruction)) return false;
-    const ZydisMnemonic mnemonic = instruction.mnemonic();
-    path.push_back({offset, isa::register_use(instruction),
-                    yields || mnemonic == ZYDIS_MNEMONIC_PAUSE ||
-                        mnemonic == ZYDIS_MNEMONIC_TPAUSE || mnemonic == ZYDIS_MNEMONIC_UMWAIT,
-                    cost.load_bits != 0, cost.store_bits != 0});
-    const bool jumps = flow == isa::Flow::branch || flow == isa::Flow::jump;
-    const bool goes_on = flow == isa::Flow::branch || flow == isa::Flow::next || yields;
-    const bool found = (jumps && closes_from(instruction.target(offset))) ||
-                       (goes_on && closes_from(offset + instruction.info.length));
-    path.pop_back();
-    return found;
-  }
-};
-
 }  // namespace
 
-bool lies_on_spin_cycle(std::span<const std::uint8_t> code, std::uint64_t offset,
-                        const std::function<bool(std::uint64_t)>& calls_yield) {
-  return Search{code, calls_yield}.closes_from(offset);
+SpinWaits::Node& SpinWaits::node_at(std::uint64_t offset) {
+  const auto [entry, added] = nodes_.try_emplace(offset);
+  Node& node = entry->second;
+  if (!added) return node;
+  isa::Instruction instruction;
+  if (offset >= code_.size() || !isa::decode(code_.subspan(offset), instruction) ||
+      isa::cost_of(instruction).operation != isa::Operation::none ||
+      stores_beyond_stack(instruction))
+    return node;
+  const isa::Flow flow = instruction.flow();
+  const ZydisMnemonic mnemonic = instruction.mnemonic();
+  const bool yields =
+      (flow == isa::Flow::call || flow == isa::Flow::indirect_call) && calls_yield_(offset);
+  return node = {.target = instruction.target(offset),
+                 .length = instruction.info.length,
+                 .jumps = flow == isa::Flow::branch || flow == isa::Flow::jump,
+                 .goes_on = flow == isa::Flow::branch || flow == isa::Flow::next || yields,
+                 .pauses = yields || mnemonic == ZYDIS_MNEMONIC_PAUSE ||
+                           mnemonic == ZYDIS_MNEMONIC_TPAUSE || mnemonic == ZYDIS_MNEMONIC_UMWAIT,
+                 .use = isa::register_use(instruction)};
+}
+
+// Whether a value is handed on from each trip to the next, as a counter or a pointer is.
+bool SpinWaits::makes_progress() const {
+  isa::RegisterSet inherited = 0;
+  for (const Step& step : path_) inherited |= step.node->use.written;
+  for (int trip = 0; trip < 3; ++trip) {
+    for (const Step& step : path_) inherited = step.node->use.spread(inherited);
+  }
+  return inherited != 0;
+}
+
+bool SpinWaits::is_waiting() const {
+  if (std::ranges::any_of(path_, [](const Step& step) { return step.node->pauses; })) return true;
+  if (makes_progress()) return false;
+  std::vector<isa::Instruction> cycle;
+  for (const Step& step : path_) isa::decode(code_.subspan(step.offset), cycle.emplace_back());
+  return only_polls(cycle);
+}
+
+bool SpinWaits::closes_from(std::uint64_t offset) {
+  if (const auto seen = std::ranges::find(path_, offset, &Step::offset); seen != path_.end())
+    return seen == path_.begin() && is_waiting();
+  if (path_.size() == longest_cycle || ++steps_ > most_steps) return false;
+  Node& node = node_at(offset);
+  if (node.leads_nowhere()) return false;
+  path_.push_back({offset, &node});
+  const bool found = (node.jumps && closes_from(node.target)) ||
+                     (node.goes_on && closes_from(offset + node.length));
+  path_.pop_back();
+  // Most code soon comes to a store, a call or a return, and need not be searched again.
+  const auto is_dead_end = [&](std::uint64_t next) {
+    const auto known = nodes_.find(next);
+    return known != nodes_.end() && known->second.leads_nowhere();
+  };
+  if (node.jumps && is_dead_end(node.target)) node.jumps = false;
+  if (node.goes_on && is_dead_end(offset + node.length)) node.goes_on = false;
+  return found;
+}
+
+bool SpinWaits::has(std::uint64_t offset) {
+  Node& node = node_at(offset);
+  steps_ = 0;
+  if (!node.waits) node.waits = closes_from(offset);
+  return *node.waits;
 }
 
 }  // namespace rafter::symbols
