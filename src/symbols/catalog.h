@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "symbols/code_address.h"
 #include "symbols/module.h"
@@ -25,6 +26,9 @@ class Catalog {
   // It opens the file, so call it as soon as a mapping is seen: a file that is deleted or replaced
   // later keeps its names. Copies of one build are one module.
   ModuleId module_at(std::string_view path);
+  // Of the file that was there when it was mapped, and had been modified at that time. If another
+  // took its place before it could be opened, the module has no file.
+  ModuleId module_at(std::string_view path, std::uint64_t modified_ns);
 
   static CodeAddress address(ModuleId module, std::uint64_t file_offset) {
     return module == generated_code.module ? generated_code : CodeAddress{module, file_offset};
@@ -35,7 +39,8 @@ class Catalog {
 
  private:
   std::deque<Module> modules_;
-  std::map<std::string, ModuleId> by_file_;
+  // By path, time of modification and inode.
+  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, ModuleId> by_file_;
   std::map<std::string, ModuleId> by_build_;
   std::map<std::string, ModuleId, std::less<>> by_path_;
 };

@@ -11,11 +11,16 @@ namespace rafter::symbols {
 
 namespace fs = std::filesystem;
 
+constexpr off_t largest_copy_bytes = 1 << 20;
+
 std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path) {
   elf_version(EV_CURRENT);
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return nullptr;
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  Elf* elf = file ? elf_begin(file.get(), ELF_C_READ_MMAP, nullptr) : nullptr;
+  // A mapping would change with the file, as when a plug-in is rebuilt in its place.
+  const bool is_copied = lseek(file.get(), 0, SEEK_END) <= largest_copy_bytes;
+  Elf* elf =
+      file ? elf_begin(file.get(), is_copied ? ELF_C_READ : ELF_C_READ_MMAP, nullptr) : nullptr;
   if (elf == nullptr || elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0) {
     elf_end(elf);
     return nullptr;

@@ -1,4 +1,4 @@
-// An ELF image, mapped for reading. It holds no descriptor.
+// An ELF image, copied if it is small and otherwise mapped. It holds no descriptor.
 #pragma once
 
 #include <gelf.h>

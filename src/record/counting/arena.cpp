@@ -77,8 +77,8 @@ void Arena::read(const wire::ProcessRecord& process, const Reader& reader) {
       const std::span text(reinterpret_cast<const std::uint8_t*>(notes.data() + notes.size()),
                            entry.text_size);
       if (entry.kind == wire::EntryKind::module) {
-        modules.push_back(
-            catalog_.module_at({reinterpret_cast<const char*>(text.data()), text.size()}));
+        modules.push_back(catalog_.module_at(
+            {reinterpret_cast<const char*>(text.data()), text.size()}, entry.offset));
       } else {
         reader.entry({entry, modules.at(entry.module), notes, text});
       }

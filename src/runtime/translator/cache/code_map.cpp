@@ -1,6 +1,7 @@
 #include "runtime/translator/cache/code_map.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <cstdio>
 #include <map>
@@ -19,6 +20,7 @@ constexpr std::uint64_t deepest_executable_stack = std::uint64_t{64} << 20;
 // Those that are or were executable, and those that are shared.
 std::map<std::uint64_t, Mapping> mappings;
 std::vector<std::string> paths{""};
+std::vector<std::uint64_t> modified_ns{0};  // of each of them
 bool described = false;
 bool image_is_stale = false;
 
@@ -33,11 +35,16 @@ bool is_code(const Mapping& mapping) { return (mapping.protection & PROT_EXEC) !
 
 }  // namespace
 
-std::uint32_t module_number(std::string_view path) {
-  const auto known = std::ranges::find(paths, path);
-  if (known != paths.end()) return known - paths.begin();
+std::uint32_t module_number(std::string_view path, int descriptor) {
+  struct stat status{};
+  if (descriptor >= 0) fstat(descriptor, &status);
+  const std::uint64_t time_ns = status.st_mtim.tv_sec * 1'000'000'000UL + status.st_mtim.tv_nsec;
+  for (std::uint32_t module = 0; module < paths.size(); ++module) {
+    if (paths[module] == path && modified_ns[module] == time_ns) return module;
+  }
   paths.emplace_back(path);
-  arena::log({.kind = wire::EntryKind::module}, {},
+  modified_ns.push_back(time_ns);
+  arena::log({.kind = wire::EntryKind::module, .offset = time_ns}, {},
              {reinterpret_cast<const std::uint8_t*>(path.data()), path.size()});
   return paths.size() - 1;
 }

@@ -24,7 +24,8 @@ struct Code {
   bool may_change;  // without a system call
 };
 
-std::uint32_t module_number(std::string_view path);
+// A file that replaces another at its path is another module. The vDSO has no descriptor.
+std::uint32_t module_number(std::string_view path, int descriptor = -1);
 std::string_view path_of(std::uint32_t module);
 
 // Each drops the translations that it outdates.

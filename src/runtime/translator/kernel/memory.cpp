@@ -40,7 +40,7 @@ std::uint32_t module_open_as(int descriptor) {
   std::snprintf(link.data(), link.size(), "/proc/thread-self/fd/%d", descriptor);
   wire::Path path{};
   return readlink(link.data(), path.data(), path.size() - 1) > 0
-             ? code_map::module_number(path.data())
+             ? code_map::module_number(path.data(), descriptor)
              : 0;
 }
 

@@ -29,7 +29,8 @@ class ImageFile {
     require(pread(file_, into, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size));
   }
 
-  void map(const Elf64_Phdr& segment, std::uint64_t bias, std::uint32_t module) const {
+  void map(const Elf64_Phdr& segment, std::uint64_t bias, std::string_view name) const {
+    const std::uint32_t module = code_map::module_number(name, file_);
     const int protection = PROT_READ | ((segment.p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
                            ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
     const std::uint64_t begin = page_floor(bias + segment.p_vaddr);
@@ -93,7 +94,7 @@ Image load_image(const std::string& path, std::uint64_t hint) {
       file.read(image.interpreter.data(), image.interpreter.size(), segment.p_offset);
     }
     if (segment.p_type != PT_LOAD) continue;
-    file.map(segment, image.bias, code_map::module_number(image.path));
+    file.map(segment, image.bias, image.path);
     if (header.e_phoff - segment.p_offset < segment.p_filesz) {
       image.headers = image.bias + segment.p_vaddr + header.e_phoff - segment.p_offset;
     }

@@ -114,7 +114,7 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start,
 
 void find_in(int file, std::string_view path, std::uint64_t offset, std::uint64_t start,
              bool is_program) {
-  const std::uint32_t module = code_map::module_number(path);
+  const std::uint32_t module = code_map::module_number(path, file);
   path.remove_prefix(path.rfind('/') + 1);
   const bool may_have_any =
       is_program || arena::settings().objects || arena::settings().function[0] != '\0' ||
