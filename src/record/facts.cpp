@@ -1,5 +1,7 @@
 #include "record/facts.h"
 
+#include <algorithm>
+
 namespace rafter::record {
 
 AddressTime& operator+=(AddressTime& sum, const AddressTime& part) {
@@ -9,6 +11,22 @@ AddressTime& operator+=(AddressTime& sum, const AddressTime& part) {
         &AddressTime::samples}) {
     sum.*figure += part.*figure;
   }
+  return sum;
+}
+
+InstructionCounts& operator+=(InstructionCounts& sum, const InstructionCounts& part) {
+  if (part.busiest_executions > sum.busiest_executions) sum.busiest_thread = part.busiest_thread;
+  for (const auto figure :
+       {&InstructionCounts::executions, &InstructionCounts::taken, &InstructionCounts::flops,
+        &InstructionCounts::loaded_bytes, &InstructionCounts::stored_bytes,
+        &InstructionCounts::busiest_executions}) {
+    sum.*figure += part.*figure;
+  }
+  for (std::size_t level = 0; level < sum.moved_bytes.size(); ++level) {
+    sum.moved_bytes[level] += part.moved_bytes[level];
+    sum.load_misses[level] += part.load_misses[level];
+  }
+  sum.threads = std::max(sum.threads, part.threads);
   return sum;
 }
 

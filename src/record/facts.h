@@ -49,7 +49,14 @@ struct Pace {
 };
 using PaceFacts = std::map<symbols::CodeAddress, Pace>;
 
-// One instruction's totals.
+// How closely a function is looked at.
+enum class Detail : std::uint8_t {
+  loops,     // it can have rows for its loops, and for what was inlined
+  function,  // it has one row
+  module,    // it is a part of its module's row, `cold_functions`
+};
+
+// One instruction's totals, or the sum of several cold ones; see attribution/folding.h.
 struct InstructionCounts {
   std::uint64_t executions = 0;
   std::uint64_t taken = 0;  // of a direct jump or call, conditional or not
@@ -71,13 +78,21 @@ struct InstructionCounts {
   bool streams = false;       // it stores past the caches
   int threads = 0;            // that ran it
   bool unknown = false;       // it could not be decoded, so its work is not counted
+  bool is_sum = false;
+  Detail detail = Detail::loops;  // of its function
 };
+
+// For more executions of the same instruction, or for others of its kind.
+InstructionCounts& operator+=(InstructionCounts& sum, const InstructionCounts& part);
+
+// From here on, an access to a fixed address is charged to its variable, and a block to its row in
+// the timeline.
+inline constexpr std::uint64_t fewest_hot_executions = 10'000;
 
 struct CountFacts {
   std::map<symbols::CodeAddress, InstructionCounts> by_address;  // of what ran; not generated code
-  Work generated;  // the work of generated code, which has no lasting address
-  std::vector<symbols::CodeAddress> call_targets;  // of direct and indirect calls
-  std::vector<Level> simulated_levels;             // empty after a count pass
+  Work generated;                       // the work of generated code, which has no lasting address
+  std::vector<Level> simulated_levels;  // empty after a count pass
   ByRank rank_flops;
 };
 

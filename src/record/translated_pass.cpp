@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/install.h"
+#include "record/attribution/folding.h"
 #include "record/counting/harvest.h"
 #include "record/sampling/mailbox_sampler.h"
 #include "record/time_pass.h"
@@ -161,7 +162,7 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
     pass.refusal = not_counted("Rafter's loader did not start: check that Zydis is installed");
     pass.was_stopped = true;
   } else if (has_counts) {
-    pass.counts = tally.facts();
+    pass.counts = facts_of(tally, session.catalog, session.paths, sampler.pace());
     pass.by_region = harvest.by_region();
     if (settings.objects) pass.objects = harvest.objects().finish(std::move(sampler.allocations()));
     pass.windows = windows.finish(pass.ending);

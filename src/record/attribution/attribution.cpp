@@ -6,12 +6,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "record/attribution/detail.h"
 #include "record/attribution/kernel_tree.h"
 
 namespace rafter::record {
 namespace {
 
-constexpr std::size_t most_detailed = 400;
 constexpr double least_listed_share = 0.005;
 
 class Gatherer {
@@ -20,28 +20,30 @@ class Gatherer {
 
   void add(symbols::CodeAddress address, const AddressTime* time, const InstructionCounts* counts) {
     symbols::Module& module = catalog_[address.module];
+    const Detail detail = counts != nullptr ? counts->detail : Detail::loops;
     if (counts != nullptr && spins(module, address.offset, *counts)) {
       counts = nullptr;
       if (time == nullptr) return;
     }
-    const symbols::Function* function = &module.function_at(address.offset);
-    const auto [entry, added] = indices_.try_emplace(function, functions.size());
+    const symbols::Function* function =
+        detail == Detail::module ? nullptr : &module.function_at(address.offset);
+    const auto [entry, added] = indices_.try_emplace(
+        function != nullptr ? static_cast<const void*>(function) : &module, functions.size());
     if (added) functions.push_back({address.module, function});
-    functions[entry->second].observed.push_back({address.offset, time, counts});
+    ObservedFunction& gathered = functions[entry->second];
+    gathered.observed.push_back({address.offset, time, counts});
+    gathered.detail = std::max(gathered.detail, detail);
   }
 
   std::vector<ObservedFunction> functions;
 
  private:
   symbols::Catalog& catalog_;
-  std::unordered_map<const symbols::Function*, std::size_t> indices_;
+  std::unordered_map<const void*, std::size_t> indices_;  // by function, or else by module
 };
 
 std::vector<ObservedFunction> by_function(symbols::Catalog& catalog, const TimeFacts& times,
                                           const CountFacts& counts) {
-  for (const symbols::CodeAddress target : counts.call_targets) {
-    catalog[target.module].add_call_target(target.offset);
-  }
   Gatherer gatherer(catalog);
   auto time = times.by_address.begin();
   for (const auto& [address, counted] : counts.by_address) {
@@ -55,24 +57,11 @@ std::vector<ObservedFunction> by_function(symbols::Catalog& catalog, const TimeF
   return std::move(gatherer.functions);
 }
 
-struct Weight {
-  double seconds = 0;
-  double samples = 0;
-  double instructions = 0;
-  bool has_unknown = false;
-};
-
-Weight weight_of(const ObservedFunction& function) {
-  Weight weight;
+Weight weight_of(symbols::Catalog& catalog, const ObservedFunction& function) {
+  Weight weight{.is_of_system = catalog[function.module].belongs_to_system()};
   for (const Observed& each : function.observed) {
-    if (each.time != nullptr) {
-      weight.seconds += each.time->seconds;
-      weight.samples += each.time->samples;
-    }
-    if (each.counts != nullptr) {
-      weight.instructions += static_cast<double>(each.counts->executions);
-      weight.has_unknown = weight.has_unknown || each.counts->unknown;
-    }
+    if (each.time != nullptr) weight.add(*each.time);
+    if (each.counts != nullptr) weight.add(*each.counts);
   }
   return weight;
 }
@@ -93,10 +82,12 @@ void add_generated(const CountFacts& counts, const Work& nothing, Attribution& r
 
 }  // namespace
 
+bool spins(symbols::Module& module, std::uint64_t offset, std::uint64_t executions) {
+  return module.is_of_mpi() || (executions >= fewest_spins && module.is_spin_wait(offset));
+}
+
 bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts) {
-  constexpr std::uint64_t fewest_spins = 20'000;
-  return module.is_of_mpi() ||
-         (counts.executions >= fewest_spins && !counts.arithmetic && module.is_spin_wait(offset));
+  return spins(module, offset, counts.is_sum ? 0 : counts.executions);
 }
 
 Work work_of(symbols::Catalog& catalog, const CountFacts& counts) {
@@ -117,42 +108,30 @@ Attribution attribute(symbols::Catalog& catalog, const std::optional<TimeFacts>&
   if (times) add_to(nothing, AddressTime());
 
   std::vector<Weight> weights;
-  Weight all;
-  for (const ObservedFunction& function : functions) {
-    weights.push_back(weight_of(function));
-    all.seconds += weights.back().seconds;
-    all.instructions += weights.back().instructions;
-  }
-  std::multimap<double, std::size_t, std::greater<>> by_share;
-  for (std::size_t index = 0; index < weights.size(); ++index) {
-    by_share.emplace(weights[index].seconds / std::max(all.seconds, 1e-9) +
-                         weights[index].instructions / std::max(all.instructions, 1.0),
-                     index);
-  }
+  weights.reserve(functions.size());
+  for (const ObservedFunction& function : functions)
+    weights.push_back(weight_of(catalog, function));
+  const Weight all = sum_of(weights);
 
   // Without times, all is listed that might turn out to be hot.
   KernelTree tree(
       catalog, nothing,
       times ? least_listed_share * all.seconds : 0.05 * least_listed_share * all.instructions,
       options.keep_source);
-  std::size_t detailed = 0;
   std::set<std::string> incomplete;
-  for (const auto& [share, index] : by_share) {
+  for (const auto& [index, has_loops] : rank(weights)) {
     const ObservedFunction& function = functions[index];
     const Weight& weight = weights[index];
-    symbols::Module& module = catalog[function.module];
-    const bool hot = share >= 0.002 && (weight.samples >= 5 || weight.instructions >= 5e6);
-    if (detailed < most_detailed && (hot || !module.belongs_to_system())) {
+    const bool is_idle = weight.is_of_system && weight.seconds == 0 && weight.instructions > 0 &&
+                         weight.instructions < std::max(1e5, 1e-4 * all.instructions);
+    if (has_loops && function.detail == Detail::loops) {
       tree.add_detailed(function);
-      ++detailed;
-    } else if (options.fold_cold && module.belongs_to_system() && weight.seconds == 0 &&
-               weight.instructions > 0 &&
-               weight.instructions < std::max(1e5, 1e-4 * all.instructions)) {
+    } else if (function.detail == Detail::module || (options.fold_cold && is_idle)) {
       tree.add_cold(function);
     } else {
       tree.add_plain(function);
     }
-    if (weight.has_unknown) incomplete.insert(module.name_of(*function.function));
+    if (weight.has_unknown) incomplete.insert(catalog[function.module].name_of(*function.function));
   }
 
   Attribution result = std::move(tree.result);

@@ -13,7 +13,7 @@ namespace rafter::record {
 
 struct AttributionOptions {
   bool keep_source = true;  // the text of hot lines and the assembly of hot loops
-  bool fold_cold = false;   // see `cold_functions`
+  bool fold_cold = false;   // even in a small program; see `cold_functions`
 };
 
 struct Attribution {
@@ -27,6 +27,8 @@ struct Attribution {
 
 // How often a thread spins is a matter of timing, not of work, so such instructions are left out,
 // and with them all of an MPI library's.
+inline constexpr std::uint64_t fewest_spins = 20'000;
+bool spins(symbols::Module& module, std::uint64_t offset, std::uint64_t executions);
 bool spins(symbols::Module& module, std::uint64_t offset, const InstructionCounts& counts);
 
 // All of it together, but for the instructions that spin.

@@ -94,6 +94,7 @@ Work share_of_counts(const Work& whole, double share) {
   Work part{.instructions = share * whole.instructions.value_or(0),
             .flops = whole.flops,
             .bytes = whole.bytes,
+            .estimates = whole.estimates,
             .mix = whole.mix};
   part.method.flops = Method::sampled;
   if (whole.indirect_bytes) part.indirect_bytes = share * *whole.indirect_bytes;
@@ -101,6 +102,10 @@ Work share_of_counts(const Work& whole, double share) {
   for (auto& [kind, work] : part.mix) work = {share * work.instructions, share * work.amount};
   for (auto& [level, bytes] : part.bytes) {
     bytes *= share;
+    part.method.bytes[level] = Method::sampled;
+  }
+  for (auto& [level, estimate] : part.estimates) {
+    estimate = {share * estimate.bytes, share * estimate.error};
     part.method.bytes[level] = Method::sampled;
   }
   return part;

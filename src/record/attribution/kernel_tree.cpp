@@ -33,7 +33,7 @@ int KernelTree::add_function(const ObservedFunction& function) {
   Kernel kernel{.name = module.name_of(*function.function), .module = module.name()};
   const std::vector<std::uint64_t>& entries = function.function->entries;
   for (const Observed& each : function.observed) {
-    if (each.counts == nullptr) continue;
+    if (each.counts == nullptr || each.counts->is_sum) continue;
     if (std::ranges::count(entries, each.offset) != 0) {
       add_known(kernel.calls, static_cast<double>(each.counts->executions));
     }

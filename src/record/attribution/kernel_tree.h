@@ -15,8 +15,9 @@ namespace rafter::record {
 
 struct ObservedFunction {
   symbols::ModuleId module{};
-  const symbols::Function* function = nullptr;
-  std::vector<Observed> observed;  // ascending
+  const symbols::Function* function = nullptr;  // null for all the cold ones of the module
+  std::vector<Observed> observed;               // ascending
+  Detail detail = Detail::loops;                // the most that its counts allow
 };
 
 class KernelTree {

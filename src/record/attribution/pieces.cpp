@@ -1,16 +1,21 @@
 #include "record/attribution/pieces.h"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 namespace rafter::record {
 
 void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
                 const std::optional<TimeFacts>& times, const PaceFacts& pace, Profile& profile) {
-  std::map<symbols::CodeAddress, int> owners;
+  std::vector<std::pair<symbols::CodeAddress, int>> owners;
   for (int id = 0; const auto& addresses : attribution.addresses) {
     ++id;
-    for (const symbols::CodeAddress address : addresses) owners[address] = id;
+    for (const symbols::CodeAddress address : addresses) owners.emplace_back(address, id);
   }
+  std::ranges::sort(owners);
+  std::set<int> parents;
+  for (const Kernel& kernel : profile.kernels) parents.insert(kernel.parent.value_or(0));
   for (int previous = 0; const auto& [address, id] : owners) {
     symbols::Module& module = catalog[address.module];
     if (module.file() != nullptr && !profile.builds.contains(module.name()))
@@ -24,7 +29,12 @@ void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
     if (times || !goes_on) profile.pieces.push_back({id, address.offset});
     Piece& piece = profile.pieces.back();
     piece.last = address.offset;
-    if (!times) continue;
+    if (!times) {
+      // The address of a sum is only that of its first instruction.
+      if (!kernel.parent && !parents.contains(id) && module.file() != nullptr)
+        piece.last = module.function_at(address.offset).range_at(address.offset).end - 1;
+      continue;
+    }
     add_to(piece.time.emplace(), times->by_address.at(address));
     if (!kernel.file) continue;
     const symbols::Frame frame = module.frames_at(address.offset).back();

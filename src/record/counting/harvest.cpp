@@ -1,5 +1,7 @@
 #include "record/counting/harvest.h"
 
+#include "record/attribution/folding.h"
+
 namespace rafter::record {
 
 Harvest::Harvest(Arena& arena, Regions& regions, Ranks& ranks, const wire::RegionTable& table,
@@ -71,7 +73,7 @@ void Harvest::stop() {
 std::map<int, RegionCounts> Harvest::by_region() const {
   std::map<int, RegionCounts> counts;
   for (const auto& [id, region] : by_region_)
-    counts[id] = {region.tally.facts(), region.entries, region.threads};
+    counts[id] = {sum_of(region.tally), region.entries, region.threads};
   return counts;
 }
 

@@ -1,167 +1,136 @@
 #include "record/counting/tally.h"
 
-#include "cachesim/set.h"
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
 #include "symbols/catalog.h"
 
 namespace rafter::record {
-namespace {
 
-InstructionClass class_of(const isa::Cost& cost) {
-  // In the order of isa's enumerations.
-  constexpr std::array operations{Operation::add, Operation::add,    Operation::multiply,
-                                  Operation::fma, Operation::divide, Operation::square_root,
-                                  Operation::dot, Operation::tile};
-  constexpr std::array precisions{Precision::fp64, Precision::fp32, Precision::fp16,
-                                  Precision::bf16, Precision::x87,  Precision::int8};
-  return {operations.at(static_cast<std::size_t>(cost.operation)),
-          precisions.at(static_cast<std::size_t>(cost.precision)), cost.vector_bits};
+void Tally::begin_process(int rank) {
+  ++process_;
+  rank_ = rank;
+  later_threads_ = {};
+  by_thread_ = {};
 }
 
-void charge(InstructionCounts& counts, const isa::Cost& cost, std::uint64_t executions,
-            std::uint64_t units) {
-  const std::uint64_t stored = cost.stored_bytes.total(executions, units);
-  counts.executions += executions;
-  counts.flops += cost.flops.total(executions, units);
-  counts.loaded_bytes += cost.loaded_bytes.total(executions, units);
-  counts.stored_bytes += stored;
-  if (!counts.streams) return;
-  for (double& moved : counts.moved_bytes)
-    moved += static_cast<double>(static_cast<std::int64_t>(stored));
+// The one that has the block, or else the empty one that is to.
+std::size_t Tally::slot_of(symbols::CodeAddress start, std::span<const std::uint8_t> text) const {
+  constexpr std::uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
+  const std::uint64_t key =
+      start == symbols::generated_code
+          ? std::hash<std::string_view>()({reinterpret_cast<const char*>(text.data()), text.size()})
+          : start.offset ^ static_cast<std::uint64_t>(start.module) << 40;
+  for (std::size_t next = key * golden_ratio >> 32;; ++next) {
+    const std::size_t slot = next & (slots_.size() - 1);
+    if (slots_[slot] == 0) return slot;
+    const Block& block = blocks_[slots_[slot] - 1];
+    if (block.start() == start && std::ranges::equal(text_of(block), text)) return slot;
+  }
 }
 
-InstructionCounts::Place place_of(const isa::Instruction& instruction) {
-  using Place = InstructionCounts::Place;
-  for (const ZydisDecodedOperand& operand : instruction.operands()) {
-    if (!isa::moves_data(instruction, operand)) continue;
-    if (operand.mem.base == ZYDIS_REGISTER_RSP) return Place::stack;
-    if (operand.mem.base == ZYDIS_REGISTER_RIP || operand.mem.segment == ZYDIS_REGISTER_FS ||
-        (operand.mem.base == ZYDIS_REGISTER_NONE && operand.mem.index == ZYDIS_REGISTER_NONE)) {
-      return Place::fixed;
+void Tally::add_block(symbols::CodeAddress start, std::span<const std::uint8_t> text) {
+  Block& block = blocks_.emplace_back(Block{.offset = start.offset,
+                                            .module = start.module,
+                                            .text_size = static_cast<std::uint16_t>(text.size()),
+                                            .text_at = texts_.size()});
+  texts_.insert(texts_.end(), text.begin(), text.end());
+  traced_.resize(texts_.size());
+  each_shape(text, [&](std::size_t at, const Shape& shape) {
+    if (shape.none.arithmetic) block.has_arithmetic = true;
+    if (shape.reads_clock) clock_readers_.insert(start.module);
+    if (shape.flow == isa::Flow::call && start != symbols::generated_code)
+      call_targets_.insert({start.module, shape.target(text.subspan(at), start.offset + at)});
+  });
+}
+
+std::uint32_t Tally::index_of(const LoggedBlock& logged) {
+  if (2 * blocks_.size() >= slots_.size()) {
+    slots_.assign(4 * slots_.size(), 0);
+    for (std::uint32_t count = 0; const Block& block : blocks_)
+      slots_[slot_of(block.start(), text_of(block))] = ++count;
+  }
+  const symbols::CodeAddress start = symbols::Catalog::address(logged.module, logged.entry.offset);
+  std::uint32_t& slot = slots_[slot_of(start, logged.text)];
+  if (slot == 0) {
+    add_block(start, logged.text);
+    slot = blocks_.size();
+  }
+  return slot - 1;
+}
+
+Tally::Noted& Tally::noted_at(Block& block, std::uint16_t at) {
+  for (std::uint32_t index = block.first_noted; index != 0; index = noted_[index].next) {
+    if (noted_[index].at == at) return noted_[index];
+  }
+  const std::uint32_t next = std::exchange(block.first_noted, noted_.size());
+  return noted_.emplace_back(Noted{next, at});
+}
+
+void Tally::add_thread(std::uint32_t index, std::uint32_t thread, std::uint64_t executions,
+                       bool is_arrival) {
+  Block& block = blocks_[index];
+  const std::uint64_t key = std::uint64_t{index} << 32;
+  if (std::exchange(block.process, process_) != process_) block.first_threads = 0;
+  if (static_cast<std::int64_t>(executions) >= 256) {
+    if (const std::uint64_t all = by_thread_[key | thread] += executions;
+        all > block.busiest_executions) {
+      block.busiest_executions = all;
+      block.busiest_thread = thread;
     }
   }
-  return Place::computed;
+  if (!is_arrival) return;
+  std::uint64_t& seen = thread < 64 ? block.first_threads : later_threads_[key | thread / 64];
+  const std::uint64_t bit = std::uint64_t{1} << thread % 64;
+  if ((std::exchange(seen, seen | bit) & bit) == 0) ++block.threads;
 }
 
-// A thread that was killed, or a snapshot, can leave a correction without what it corrects.
-bool ran(const InstructionCounts& counts) {
-  return static_cast<std::int64_t>(counts.executions) > 0;
-}
-
-}  // namespace
-
-Tally::KnownBlock& Tally::known(const LoggedBlock& block) {
-  const symbols::CodeAddress start = symbols::Catalog::address(block.module, block.entry.offset);
-  const bool is_generated = start == symbols::generated_code;
-  std::string key(block.text.begin(), block.text.end());
-  key.append(reinterpret_cast<const char*>(&start.module), sizeof start.module);
-  key.append(reinterpret_cast<const char*>(&start.offset), sizeof start.offset);
-  const auto [entry, added] = blocks_.try_emplace(std::move(key));
-  isa::Instruction instruction;
-  for (std::size_t at = 0; added && at < block.text.size();) {
-    const std::span<const std::uint8_t> rest = block.text.subspan(at);
-    const bool is_known = isa::decode(rest, instruction);
-    const std::size_t length =
-        is_known ? instruction.info.length
-                 : isa::outline_vector_instruction(rest).value_or(isa::Outline{1}).length;
-    Decoded& decoded =
-        entry->second.instructions.emplace_back(Decoded{static_cast<std::uint16_t>(at)});
-    decoded.counts = is_generated ? &generated_[{rest.begin(), rest.first(length).end()}]
-                                  : &by_address_[{start.module, start.offset + at}];
-    decoded.address = is_generated ? start : symbols::CodeAddress{start.module, start.offset + at};
-    decoded.counts->unknown = !is_known;
-    if (is_known) {
-      decoded.flow = instruction.flow();
-      decoded.counts->place = place_of(instruction);
-      decoded.counts->streams = isa::is_streaming_store(instruction);
-      decoded.cost = isa::cost_of(instruction);
-      decoded.counts->load_bits = decoded.cost.load_bits;
-      decoded.counts->store_bits = decoded.cost.store_bits;
-      if (decoded.cost.operation != isa::Operation::none)
-        decoded.counts->arithmetic = class_of(decoded.cost);
-      if (decoded.flow == isa::Flow::call && !is_generated) {
-        call_targets_.insert({start.module, instruction.target(start.offset + at)});
-      }
-      if (instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSC ||
-          instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSCP) {
-        clock_readers_.insert(start.module);
-      }
+void Tally::add_notes(Block& block, const LoggedBlock& logged, const wire::Bank& bank, int sign) {
+  using Kind = wire::Note::Kind;
+  for (const wire::Note& note : logged.notes) {
+    if (note.kind == Kind::units) {
+      noted_at(block, note.at).units += bank.count(note.counter) * sign;
+      continue;
     }
-    at += length;
+    traced_.at(block.text_at + note.at) = true;
+    if (note.kind == Kind::joins) continue;
+    const std::array lines{bank.count(note.counter), bank.count(note.counter + 1),
+                           bank.count(note.counter + 2)};
+    if (lines == decltype(lines){}) continue;
+    Noted& noted = noted_at(block, note.at);
+    auto& sums = note.kind == Kind::traffic ? noted.read_lines : noted.written_lines;
+    for (std::size_t level = 0; level < lines.size(); ++level) sums[level] += lines[level] * sign;
   }
-  return entry->second;
+}
+
+void Tally::add_rank_flops(const LoggedBlock& logged, const wire::Bank& bank, int sign,
+                           std::uint64_t executions) {
+  each_shape(logged.text, [&](std::size_t at, const Shape& shape) {
+    if (!shape.none.arithmetic || shape.cost.precision == isa::Precision::int8) return;
+    std::uint64_t units = 0;
+    for (const wire::Note& note : logged.notes) {
+      if (note.at == at && note.kind == wire::Note::Kind::units)
+        units = bank.count(note.counter) * sign;
+    }
+    if (const auto flops = static_cast<std::int64_t>(shape.cost.flops.total(executions, units))) {
+      rank_flops_[symbols::Catalog::address(logged.module, logged.entry.offset + at)][rank_] +=
+          static_cast<double>(flops);
+    }
+  });
 }
 
 void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
-  const auto count = [&](wire::CounterId id) -> std::uint64_t { return bank.count(id) * sign; };
   const bool is_shortfall = block.entry.kind == wire::EntryKind::shortfall;
-  const std::uint64_t executions =
-      is_shortfall ? -count(block.entry.counter) : count(block.entry.counter);
+  const std::uint64_t executions = bank.count(block.entry.counter) * (is_shortfall ? -sign : sign);
   if (executions == 0) return;
-  KnownBlock& decoded = known(block);
-  if (std::exchange(decoded.process, process_) != process_) {
-    decoded.threads.reset();
-    decoded.by_thread.clear();
-  }
-  const std::uint64_t busiest_before = decoded.busiest;
-  if (static_cast<std::int64_t>(executions) >= 256) {
-    decoded.busiest = std::max(decoded.busiest, decoded.by_thread[bank.thread] += executions);
-  }
-  if (auto seen = decoded.threads[bank.thread % decoded.threads.size()];
-      !seen && !is_shortfall && sign > 0) {
-    seen = true;
-    ++decoded.all_threads;
-  }
-
-  auto note = block.notes.begin();
-  for (const Decoded& instruction : decoded.instructions) {
-    InstructionCounts& counts = *instruction.counts;
-    std::uint64_t units = 0;
-    for (; note != block.notes.end() && note->at == instruction.at; ++note) {
-      if (note->kind == wire::Note::Kind::units) units = count(note->counter);
-      const bool writes = note->kind == wire::Note::Kind::written_traffic;
-      for (std::size_t level = 0; (writes || note->kind == wire::Note::Kind::traffic) && level < 3;
-           ++level) {
-        const auto lines =
-            static_cast<double>(static_cast<std::int64_t>(count(note->counter + level)));
-        counts.moved_bytes[level] += cachesim::line_bytes * lines;
-        const bool is_load = instruction.cost.load_bits != 0 &&
-                             (!writes || instruction.cost.unit != isa::Unit::repetition);
-        if (is_load) counts.load_misses[level] += writes ? lines / 2 : lines;
-      }
-    }
-    counts.busiest_executions += decoded.busiest - busiest_before;
-    if (decoded.busiest != busiest_before) counts.busiest_thread = bank.thread;
-    const std::uint64_t flops_before = counts.flops;
-    charge(counts, instruction.cost, executions, units);
-    if (rank_ >= 0 && counts.flops != flops_before &&
-        instruction.cost.precision != isa::Precision::int8) {
-      rank_flops_[instruction.address][rank_] +=
-          static_cast<double>(static_cast<std::int64_t>(counts.flops - flops_before));
-    }
-    counts.threads = std::max(counts.threads, decoded.all_threads);
-    if (instruction.flow == isa::Flow::branch || instruction.flow == isa::Flow::jump ||
-        instruction.flow == isa::Flow::call) {
-      counts.taken += executions - (block.entry.not_taken != 0 ? count(block.entry.not_taken) : 0);
-    }
-  }
-}
-
-CountFacts Tally::facts() const {
-  CountFacts facts{.generated = no_counts(levels_),
-                   .call_targets = {call_targets_.begin(), call_targets_.end()},
-                   .simulated_levels = levels_,
-                   .rank_flops = rank_flops_};
-  for (const auto& [address, counts] : by_address_) {
-    if (!ran(counts)) continue;
-    std::uint64_t& taken =
-        facts.by_address.emplace_hint(facts.by_address.end(), address, counts)->second.taken;
-    taken = std::clamp<std::int64_t>(static_cast<std::int64_t>(taken), 0,
-                                     static_cast<std::int64_t>(counts.executions));
-  }
-  for (const auto& [bytes, counts] : generated_) {
-    if (ran(counts)) add_to(facts.generated, counts);
-  }
-  return facts;
+  const std::uint32_t index = index_of(block);
+  Block& sum = blocks_[index];
+  sum.executions += executions;
+  if (block.entry.not_taken != 0) sum.not_taken += bank.count(block.entry.not_taken) * sign;
+  add_thread(index, bank.thread, executions, !is_shortfall && sign > 0);
+  add_notes(sum, block, bank, sign);
+  if (rank_ >= 0 && sum.has_arithmetic) add_rank_flops(block, bank, sign, executions);
 }
 
 }  // namespace rafter::record

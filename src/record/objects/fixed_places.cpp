@@ -9,8 +9,6 @@
 namespace rafter::record {
 namespace {
 
-constexpr std::uint64_t fewest_executions = 10'000;
-
 // An instruction that nearly always runs on the same thread.
 struct Writer {
   std::uint64_t target;
@@ -53,8 +51,8 @@ void add_fixed_places(const CountFacts& counts, symbols::Catalog& catalog, Objec
   std::map<const symbols::Variables::Variable*, int> indices;
   std::map<std::pair<symbols::ModuleId, std::uint64_t>, std::vector<Writer>> by_line;
   for (const auto& [address, counted] : counts.by_address) {
-    if (counted.place != InstructionCounts::Place::fixed ||
-        counted.executions < fewest_executions || facts.by_address.contains(address))
+    if (counted.place != InstructionCounts::Place::fixed || counted.is_sum ||
+        counted.executions < fewest_hot_executions || facts.by_address.contains(address))
       continue;
     const symbols::Module& module = catalog[address.module];
     const auto target = target_of(module, address.offset);

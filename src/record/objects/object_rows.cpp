@@ -15,6 +15,12 @@ constexpr std::size_t most_objects = 500;
 constexpr double least_share = 1e-5;  // of the bytes at some level
 constexpr int fixed_addresses = -1;   // stands for a FoundObject
 
+// Good enough to rank by, even where the level is unknown.
+double likely_bytes(const Work& work, Level level) {
+  if (work.bytes.contains(level)) return work.bytes.at(level);
+  return work.estimates.contains(level) ? work.estimates.at(level).bytes : 0;
+}
+
 // One kernel's use of one object, while it is being summed.
 struct Sum {
   ObjectUse use;
@@ -118,7 +124,7 @@ std::vector<int> worth_naming(const ObjectFacts& facts, const Divider& divider,
                               const Profile& profile) {
   std::map<int, double> shares;
   const auto share_of = [&](double bytes, Level level) {
-    return bytes / std::max(profile.total.bytes.at(level), 1e6);
+    return bytes / std::max(likely_bytes(profile.total, level), 1e6);
   };
   for (std::size_t row = 0; row < profile.kernels.size(); ++row) {
     divider.divide(row, [&](int object, const Touches& touches, double share,
@@ -179,21 +185,21 @@ void add_objects(const ObjectFacts& facts, const CountFacts& counts, const Attri
     for (const auto& [node, count] : object.share_by_node) misses += count;
     for (auto& [node, count] : object.share_by_node) count /= misses;
   }
-  const double least_bytes = 1e-6 * profile.total.bytes.at(Level::l1);
+  const double least_bytes = 1e-6 * likely_bytes(profile.total, Level::l1);
   for (std::size_t row = 0; row < profile.kernels.size(); ++row) {
     // The rest of a program is thousands of rows that move next to nothing.
     const Work& work = profile.kernels[row].self;
-    const bool is_slight = work.bytes.contains(Level::l2) &&
-                           work.bytes.at(Level::l1) + work.bytes.at(Level::l2) < least_bytes;
+    const bool is_slight =
+        likely_bytes(work, Level::l1) + likely_bytes(work, Level::l2) < least_bytes;
+    if (is_slight) continue;
     Sums sums;
     divider.divide(row, [&](int object, const Touches& touches, double share,
                             const InstructionCounts& of, bool is_indirect) {
       const auto known = indices.find(object);
-      if (!is_slight)
-        add_touches(
-            sums[known != indices.end() ? known->second
-                                        : index_of(name(facts.objects[ObjectFacts::unknown]))],
-            touches, share, of, is_indirect);
+      add_touches(
+          sums[known != indices.end() ? known->second
+                                      : index_of(name(facts.objects[ObjectFacts::unknown]))],
+          touches, share, of, is_indirect);
     });
     for (const auto& [object, sum] : sums)
       profile.kernels[row].uses.emplace_back(with_pattern(sum)).object = object;

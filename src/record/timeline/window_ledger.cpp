@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
-
-#include "record/attribution/attribution.h"
 
 namespace rafter::record {
 namespace {
@@ -16,16 +13,6 @@ constexpr std::size_t most_blocks = 128;
 
 double seconds_between(std::uint64_t earlier_ns, std::uint64_t later_ns) {
   return later_ns > earlier_ns ? 1e-9 * static_cast<double>(later_ns - earlier_ns) : 0;
-}
-
-void add_scaled(Work& sum, const Work& part, double times) {
-  for (const auto figure :
-       {&Work::instructions, &Work::loads, &Work::l1_misses, &Work::l2_misses, &Work::l3_misses}) {
-    if (part.*figure) sum.*figure = (sum.*figure).value_or(0) + times * *(part.*figure);
-  }
-  if (!sum.flops) sum.flops.emplace();
-  for (const auto& [precision, flops] : *part.flops) (*sum.flops)[precision] += times * flops;
-  for (const auto& [level, bytes] : part.bytes) sum.bytes[level] += times * bytes;
 }
 
 void keep_busiest(std::map<symbols::CodeAddress, double>& blocks) {
@@ -159,51 +146,12 @@ void WindowLedger::add_entry(const LoggedBlock& block, Tally& tally) {
     return block.entry.counter < bank->counters.size() && bank->counters[block.entry.counter] != 0;
   };
   if (std::ranges::none_of(reading_, counted)) return;
-  auto note = block.notes.begin();
-  for (const Tally::Decoded& instruction : tally.instructions_of(block)) {
-    meanings_[block.entry.counter].push_back(
-        {&instruction, block.entry.kind == wire::EntryKind::shortfall ? -1.0 : 1.0, 0});
-    for (; note != block.notes.end() && note->at == instruction.at; ++note) {
-      if (note->kind == wire::Note::Kind::units)
-        meanings_[note->counter].push_back({&instruction, 0, 1});
-    }
-  }
-}
-
-WindowLedger::Meter WindowLedger::meter_of(const std::vector<Counted>& instructions) {
-  Meter meter{no_counts(traffic_ != nullptr ? traffic_->simulated_levels : std::vector<Level>()),
-              instructions.front().instruction->address};
-  Work& work = meter.work;
-  for (const auto& [instruction, executions, units] : instructions) {
-    const symbols::CodeAddress address = instruction->address;
-    if (spins(catalog_[address.module], address.offset, *instruction->counts)) continue;
-    const isa::Cost& cost = instruction->cost;
-    const auto amount = [times = executions, each = units](isa::Amount of) {
-      return times * of.per_execution + each * of.per_unit;
-    };
-    const double bytes = amount(cost.loaded_bytes) + amount(cost.stored_bytes);
-    *work.instructions += executions;
-    if (const auto& kind = instruction->counts->arithmetic)
-      (*work.flops)[kind->precision] += amount(cost.flops);
-    if (cost.load_bits != 0) *work.loads += 8 * amount(cost.loaded_bytes) / cost.load_bits;
-    work.bytes[Level::l1] += bytes;
-    if (traffic_ == nullptr || bytes == 0 || !traffic_->by_address.contains(address)) continue;
-    const InstructionCounts& all = traffic_->by_address.at(address);
-    const double share =
-        bytes / std::max(1.0, static_cast<double>(all.loaded_bytes + all.stored_bytes));
-    for (std::size_t index = 0;
-         const auto misses : {&Work::l1_misses, &Work::l2_misses, &Work::l3_misses}) {
-      work.bytes[traffic_->simulated_levels[index]] += share * all.moved_bytes[index];
-      *(work.*misses) += share * all.load_misses[index];
-      ++index;
-    }
-  }
-  return meter;
+  meters_.add(block, tally);
 }
 
 void WindowLedger::end_process() {
-  std::unordered_map<std::uint32_t, Meter> meters;
-  for (const auto& [counter, instructions] : meanings_) meters[counter] = meter_of(instructions);
+  meters_.finish(catalog_, traffic_);
+  const std::vector<wire::CounterId> counters = meters_.counters();
   for (const wire::Bank* bank : reading_) {
     BankState& state = banks_[bank->self];
     Lane& lane = lanes_[state.lane];
@@ -214,9 +162,10 @@ void WindowLedger::end_process() {
       lane.next.window = {.start = lane.windows.back().window.start};
       merge(lane.windows.back(), std::exchange(lane.next, {}));
     }
-    for (const auto& [counter, meter] : meters) {
-      const auto rest =
-          static_cast<std::int64_t>(bank->counters[counter] - state.reported[counter]);
+    for (const wire::CounterId counter : counters) {
+      const auto reported = state.reported.find(counter);
+      const auto rest = static_cast<std::int64_t>(
+          bank->counters[counter] - (reported != state.reported.end() ? reported->second : 0));
       if (rest != 0) lane.windows.back().by_bank[bank->self].emplace_back(counter, rest);
     }
     state = {.lane = state.lane, .is_read = true};
@@ -227,19 +176,13 @@ void WindowLedger::end_process() {
       for (std::size_t index = 0; index < reading_.size() && !open.by_bank.empty(); ++index) {
         const auto increments = open.by_bank.extract(reading_[index]->self);
         if (!increments) continue;
-        for (const auto& [counter, amount] : increments.mapped()) {
-          const auto meter = meters.find(counter);
-          if (meter == meters.end()) continue;
-          add_scaled(open.window.work, meter->second.work, amount);
-          open.window.instructions[meter->second.block] +=
-              amount * *meter->second.work.instructions;
-        }
+        meters_.read(increments.mapped(), open.window.work, open.window.instructions, most_blocks);
         keep_busiest(open.window.instructions);
       }
     }
   }
   reading_.clear();
-  meanings_.clear();
+  meters_ = {};
 }
 
 void WindowLedger::restart() {

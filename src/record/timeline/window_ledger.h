@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "record/counting/tally.h"
+#include "record/counting/meters.h"
 #include "record/launch/process.h"
 #include "symbols/catalog.h"
 #include "wire/samples.h"
@@ -45,7 +45,7 @@ class WindowLedger {
   std::vector<CountedWindow> finish(const Ending& ending);
 
  private:
-  using Increments = std::vector<std::pair<std::uint32_t, double>>;  // by counter
+  using Increments = Meters::Increments;
   struct Open {
     CountedWindow window;
     std::map<wire::Offset, Increments> by_bank;
@@ -63,21 +63,10 @@ class WindowLedger {
     std::unordered_map<std::uint32_t, std::uint64_t> reported;
     bool is_read = false;
   };
-  // What one count of a counter stands for.
-  struct Meter {
-    Work work;
-    symbols::CodeAddress block;
-  };
-  struct Counted {
-    const Tally::Decoded* instruction;
-    double executions;
-    double units;
-  };
 
   Lane& lane_of(const wire::MessageHeader& header);
   void close(Lane& lane, const wire::MessageHeader& clocks);
   void shrink();
-  Meter meter_of(const std::vector<Counted>& instructions);
   static void merge(Open& into, Open&& more);
 
   symbols::Catalog& catalog_;
@@ -92,7 +81,7 @@ class WindowLedger {
 
   // Of the process being read.
   std::vector<const wire::Bank*> reading_;
-  std::unordered_map<std::uint32_t, std::vector<Counted>> meanings_;
+  Meters meters_;
 };
 
 }  // namespace rafter::record
