@@ -28,8 +28,8 @@ def check(what: str, holds: bool, seen: object) -> None:
         failures.append(what)
 
 
-def record(*command: str) -> tuple[str, Json]:
-    printed = output_of(rafter, "record", "--", *command)
+def record(*command: str, mode: str = "--twice") -> tuple[str, Json]:
+    printed = output_of(rafter, "record", *mode.split(), "--", *command)
     return printed, json.loads(output_of(rafter, "report", "--format", "json", "--callers"))
 
 
@@ -64,6 +64,13 @@ def known_work() -> None:
     check("parameters lead to their allocations", hosts == {"a": "first", "b": "second", "c": "third"}, hosts)
 
 
+def one_run() -> None:
+    report = record(kernels, "known", mode="")[1]
+    triad, passes = kernel(report, "triad"), [each["name"] for each in report["run"]["passes"]]
+    check("the default is one run", passes == ["count"], passes)
+    check("it times every launch, and counts none", triad["calls"] == 20 and triad["flops"] is None, triad["calls"])
+
+
 def findings() -> None:
     report = record(kernels, "findings")[1]
     for name, advice, variable in [("scan", "uniform-reads", "table"), ("accumulate", "global-accumulation", "y"),
@@ -76,12 +83,12 @@ def findings() -> None:
 
 
 def cost() -> None:
-    ratio = float(record(kernels, "steady")[0]) / float(output_of(kernels, "steady"))
-    check("the time pass costs at most 5%", ratio <= 1.05, ratio)
+    ratio = float(record(kernels, "steady", mode="")[0]) / float(output_of(kernels, "steady"))
+    check("recording costs at most 5%", ratio <= 1.05, ratio)
 
 
 def crash() -> None:
-    report = record(kernels, "crash")[1]
+    report = record(kernels, "crash", mode="")[1]
     check("a crash keeps its kernels", not report["run"]["complete"] and kernel(report, "triad")["calls"] == 20, report["run"])
 
 
@@ -89,14 +96,14 @@ def pytorch() -> None:
     if not importlib.util.find_spec("torch"):
         print("skipped PyTorch, which is not installed")
         return
-    report = record(sys.executable, str(HERE / "step.py"))[1]
+    report = record(sys.executable, str(HERE / "step.py"), mode="")[1]
     check("kernels roll up by operator", "aten::linear" in [each["name"] for each in report["operators"]], report["operators"][:4])
     lines = [each["line"] for each in report["callers"] if (each["file"] or "").endswith("step.py") and each["gpu_seconds"]]
     check("Python lines launch kernels", bool(lines), lines)
 
 
 subprocess.run(["nvcc", "-O2", "-g", "-lineinfo", "-arch=native", str(HERE / "kernels.cu"), "-lcublas", "-ldl", "-o", kernels], check=True)
-parts: list[Callable[[], None]] = [roofs, known_work, findings, cost, crash, pytorch]
+parts: list[Callable[[], None]] = [roofs, known_work, one_run, findings, cost, crash, pytorch]
 for part in parts:
     try:
         part()

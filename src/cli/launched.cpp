@@ -13,10 +13,6 @@
 namespace rafter::cli {
 
 void check_launch(const record::Options& options, const std::optional<std::string>& output) {
-  constexpr const char* under_launcher =
-      "put 'rafter record --pass time -o time-%r.rafter --' between the launcher and the program, "
-      "do the same with '--pass traffic -o traffic-%r.rafter', and then run 'rafter merge "
-      "time-*.rafter traffic-*.rafter -o job.rafter'; or use '--once -o rank-%r.rafter' in one job";
   const auto chosen = NumberRanges::read(options.ranks.value_or(""));
   if (options.ranks && !chosen) {
     throw Error(ExitStatus::bad_input,
@@ -25,13 +21,15 @@ void check_launch(const record::Options& options, const std::optional<std::strin
   }
   if (std::filesystem::path(options.command.front()).filename() == "srun") {
     throw Error(ExitStatus::bad_input, "Slurm starts srun's tasks where Rafter cannot see them",
-                under_launcher);
+                "write 'srun rafter record -o rank-%r.rafter -- PROGRAM', and then 'rafter merge "
+                "rank-*.rafter -o job.rafter'");
   }
   if (!options.placement) return;
-  if (!options.once && !options.pass && !options.counters) {
+  if (options.twice) {
     throw Error(ExitStatus::bad_input,
-                "this mode runs the program twice, and under a launcher MPI starts only once",
-                under_launcher);
+                "--twice cannot work under a launcher, where MPI starts only once",
+                "leave it out; or run one job with '--pass time -o time-%r.rafter' and one with "
+                "'--pass traffic -o traffic-%r.rafter', and give all files to 'rafter merge'");
   }
   const bool is_alone =
       options.placement->size == 1 ||

@@ -21,7 +21,7 @@ struct Arguments {
 int run(const Arguments& given) {
   if (given.files.empty()) {
     throw Error(ExitStatus::bad_input, "no file was given",
-                "write 'rafter merge time-*.rafter traffic-*.rafter -o job.rafter'");
+                "write 'rafter merge rank-*.rafter -o job.rafter'");
   }
   const std::string path = given.output.value_or(store::default_path);
   refuse_if_input(path, given.files);
@@ -39,7 +39,7 @@ Verb merge_verb() {
   const auto given = std::make_shared<Arguments>();
   return {.name = "merge",
           .summary = "Make one profile of the files of MPI ranks, or of separate passes",
-          .example = "rafter merge time-*.rafter traffic-*.rafter -o job.rafter",
+          .example = "rafter merge rank-*.rafter -o job.rafter",
           .options = {{"FILE", "The profiles", &given->files},
                       {"-o,--output", "The profile to write (default: profile.rafter)",
                        &given->output}},

@@ -30,6 +30,7 @@ struct Arguments {
   std::optional<std::string> sampler;
   std::optional<std::string> stress;
   std::optional<std::string> interval;
+  bool once = false;
   bool no_source = false;
   bool no_objects = false;
 };
@@ -53,9 +54,14 @@ void check(const Arguments& given) {
                 "write 'rafter record -- ./program ARGUMENTS'");
   }
   const record::Options& options = given.options;
-  if ((options.skip || options.duration) && !options.once) {
+  if (options.twice && (given.once || options.counters)) {
+    throw Error(ExitStatus::bad_input, "--twice takes neither --once nor --counters",
+                "leave one out");
+  }
+  if ((options.skip || options.duration) && (options.twice || options.pass)) {
     throw Error(ExitStatus::bad_input,
-                "--skip and --duration would choose different work in each pass", "add --once");
+                "--skip and --duration would choose different work in each pass",
+                "leave out --twice and --pass");
   }
   if (!(options.skip.value_or(0) >= 0) || !(options.duration.value_or(1) > 0)) {
     throw Error(ExitStatus::bad_input, "--skip cannot be negative, and --duration must be positive",
@@ -74,16 +80,17 @@ void check(const Arguments& given) {
   if (options.counters && options.timeline) {
     throw Error(ExitStatus::bad_input,
                 "--timeline needs the translator, which --counters does not run",
-                "record twice, once with each");
+                "make a recording with each");
   }
-  if (given.interval && !options.timeline && !options.once) {
+  if (given.interval && !options.timeline && !given.once &&
+      (options.twice || options.pass || options.counters)) {
     throw Error(ExitStatus::bad_input,
-                "--interval is for time windows, which the default passes do not give",
-                "add --timeline or --once");
+                "--interval is for time windows, which these passes do not give",
+                options.twice ? "add --timeline" : "leave one out");
   }
-  if (options.pass && (options.once || options.timeline || options.counters)) {
-    throw Error(ExitStatus::bad_input, "--pass takes none of --once, --timeline and --counters",
-                "leave one out");
+  if (options.pass && (given.once || options.twice || options.timeline || options.counters)) {
+    throw Error(ExitStatus::bad_input,
+                "--pass takes none of --once, --twice, --timeline and --counters", "leave one out");
   }
 #ifndef __x86_64__
   if (!options.counters) {
@@ -113,6 +120,9 @@ int run(Arguments& given) {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   record::Options& options = given.options;
   if (given.interval) options.interval_seconds = seconds_of(*given.interval);
+  if (options.all_sets && !options.twice && (options.timeline || given.interval))
+    say("--all-sets leaves the times unknown, so there will be no timeline; --twice gives one");
+  options.timeline = options.timeline || given.once || given.interval;
   options.placement = record::own_placement();
   check_launch(options, given.output);
   run_natively_unless_chosen(options);
@@ -123,6 +133,7 @@ int run(Arguments& given) {
   options.keep_source = !given.no_source;
   if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;
   if (given.sampler == "timer") options.sampler = record::SamplerChoice::timer;
+  options.short_bursts = given.stress == "short-bursts";
   options.no_linking = given.stress == "no-linking";
   options.far_cache = given.stress == "far-cache";
   const OutputFile output(given.output.value_or(store::default_path),
@@ -159,15 +170,15 @@ Verb record_verb() {
           {{"-o,--output",
             "The profile to write (default: profile.rafter); %r is the MPI rank and %h the host",
             &given->output},
-           {"--once", "Run the program once: FLOPs, L1 bytes and slightly long times",
-            &options.once},
+           {"--twice", "Run the program natively for its times, then again, hidden, for its counts",
+            &options.twice},
+           {"--once", "Run it once, as by default, and keep a timeline", &given->once},
            {"--pass",
             "Run only this pass; 'rafter merge' joins them",
             &options.pass,
             {"time", "traffic", "gpu"}},
            {"--ranks", "Record only these MPI ranks, as in 0,4-7", &options.ranks},
-           {"--timeline", "Add a run that gives a point for each thread and interval",
-            &options.timeline},
+           {"--timeline", "Keep a point for each thread and interval", &options.timeline},
            {"--interval", "The length of a time window, as 10ms (the default) or 0.5s",
             &given->interval},
            {"--counters", "Run it once, natively, and read the hardware counters",
@@ -176,17 +187,18 @@ Verb record_verb() {
             &options.counter_table},
            {"--region", "Keep only this marked region, or this function and its callees",
             &options.region},
-           {"--skip", "With --once, leave out the first so many seconds", &options.skip},
-           {"--duration", "With --once, keep only so many seconds", &options.duration},
+           {"--skip", "Leave out the first so many seconds", &options.skip},
+           {"--duration", "Keep only so many seconds", &options.duration},
            {"--no-source", "Keep source lines and assembly out of the profile", &given->no_source},
            {"--no-objects", "Do not charge traffic to arrays and other data", &given->no_objects},
            {"--cache", "The caches to simulate, as in L1=32K:8,L2=1M:16,L3=32M", &options.caches},
-           {"--all-sets", "Simulate every cache set, not a sample; slower", &options.all_sets},
-           {"--sampler", "How to sample the time pass", &given->sampler, {"perf", "timer"}},
+           {"--all-sets", "Simulate every access; slow, and without --twice it gives no times",
+            &options.all_sets},
+           {"--sampler", "How to sample a native run", &given->sampler, {"perf", "timer"}},
            {"--stress",
             "Test the translator's slow paths",
             &given->stress,
-            {"no-linking", "far-cache"}}},
+            {"no-linking", "far-cache", "short-bursts"}}},
       .command = &options.command,
       .run = [given] { return run(*given); }};
 }

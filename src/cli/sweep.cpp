@@ -39,6 +39,7 @@ struct Arguments {
   std::optional<std::string> region;
   std::optional<double> repeats;
   bool once = false;
+  bool twice = false;
 };
 
 volatile std::sig_atomic_t interruption = 0;
@@ -51,6 +52,8 @@ std::vector<Parameters> checked_points(const Arguments& given) {
       !(repeats >= 1 && repeats <= 100) || repeats != static_cast<int>(repeats))
     throw Error(ExitStatus::bad_input, "--repeat is a whole number from 1 to 100",
                 "leave it out for 3");
+  if (given.once && given.twice)
+    throw Error(ExitStatus::bad_input, "--twice does not take --once", "leave one out");
   for (const std::string& entry : given.environment) {
     if (!has(entry, "=") || entry.starts_with('=') || entry.starts_with('-'))
       throw Error(ExitStatus::bad_input, fmt::format("--env {} sets nothing", in_quotes(entry)),
@@ -91,7 +94,7 @@ class Sweep {
     for (std::string& entry : words) entry = filled_in(entry, point);
     words.insert(words.end(), {own_program(), "record", "-o",
                                record::as_pattern(fs::absolute(folder_ / "next"))});
-    if (repeat > 0 && !given_.once) words.insert(words.end(), {"--pass", "time"});
+    if (given_.twice) words.emplace_back(repeat == 0 ? "--twice" : "--pass=time");
     std::ranges::move(options_of(point), std::back_inserter(words));
     const Descriptor log(
         open((folder_ / "log").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
@@ -124,7 +127,6 @@ class Sweep {
  private:
   std::vector<std::string> options_of(const Parameters& point) const {
     std::vector<std::string> words;
-    if (given_.once) words.emplace_back("--once");
     if (given_.caches) words.insert(words.end(), {"--cache", *given_.caches});
     if (given_.region) words.insert(words.end(), {"--region", *given_.region});
     words.emplace_back("--");
@@ -134,8 +136,8 @@ class Sweep {
 
   fs::path path_of(const Parameters& point, int repeat) const {
     std::string key =
-        fmt::format("{}\n{}\n{}", analysis::text_of(point), fmt::join(given_.environment, "\n"),
-                    fmt::join(options_of(point), "\n"));
+        fmt::format("{} {}\n{}\n{}", analysis::text_of(point), given_.twice,
+                    fmt::join(given_.environment, "\n"), fmt::join(options_of(point), "\n"));
     for (const std::string& word : given_.command) {
       std::error_code is_no_file;
       const std::string path = filled_in(word, point);
@@ -226,7 +228,8 @@ Verb sweep_verb() {
                    &given->environment},
                   {"--repeat", "How many times to time each point (default: 3)", &given->repeats},
                   {"-o,--output", "The profile to write (default: profile.rafter)", &given->output},
-                  {"--once", "As in 'record'", &given->once},
+                  {"--twice", "As in 'record'; further rounds run only natively", &given->twice},
+                  {"--once", "One run for each point and round, as by default", &given->once},
                   {"--region", "As in 'record'", &given->region},
                   {"--cache", "As in 'record'", &given->caches}},
       .command = &given->command,

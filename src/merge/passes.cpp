@@ -109,7 +109,7 @@ void disagree(Profile& profile, const std::string& reason, const auto& concerns)
   for (Kernel& kernel : profile.kernels) kernel.joinable = kernel.joinable && !concerns(kernel);
   profile.warnings.push_back(
       {"passes-disagree", fmt::format("The program did different work in its passes: {}. So "
-                                      "there is no rate. Record it with --once.",
+                                      "there is no rate. Record it without --pass.",
                                       reason)});
 }
 
@@ -155,7 +155,7 @@ void check_agreement(Profile& profile) {
   profile.warnings.push_back(
       {"may-time-itself",
        fmt::format("{} took no longer in the traffic pass. If it runs by the clock, its counts "
-                   "are of other work than its times: record it with --once.",
+                   "are of other work than its times: record it without --pass.",
                    listed(not_slowed))});
 }
 

@@ -125,7 +125,7 @@ Warning disjoin(Attribution& attribution, const KernelSet& kernels, const std::s
     if (kernel.self.seconds > longest->self.seconds) longest = &kernel;
   }
   return {"passes-disagree", fmt::format("The program did different work in its passes: {}. So "
-                                         "{}{} no rate. Record it with --once.",
+                                         "{}{} no rate. Record it without --twice.",
                                          reason, longest->name.substr(0, longest->name.find('(')),
                                          kernels.size() > 1 ? " and others have" : " has")};
 }

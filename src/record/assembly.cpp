@@ -18,7 +18,8 @@ void warn_of_gaps(const Options& options, bool is_timed, const Profile& profile,
          fmt::format("The profile is empty: no region or function called '{}' ran. Check the "
                      "name, and that the function is not inlined.",
                      *options.region)});
-  } else if (!is_timed && options.pass.value_or("time") == "time") {
+  } else if (!is_timed && profile.run.passes.front().name != "count" &&
+             options.pass.value_or("time") == "time") {
     session.warnings.push_back(
         {"not-timed",
          "Times are unknown: perf events are refused here, and the timer sampler "

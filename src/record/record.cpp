@@ -28,7 +28,8 @@ class Recorder {
         recording_{std::move(machine)} {
     recording_.profile.run.command = options.command;
     if (events) seen_.counters.emplace(std::move(*events), session_.catalog);
-    settings_ = {.all_sets = options.all_sets,
+    settings_ = {.short_bursts = options.short_bursts,
+                 .all_sets = options.all_sets,
                  .no_linking = options.no_linking,
                  .far_cache = options.far_cache};
     options.region.value_or("").copy(settings_.function.data(), settings_.function.size() - 1);
@@ -51,30 +52,36 @@ class Recorder {
     }
     const std::optional<Warning> obstacle = why_untranslatable(session_.command);
     if (obstacle) session_.warnings.push_back(*obstacle);
-    if ((options_.once || options_.pass) && !obstacle) {
-      count_once(options_.pass.has_value());
-    } else {
-      if (!obstacle && options_.timeline) {
-        say("the program runs three times, to time it, to count its work and to follow that over "
-            "time; --once runs it once");
-      } else if (!obstacle) {
-        say("the program runs twice, to time it and to count its work (a third time if it may "
-            "time itself); --once runs it once");
-      }
+    if (options_.twice) {
+      run_twice(!obstacle);
+    } else if (obstacle) {
       time_natively();
-      try {
-        if (seen_.gpu.has_kernels() && may_go_on()) measure_gpu();
-        if (!seen_.gpu.has_kernels() && !obstacle && may_go_on()) count_traffic();
-        if (options_.timeline && seen_.counts && may_go_on()) recount_ = run_hidden(false, false);
-      } catch (const Error& error) {
-        session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
-                                                  error.what(), error.hint())});
-      }
+    } else {
+      count_once();
     }
+    if (!options_.twice && !options_.pass) seen_.gpu.say_what_a_second_run_adds(session_);
     return finish();
   }
 
  private:
+  void run_twice(bool is_translatable) {
+    if (is_translatable) {
+      say(options_.timeline ? "the program runs three times: to time it, to count its work, and to "
+                              "follow that over time"
+                            : "the program runs twice, to time it and to count its work (a third "
+                              "time if it may time itself)");
+    }
+    time_natively();
+    try {
+      if (seen_.gpu.has_kernels() && may_go_on()) measure_gpu();
+      if (!seen_.gpu.has_kernels() && is_translatable && may_go_on()) count_traffic();
+      if (options_.timeline && seen_.counts && may_go_on()) recount_ = run_hidden(false, false);
+    } catch (const Error& error) {
+      session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
+                                                error.what(), error.hint())});
+    }
+  }
+
   void note_pass(const char* name, const Ending& ending) {
     input_.end_pass();
     Run& run = recording_.profile.run;
@@ -82,6 +89,7 @@ class Recorder {
       run.exit_status = recording_.status = ending.status;
       run.signal = recording_.signal = ending.signal;
       run.complete = !ending.signal;
+      run.footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss);
     } else if (const auto interruption = session_.signals.interruption()) {
       recording_.signal = interruption;
     }
@@ -97,7 +105,7 @@ class Recorder {
       session_.warnings.push_back(
           {"not-counted",
            "FLOPs and bytes are unknown, because the program's input could not "
-           "be kept for a second run. Make room in TMPDIR, or use --once."});
+           "be kept for a second run. Make room in TMPDIR, or leave out --twice."});
     }
     return run.complete && input_.can_repeat();
   }
@@ -106,27 +114,28 @@ class Recorder {
     return static_cast<std::uint64_t>(1e9 * options_.interval_seconds);
   }
 
-  // The only run: of the count pass, or of the traffic pass.
-  void count_once(bool traffic) {
-    settings_.tracing = traffic ? wire::Tracing::always : wire::Tracing::never;
-    settings_.objects = traffic && options_.objects;
-    settings_.stacks = !traffic;
-    settings_.interval_ns = traffic ? 0 : interval_ns();
-    if (!traffic) seen_.gpu.watch(session_);
+  // The only run. Tracing every access slows it too much for its times to mean anything.
+  void count_once() {
+    const bool timed = !options_.pass && !options_.all_sets;
+    settings_.tracing = timed ? wire::Tracing::in_bursts : wire::Tracing::always;
+    settings_.objects = options_.objects;
+    if (timed) settings_.objects = false;  // bursts do not follow objects yet
+    settings_.stacks = timed;
+    settings_.interval_ns = timed && options_.timeline ? interval_ns() : 0;
+    if (!options_.pass) seen_.gpu.watch(session_);
     TranslatedPass& pass =
-        seen_.traffic.emplace(run_translated_pass(session_, {}, settings_, !traffic));
+        seen_.traffic.emplace(run_translated_pass(session_, {}, settings_, timed));
     seen_.gpu.stop_watching(session_);
-    note_pass(traffic ? "traffic" : "count", pass.ending);
+    if (pass.was_stopped && !pass.ending.signal) {
+      throw Error(ExitStatus::own_failure, "Rafter's loader could not start the program",
+                  "see 'rafter doctor'; '--pass time' gives its times without the loader");
+    }
+    note_pass(options_.pass ? "traffic" : "count", pass.ending);
     seen_.windows = std::move(pass.windows);
     seen_.times = std::move(pass.times);
     seen_.counts = std::move(pass.counts);
     seen_.by_region = std::move(pass.by_region);
     if (pass.refusal) session_.warnings.push_back(*pass.refusal);
-    if (!pass.was_stopped) return;
-    say("the program had to be stopped; without --once it runs natively first, and keeps its "
-        "times");
-    recording_.profile.run.complete = false;
-    recording_.status = static_cast<int>(ExitStatus::own_failure);
   }
 
   void time_natively() {
@@ -137,8 +146,6 @@ class Recorder {
     seen_.gpu.stop_watching(session_);
     note_pass(seen_.counters ? "counters" : "time", pass.ending);
     seen_.times = std::move(pass.times);
-    recording_.profile.run.footprint_bytes =
-        1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss);
   }
 
   void measure_gpu() {
@@ -194,7 +201,7 @@ class Recorder {
 
   void check_agreement(Attribution& attribution) {
     const KernelSet uncounted = forget_uncounted(attribution);
-    if (!seen_.traffic || !seen_.times || options_.once) return;
+    if (!options_.twice || !seen_.times) return;
     const auto warn = [&](const KernelSet& kernels, const std::string& reason) {
       if (!kernels.empty()) session_.warnings.push_back(disjoin(attribution, kernels, reason));
     };
@@ -241,7 +248,7 @@ class Recorder {
 
 Recording record(const Options& options, const std::function<Profile()>& machine,
                  const GpuRoofs& gpu_roofs) {
-  Input input(!options.once && !options.counters && !options.pass);
+  Input input(options.twice);
   Command command = find_command(options.command);
   std::vector<Cache> trial;
   if (options.caches) override_caches(trial, *options.caches);

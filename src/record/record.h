@@ -15,7 +15,7 @@ enum class SamplerChoice { automatic, perf, timer };
 
 struct Options {
   std::vector<std::string> command;
-  bool once = false;
+  bool twice = false;
   std::optional<std::string> pass;     // "time", "traffic" or "gpu", to run only that
   std::optional<Placement> placement;  // Rafter's own, under a launcher
   std::optional<std::string> ranks;    // the text of --ranks
@@ -31,6 +31,7 @@ struct Options {
   std::optional<double> skip;
   std::optional<double> duration;
   bool all_sets = false;
+  bool short_bursts = false;
   bool no_linking = false;
   bool far_cache = false;
 };

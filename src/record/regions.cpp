@@ -80,7 +80,7 @@ std::vector<std::optional<int>> Regions::add_rows(symbols::Catalog& catalog,
     profile.warnings.push_back(
         {"regions-not-timed",
          "The regions have no times, because the time pass was sampled from outside "
-         "the program. Record with --sampler timer, or with --once."});
+         "the program. Record with --sampler timer, or in the default mode."});
   }
   if (!faults_.empty()) {
     profile.warnings.push_back(

@@ -248,8 +248,7 @@ void require_data(const Profile& profile, View view) {
     require(has_scaling(profile), "kernel at several numbers of threads or ranks",
             "rafter sweep --param threads=1..8");
   if (view == View::ranks)
-    require(!profile.job.ranks.empty(), "MPI ranks",
-            "mpirun rafter record --once -o rank-%r.rafter");
+    require(!profile.job.ranks.empty(), "MPI ranks", "mpirun rafter record -o rank-%r.rafter");
   if (view == View::objects) require(!profile.objects.empty(), "data objects", "rafter record");
   if (view == View::timeline)
     require(!profile.timeline.empty() && !profile.devices.empty(), "timeline",

@@ -82,7 +82,7 @@ class OnTheMock : public Samples {
     Samples::SetUp();
   }
   // `running` is what the stand-in for ncu does with the program.
-  Recording record(const std::string& running, const std::vector<std::string>& flags = {},
+  Recording record(const std::string& running, const std::vector<std::string>& flags = {"--twice"},
                    const std::vector<std::string>& command = {program("mock-cuda")},
                    std::vector<std::string> environment = {}) const {
     write_file(folder_ / "ncu", "#!/bin/sh\n[ \"$1\" = --import ] && exec " + tools +
@@ -142,9 +142,12 @@ TEST_F(OnTheMock, RefusedCountersLeaveTheTimes) {
   EXPECT_TRUE(recording.kernel("addConstDouble3", "gpu")["flops"].is_null());
 }
 
-TEST_F(OnTheMock, OnceAndACrashKeepTheTimes) {
-  EXPECT_EQ(record("exit 9", {"--once"}).kernel("addConstDouble3", "gpu")["calls"], 1000);
-  const Recording crashed = record("exit 9", {}, {program("mock-cuda"), "crash"});
+TEST_F(OnTheMock, OneRunAndACrashKeepTheTimesAndStartNoNsightCompute) {
+  const Recording once = record("exit 9", {});
+  EXPECT_EQ(once.kernel("addConstDouble3", "gpu")["calls"], 1000);
+  EXPECT_TRUE(once.kernel("addConstDouble3", "gpu")["flops"].is_null());
+  EXPECT_THAT(once.outcome().err, HasSubstr("--twice"));
+  const Recording crashed = record("exit 9", {"--twice"}, {program("mock-cuda"), "crash"});
   EXPECT_EQ(crashed.outcome().signal, SIGKILL);
   EXPECT_EQ(crashed.kernel("addConstDouble3", "gpu")["calls"], 300);
   EXPECT_FALSE(fs::exists(folder_ / "asked"));

@@ -41,7 +41,8 @@ TEST_F(Record, RefusesBadInputOnOneLine) {
   expect_refusal("record /tmp", 126, "directory");
   expect_refusal("record", 2, "no program");
   expect_refusal("record --wrong true", 2, "--wrong");
-  expect_refusal("record --skip 1 true", 2, "--once");
+  expect_refusal("record --twice --skip 1 true", 2, "--twice");
+  expect_refusal("record --twice --once true", 2, "--twice");
   expect_refusal("record --cache L2=huge true", 2, "L2=huge");
   expect_refusal("record -o absent/profile touch ran", 2, "absent/profile");
   EXPECT_FALSE(fs::exists(folder_ / "ran"));
@@ -62,26 +63,49 @@ TEST_F(Record, PassesOnWordsOutputAndStatus) {
       shell("rafter record sh -c 'printf \"<%s>\" \"$@\"; exit 3' sh '' '[a,b]' --once '$HOME'");
   EXPECT_EQ(outcome.out, "<><[a,b]><--once><$HOME>");
   EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.err, HasSubstr("runs twice"));
+}
+
+TEST_F(Record, RunsTheProgramOnceUnlessAsked) {
+  for (const std::string flags : {"", "--once", "--timeline", "--all-sets", "--sampler timer",
+                                  "--skip 0.001", "--stress short-bursts"}) {
+    EXPECT_EQ(shell("rm -f runs; rafter record " + flags + " sh -c 'echo >>runs'; wc -l <runs").out,
+              "1\n")
+        << flags;
+  }
+  const Outcome twice = shell("rm runs; rafter record --twice sh -c 'echo >>runs'; wc -l <runs");
+  EXPECT_EQ(twice.out, "2\n");
+  EXPECT_THAT(twice.err, HasSubstr("runs twice"));
+}
+
+TEST_F(Record, GivesCountsAndNoTimesWithAllSets) {
+  const Recording recording({program("memory"), "triad", "100000", "5"}, {"--all-sets"});
+  EXPECT_EQ(recording.kernel("triad")["flops"]["fp64"], 1e6);
+  EXPECT_GT(recording.kernel("triad")["bytes"]["L2"], 1e6);
+  EXPECT_TRUE(recording.report()["total"]["seconds"].is_null());
+  EXPECT_FALSE(recording.has_warning("not-timed"));
+  EXPECT_GT(recording.report()["run"]["footprint_bytes"], 2.4e6);
 }
 
 TEST_F(Record, GivesEveryPassTheSameInput) {
   const std::string sum = shell("seq 200000 | tee numbers | cksum").out;
   for (const std::string source : {"cat numbers |", "<numbers"}) {
-    EXPECT_EQ(shell("rm -f sums; " + source + " rafter record sh -c 'cksum >>sums'; cat sums").out,
-              sum + sum);
+    EXPECT_EQ(
+        shell("rm -f sums; " + source + " rafter record --twice sh -c 'cksum >>sums'; cat sums")
+            .out,
+        sum + sum);
   }
 }
 
 TEST_F(Record, LeavesUnreadInputForTheNextReader) {
   EXPECT_EQ(
-      shell("printf 'a\\nb\\n' | { rafter record sh -c 'read line; echo got $line'; cat; }").out,
+      shell("printf 'a\\nb\\n' | { rafter record --twice sh -c 'read line; echo got $line'; cat; }")
+          .out,
       "got a\nb\n");
-  EXPECT_EQ(shell("yes | rafter record head -n 1").out, "y\n");
+  EXPECT_EQ(shell("yes | rafter record --twice head -n 1").out, "y\n");
 }
 
 TEST_F(Record, SavesACrashAndDiesOfIt) {
-  for (const std::vector<std::string>& flags : {std::vector<std::string>(), {"--once"}}) {
+  for (const std::vector<std::string>& flags : {std::vector<std::string>(), {"--twice"}}) {
     const Recording recording({program("hazards"), "crash"}, flags, {.folder = folder_.path()});
     EXPECT_EQ(recording.outcome().signal, SIGSEGV);
     EXPECT_EQ(recording.report()["run"]["complete"], false);

@@ -61,6 +61,14 @@ TEST_P(Launchers, GiveExactFlopsFromAround) {
   expect_known_work(job);
 }
 
+TEST_P(Launchers, GiveTheWholeProfileInOneJob) {
+  const Outcome outcome = run(launcher_ + Words{rafter, "record", "-o", folder_ / "%r"} + program_);
+  EXPECT_EQ(outcome.out, "1000\n") << outcome.err;
+  const Recording job = Recording::merged(files_in(folder_));
+  expect_known_work(job);
+  EXPECT_FALSE(job.kernel("uneven", "loop")["bytes"]["DRAM"].is_null());
+}
+
 TEST_P(Launchers, GiveExactFlopsFromUnder) {
   for (const std::string pass : {"time", "traffic"}) {
     const Outcome outcome =
@@ -92,10 +100,10 @@ INSTANTIATE_TEST_SUITE_P(Mpi, Launchers, testing::Values("openmpi", "mpich"),
 TEST(Mpi, RecordsOnlyTheChosenRanksInOneJob) {
   const TemporaryFolder folder;
   const Words job{program("ranks-ompi-c")};
-  run(open_mpi + Words{rafter, "record", "--once", "--ranks", "1", "-o", folder / "%r"} + job);
+  run(open_mpi + Words{rafter, "record", "--ranks", "1", "-o", folder / "%r"} + job);
   ASSERT_EQ(files_in(folder), Words{folder / "1"});
   const Recording under = Recording::merged(files_in(folder));
-  const Recording around(open_mpi + job, {"--once", "--ranks", "1"});
+  const Recording around(open_mpi + job, {"--ranks", "1"});
   for (const Recording* recording : {&under, &around}) {
     EXPECT_EQ(recording->kernel("uneven")["flops"]["fp64"], 3e8);
     EXPECT_EQ(recording->report()["devices"][0]["crowding"], 2);
@@ -122,15 +130,15 @@ TEST(Launched, SaysWhatToTypeAndTellsABatchScriptFromATask) {
   const Words task{"SLURM_JOB_ID=9", "SLURM_STEP_ID=0", "SLURM_PROCID=5",
                    "SLURM_NTASKS=8", "SLURM_NODEID=2",  "SLURM_STEP_TASKS_PER_NODE=2(x2),4"};
   for (const Words& environment : {task, Words{"PMIX_RANK=3"}, Words{"PMI_RANK=0", "PMI_SIZE=2"}}) {
-    const Outcome refused = record(environment, {"touch", "ran"});
+    const Outcome refused = record(environment, {"--twice", "touch", "ran"});
     EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.err, HasSubstr("--pass time -o time-%r.rafter"));
   }
-  EXPECT_THAT(record(task, {"--once", "-o", "all", "true"}).err, HasSubstr("%r"));
+  EXPECT_THAT(record(task, {"-o", "all", "true"}).err, HasSubstr("%r"));
   EXPECT_THAT(record({}, {"srun", "true"}).err, HasSubstr("rafter merge"));
   EXPECT_EQ(record({}, {"--ranks", "3-1", "true"}).status, 2);
   EXPECT_EQ(files_in(folder), Words());
-  EXPECT_EQ(record(task, {"--once", "-o", "%%r-%r", "true"}).status, 0);
+  EXPECT_EQ(record(task, {"-o", "%%r-%r", "true"}).status, 0);
   EXPECT_EQ(Recording::merged({folder / "%r-5"}).report()["devices"][0]["crowding"], 4);
   EXPECT_EQ(record({"SLURM_JOB_ID=9", "SLURM_PROCID=0", "SLURM_NTASKS=8"}, {"true"}).status, 0);
 }

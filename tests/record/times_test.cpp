@@ -57,7 +57,7 @@ class Times : public testing::TestWithParam<bool> {
 
   void record(const std::string& name, const std::string& which) {
     fs::copy(program(name), folder_ / name);
-    const Outcome outcome = as_user({"record", "./" + name, which});
+    const Outcome outcome = as_user({"record", "--twice", "./" + name, which});
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     report_ = json::parse(as_user({"report", "--format", "json"}).out);
   }
@@ -121,20 +121,19 @@ INSTANTIATE_TEST_SUITE_P(Both, Times, testing::Bool(),
                          [](const auto& each) { return each.param ? "perf" : "timers"; });
 
 TEST(Passes, DisagreeOnWorkThatRunsByTheClock) {
-  const Recording recording({program("times"), "clocked"});
+  const Recording recording({program("times"), "clocked"}, {"--twice"});
   EXPECT_TRUE(recording.has_warning("passes-disagree"));
   EXPECT_TRUE(recording.kernel("sweep")["bound"].is_null());
-  EXPECT_FALSE(
-      Recording({program("times"), "clocked"}, {"--once"}).kernel("sweep")["bound"].is_null());
+  EXPECT_FALSE(Recording({program("times"), "clocked"}).kernel("sweep")["bound"].is_null());
 }
 
 TEST(Passes, AgreeOnFixedWorkThatReadsTheClock) {
-  EXPECT_FALSE(Recording({program("times"), "fixed"}).has_warning("passes-disagree"));
+  EXPECT_FALSE(Recording({program("times"), "fixed"}, {"--twice"}).has_warning("passes-disagree"));
 }
 
 TEST(Passes, DisagreeWhenTheirStatusesDo) {
   const TemporaryFolder folder;
-  const Recording recording({"mkdir", folder / "once"});
+  const Recording recording({"mkdir", folder / "once"}, {"--twice"});
   EXPECT_EQ(recording.outcome().status, 0);
   EXPECT_TRUE(recording.has_warning("passes-disagree"));
   EXPECT_THAT(recording.outcome().err, testing::HasSubstr("File exists"));

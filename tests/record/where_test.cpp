@@ -64,15 +64,14 @@ TEST_P(Regions, WorkFromFortran) {
   EXPECT_EQ(flops_of(recording.kernel("physics::relax", "loop")), 1e8);
 }
 
-INSTANTIATE_TEST_SUITE_P(Modes, Regions, testing::Values(Words(), Words{"--once"}),
-                         [](const auto& each) { return each.param.empty() ? "default" : "once"; });
+INSTANTIATE_TEST_SUITE_P(Modes, Regions, testing::Values(Words(), Words{"--twice"}),
+                         [](const auto& each) { return each.param.empty() ? "default" : "twice"; });
 
 TEST(Stretch, KeepsOnlyTheChosenSeconds) {
-  const Recording recording({program("times"), "shares"},
-                            {"--once", "--skip", "0.1", "--duration", "0.3"});
+  const Recording recording({program("times"), "shares"}, {"--skip", "0.1", "--duration", "0.3"});
   EXPECT_EQ(recording.outcome().status, 0);
   EXPECT_TRUE(recording.kernels("thirty", "function").empty());
-  const double all = flops_of(Recording({program("times"), "shares"}, {"--once"}).kernel("sixty"));
+  const double all = flops_of(Recording({program("times"), "shares"}).kernel("sixty"));
   EXPECT_THAT(flops_of(recording.kernel("sixty")),
               testing::AllOf(testing::Gt(0), testing::Lt(0.9 * all)));
 }
@@ -88,7 +87,7 @@ double flops_under(const Recording& recording, const std::string& name, int line
 }
 
 TEST(Callers, ShareARoutinesWork) {
-  for (const Words& flags : {Words(), Words{"--once"}}) {
+  for (const Words& flags : {Words(), Words{"--twice"}}) {
     const Recording recording({program("times"), "callers"}, flags);
     EXPECT_NEAR(flops_under(recording, "three_quarters"), 150e6, 25e6);
     EXPECT_NEAR(flops_under(recording, "one_quarter"), 50e6, 25e6);

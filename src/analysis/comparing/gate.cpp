@@ -63,7 +63,7 @@ void check_can_answer(const Rule& rule, const Comparison& comparison,
       throw Error(ExitStatus::bad_input,
                   has_it ? fmt::format("'{}' is of a run that did not end", names[side])
                          : fmt::format("'{}' has no {}", names[side], rule.metric),
-                  "record it whole, and without --once");
+                  "record it whole");
     }
     const auto level = level_of(rule.metric);
     const bool is_simulated = level && total.method.bytes.contains(*level) &&

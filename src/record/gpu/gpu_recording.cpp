@@ -72,6 +72,16 @@ void GpuRecording::stop_watching(Session& session) {
   }
 }
 
+void GpuRecording::say_what_a_second_run_adds(Session& session) const {
+  if (!has_kernels()) return;
+  session.warn({"gpu-not-counted",
+                fmt::format("The GPU's kernels have only times. Their FLOPs, bytes, bounds and "
+                            "variables need a second run, under Nsight Compute: {}.",
+                            session.ranks.is_under_launcher()
+                                ? "run another job with '--pass gpu', and merge the files of both"
+                                : "record with --twice")});
+}
+
 std::optional<Ending> GpuRecording::measure(Session& session, int input, int status) {
   WorkPass pass = run_work_pass(session, activity_, input, status);
   measured_ = std::move(pass.reading);

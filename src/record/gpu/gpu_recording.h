@@ -17,6 +17,8 @@ class GpuRecording {
   void stop_watching(Session& session);
 
   bool has_kernels() const { return !activity_.devices.empty(); }
+  // For a recording that has kernels and will not measure them.
+  void say_what_a_second_run_adds(Session& session) const;
   std::optional<Ending> measure(Session& session, int input, int status);
   // With no time pass before it, the kernels are the launches that it measured.
   Ending measure_alone(Session& session);

@@ -63,7 +63,7 @@ void Ranks::describe(const std::optional<TimeFacts>& times, Profile& profile) co
     profile.warnings.push_back(
         {"ranks-missing",
          "No rank was seen on this node. Check --ranks, or put Rafter under the launcher, as in "
-         "'mpirun rafter record --once -o rank-%r.rafter -- PROGRAM'."});
+         "'mpirun rafter record -o rank-%r.rafter -- PROGRAM'."});
   } else if (!own_ && std::ssize(seen_) < size_) {
     profile.warnings.push_back(
         {"ranks-missing",

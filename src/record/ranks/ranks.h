@@ -17,6 +17,7 @@ class Ranks {
   Ranks(const std::string& program, std::optional<Placement> own,
         const std::optional<std::string>& chosen);
 
+  bool is_under_launcher() const { return own_.has_value(); }
   bool surrounds_launcher() const { return surrounds_launcher_; }
 
   // A rank, wire::no_rank, or nothing for a process that is left out.
