@@ -170,6 +170,7 @@ class Survey {
 
 std::string digest_of(const Topology& topology, std::string text) {
   text += fmt::format(" {} {}", fmt::join(topology.nodes, ","), topology.cores);
+  if (topology.caches.back().victim) text += " victim";
   for (const Cpu& cpu : topology.cpus)
     text += fmt::format(" {}", fmt::join(cpu.added_cache_bytes, ","));
   return fmt::format("{:016x}", std::hash<std::string>()(text));

@@ -67,6 +67,8 @@ void add_cache(Topology& topology, hwloc_topology* loaded, const std::vector<hwl
     cache.size_bytes = reported.size;
     if (reported.associativity > 0) cache.ways = reported.associativity;
     if (reported.linesize > 0) cache.line_bytes = static_cast<int>(reported.linesize);
+    const char* inclusive = hwloc_obj_get_info_by_name(first, "Inclusive");
+    cache.victim = cache.level == Level::l3 && inclusive != nullptr && *inclusive == '0';
   } else if (cache.level == Level::l3) {
     return;
   } else {

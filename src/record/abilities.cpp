@@ -7,6 +7,7 @@
 #include "base/install.h"
 #include "isa/instruction.h"
 #include "record/counters/event_plan.h"
+#include "record/refusals.h"
 #include "record/sampling/perf_rings.h"
 #include "record/time_pass.h"
 #include "record/translated_pass.h"

@@ -6,6 +6,7 @@
 #include "record/attribution/pieces.h"
 #include "record/objects/fixed_places.h"
 #include "record/objects/object_rows.h"
+#include "record/refusals.h"
 #include "record/timeline/window_rows.h"
 
 namespace rafter::record {
@@ -39,8 +40,12 @@ Attribution attribute_all(const Options& options, Session& session, Observations
     for (const auto& [address, counts] : seen.counters->facts().by_address)
       seen.times->by_address[address];
   }
-  return attribute(session.catalog, seen.times, seen.counts,
-                   {options.keep_source, options.placement || session.ranks.surrounds_launcher()});
+  Attribution attribution =
+      attribute(session.catalog, seen.times, seen.counts,
+                {options.keep_source, options.placement || session.ranks.surrounds_launcher()});
+  if (seen.traffic && seen.traffic->uncounted)
+    forget_incomplete(*seen.traffic->uncounted, attribution);
+  return attribution;
 }
 
 void assemble(const Options& options, const GpuRoofs& gpu_roofs, Session& session,

@@ -8,7 +8,7 @@ AddressTime& operator+=(AddressTime& sum, const AddressTime& part) {
   for (const auto figure :
        {&AddressTime::seconds, &AddressTime::thread_seconds, &AddressTime::system_seconds,
         &AddressTime::waiting_seconds, &AddressTime::blocked_seconds, &AddressTime::page_faults,
-        &AddressTime::samples}) {
+        &AddressTime::samples, &AddressTime::doubtful_seconds}) {
     sum.*figure += part.*figure;
   }
   return sum;
@@ -25,7 +25,9 @@ InstructionCounts& operator+=(InstructionCounts& sum, const InstructionCounts& p
   for (std::size_t level = 0; level < sum.moved_bytes.size(); ++level) {
     sum.moved_bytes[level] += part.moved_bytes[level];
     sum.load_misses[level] += part.load_misses[level];
+    sum.moved_error[level] += part.moved_error[level];
   }
+  sum.doubtful_seconds += part.doubtful_seconds;
   sum.threads = std::max(sum.threads, part.threads);
   return sum;
 }
@@ -39,6 +41,7 @@ void add_to(Work& work, const AddressTime& time) {
            .page_faults = time.page_faults,
            .samples = time.samples,
            .method = {.seconds = Method::sampled}};
+  if (time.doubtful_seconds > 0) add_known(work.doubtful_seconds, time.doubtful_seconds);
 }
 
 Work no_counts(const std::vector<Level>& simulated_levels) {
@@ -77,12 +80,22 @@ void add_to(Work& work, const InstructionCounts& counts) {
   if (counts.stored_bytes != 0) {
     add_class({Operation::store, Precision::any, counts.store_bits}, counts.stored_bytes);
   }
-  for (auto& [level, bytes] : work.bytes) {
-    bytes += level == Level::l1   ? static_cast<double>(counts.loaded_bytes + counts.stored_bytes)
-             : level == Level::l2 ? counts.moved_bytes[0]
-             : level == Level::l3 ? counts.moved_bytes[1]
-                                  : counts.moved_bytes[2];
+  if (counts.doubtful_seconds > 0) add_known(work.doubtful_seconds, counts.doubtful_seconds);
+  if (counts.loaded_bytes + counts.stored_bytes == 0) return;
+  work.bytes[Level::l1] += static_cast<double>(counts.loaded_bytes + counts.stored_bytes);
+  for (std::size_t index = 0; work.l1_misses && index < levels_beyond_l1.size(); ++index) {
+    const Level level = levels_beyond_l1[index];
+    auto estimate = work.estimates.find(level);
+    if (estimate == work.estimates.end() && counts.moved_error[index] > 0)
+      estimate = work.estimates.emplace(level, Estimate{work.bytes[level]}).first;
+    if (estimate == work.estimates.end()) {
+      work.bytes[level] += counts.moved_bytes[index];
+    } else {
+      estimate->second.bytes += counts.moved_bytes[index];
+      estimate->second.error += counts.moved_error[index];
+    }
   }
+  settle_bytes(work);
 }
 
 }  // namespace rafter::record

@@ -22,6 +22,7 @@ struct AddressTime {
   double blocked_seconds = 0;
   double page_faults = 0;
   double samples = 0;
+  double doubtful_seconds = 0;
   int threads = 0;  // that were sampled here
 };
 
@@ -49,6 +50,9 @@ struct Pace {
 };
 using PaceFacts = std::map<symbols::CodeAddress, Pace>;
 
+// In the order of the arrays below.
+inline constexpr std::array levels_beyond_l1{Level::l2, Level::l3, Level::dram};
+
 // How closely a function is looked at.
 enum class Detail : std::uint8_t {
   loops,     // it can have rows for its loops, and for what was inlined
@@ -68,6 +72,8 @@ struct InstructionCounts {
   std::uint64_t stored_bytes = 0;
   std::array<double, 3> moved_bytes{};   // at L2, L3 and DRAM
   std::array<double, 3> load_misses{};   // of L1, L2 and L3
+  std::array<float, 3> moved_error{};    // where those bytes are estimated from bursts
+  float doubtful_seconds = 0;            // for executions in bursts that no sample stands for
   std::uint64_t busiest_executions = 0;  // of any one thread
   std::uint32_t busiest_thread = 0;
   enum class Place : std::uint8_t {

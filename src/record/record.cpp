@@ -9,6 +9,7 @@
 #include "record/assembly.h"
 #include "record/counting/geometry.h"
 #include "record/launch/streams.h"
+#include "record/refusals.h"
 #include "record/time_pass.h"
 #include "record/translated_pass.h"
 
@@ -119,7 +120,6 @@ class Recorder {
     const bool timed = !options_.pass && !options_.all_sets;
     settings_.tracing = timed ? wire::Tracing::in_bursts : wire::Tracing::always;
     settings_.objects = options_.objects;
-    if (timed) settings_.objects = false;  // bursts do not follow objects yet
     settings_.stacks = timed;
     settings_.interval_ns = timed && options_.timeline ? interval_ns() : 0;
     if (!options_.pass) seen_.gpu.watch(session_);

@@ -1,10 +1,10 @@
 #include "record/translated_pass.h"
 
-#include <fmt/format.h>
-
-#include "base/install.h"
 #include "record/attribution/folding.h"
+#include "record/bursts/times.h"
+#include "record/bursts/traffic.h"
 #include "record/counting/harvest.h"
+#include "record/refusals.h"
 #include "record/sampling/mailbox_sampler.h"
 #include "record/time_pass.h"
 #include "wire/loader_call.h"
@@ -13,46 +13,6 @@ namespace rafter::record {
 namespace {
 
 using wire::Refusal;
-
-Warning not_counted(const std::string& reason) {
-  return {"not-counted", fmt::format("FLOPs and bytes are unknown, because {}.", reason)};
-}
-
-std::optional<Warning> describe(Refusal refusal, std::string where) {
-  if (where.empty()) where = "the program";
-  switch (refusal) {
-    case Refusal::none:
-      return std::nullopt;
-    case Refusal::uses_gs:
-      return not_counted(where + " uses the %gs register, which the translator needs for itself");
-    case Refusal::shadow_stack:
-      return not_counted(where + " turns on a shadow stack: run it without one");
-    case Refusal::far_transfer:
-      return not_counted(where +
-                         " makes a far jump, call or return, which the translator cannot follow");
-    case Refusal::unknown_instruction:
-      return not_counted(where +
-                         " has an instruction that is newer than Rafter's decoder: build it for an "
-                         "older processor");
-    case Refusal::out_of_memory:
-      return not_counted("the translator could not map memory: raise 'ulimit -v' and 'ulimit -f'");
-    case Refusal::too_much_code:
-      return not_counted(
-          "the program ran more than four million different blocks: record a shorter run");
-    case Refusal::cannot_load:
-      return not_counted(where + " could not be loaded");
-    case Refusal::old_processor:
-      return not_counted("this processor has no XSAVE instruction");
-    case Refusal::child_not_followed:
-      return Warning{
-          "child-not-counted",
-          fmt::format(
-              "The work of {} is not counted: it is setuid, 32-bit or unreadable, or it was "
-              "started as another user or in another namespace. Record it on its own.",
-              where)};
-  }
-  return std::nullopt;
-}
 
 bool reads_clock(Session& session, const Arena& arena, const Tally& tally) {
   // The dynamic loader times itself in every program.
@@ -105,24 +65,6 @@ class Stretch {
 
 }  // namespace
 
-std::optional<Warning> why_untranslatable(const Command& command) {
-  if (access(injected_file("rafter-loader").c_str(), X_OK) != 0) {
-    return not_counted("'lib/rafter/rafter-loader' is missing beside Rafter's 'bin'");
-  }
-  switch (command.kind) {
-    case wire::ExecutableKind::privileged:
-      return not_counted(
-          "the program is setuid or setgid, and would lose its rights in the translator");
-    case wire::ExecutableKind::foreign:
-      return not_counted(
-          "the program is 32-bit or for another processor, and the translator runs only x86-64");
-    case wire::ExecutableKind::unreadable:
-      return not_counted("the program's file cannot be read");
-    default:
-      return std::nullopt;
-  }
-}
-
 TranslatedPass run_translated_pass(Session& session, Streams streams,
                                    const wire::Settings& settings, bool timed,
                                    const CountFacts* traffic) {
@@ -139,40 +81,41 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
   WindowLedger windows(session.catalog, 1e-9 * static_cast<double>(settings.interval_ns), traffic);
   if (settings.interval_ns != 0) sampler.feed(windows);
   Harvest harvest(arena, session.regions, session.ranks, sampler.regions(),
-                  settings.tracing == wire::Tracing::always
-                      ? std::vector{Level::l2, Level::l3, Level::dram}
-                      : std::vector<Level>(),
                   settings.interval_ns != 0 ? &windows : nullptr);
   Stretch stretch(session, harvest, ledger);
+  const int id = process.id();
   TranslatedPass pass{process.run([&] {
     stretch.follow();
     sampler.collect(false);
+    if (timed) note_where_blocked(id, sampler, session.catalog, session.paths, ledger);
     harvest.take_finished();
   })};
   sampler.collect(true);
   stretch.end();
   session.regions.note_faults(sampler.regions());
-  const Tally& tally = harvest.tally();
 
-  const Refusal refusal = arena.head().refusal;
-  const bool has_counts = refusal == Refusal::none || refusal == Refusal::child_not_followed;
-  pass.refusal = describe(refusal, arena.head().refused_at.data());
-  pass.was_stopped = !has_counts && refusal != Refusal::too_much_code;
-  if (has_counts && arena.head().processes == 0) {
-    pass.refusal = not_counted("Rafter's loader did not start: check that Zydis is installed");
-    pass.was_stopped = true;
-  } else if (has_counts) {
-    pass.counts = facts_of(tally, session.catalog, session.paths, sampler.pace());
-    pass.by_region = harvest.by_region();
-    if (settings.objects) pass.objects = harvest.objects().finish(std::move(sampler.allocations()));
-    pass.windows = windows.finish(pass.ending);
-  }
+  const wire::ArenaHead& head = arena.head();
+  pass.refusal = why_incomplete(head);
+  pass.was_stopped =
+      head.has_ended_program || (head.processes == 0 && head.refusal == Refusal::none);
+  if (head.refusal != Refusal::none && head.refusal != Refusal::child_not_followed)
+    pass.uncounted = sampler.uncounted();
   pass.pace = sampler.pace();
-  pass.reads_clock = reads_clock(session, arena, tally);
+  pass.reads_clock = reads_clock(session, arena, harvest.tally());
   if (timed) {
     pass.times = ledger.finish(pass.ending);
     pass.times->knows_regions = true;
     warn_of_gaps(session, *pass.times, sampler.dropped());
+  }
+  if (harvest.tally().blocks().empty() && pass.refusal) return pass;
+  pass.counts = facts_of(harvest.tally(), session.catalog, session.paths, sampler.pace());
+  pass.windows = windows.finish(pass.ending);
+  if (!pass.uncounted) pass.by_region = harvest.by_region();
+  if (!pass.uncounted && settings.objects)
+    pass.objects = harvest.objects().finish(std::move(sampler.allocations()));
+  if (const BurstFindings* bursts = harvest.bursts()) {
+    estimate_traffic(*bursts, *pass.counts, nullptr, pass.objects ? &*pass.objects : nullptr);
+    if (pass.times) estimate_times(*bursts, *pass.counts, *pass.times, session.paths);
   }
   return pass;
 }

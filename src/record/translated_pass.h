@@ -2,7 +2,7 @@
 #pragma once
 
 #include <optional>
-#include <string>
+#include <set>
 
 #include "record/facts.h"
 #include "record/launch/process.h"
@@ -15,19 +15,18 @@ namespace rafter::record {
 
 struct TranslatedPass {
   Ending ending;
-  std::optional<CountFacts> counts;  // nothing if the translator had to give up
+  std::optional<CountFacts> counts;  // nothing if the translator never started
   std::map<int, RegionCounts> by_region;
-  std::optional<TimeFacts> times;      // of a count pass that was asked for them
-  PaceFacts pace;                      // of a traffic pass
-  std::optional<ObjectFacts> objects;  // likewise
+  std::optional<TimeFacts> times;  // of a count pass that was asked for them
+  PaceFacts pace;                  // of a traffic pass
+  std::optional<ObjectFacts> objects;
   std::vector<CountedWindow> windows;  // of a count pass with an interval
+  // If any process went on natively: where samples found such processes.
+  std::optional<std::set<symbols::CodeAddress>> uncounted;
   bool reads_clock = false;
   bool was_stopped = false;  // by the translator
   std::optional<Warning> refusal;
 };
-
-// Nothing if the translator can start the program.
-std::optional<Warning> why_untranslatable(const Command& command);
 
 // `traffic` is what an earlier traffic pass counted, from which windows take their misses.
 TranslatedPass run_translated_pass(Session& session, Streams streams,

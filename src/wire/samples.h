@@ -13,16 +13,17 @@
 namespace rafter::wire {
 
 enum class MessageKind : std::uint32_t {
-  mappings,     // `data` is whole lines of /proc/self/maps
-  time_sample,  // `data` is the stack, then the Python frames
-  work_sample,  // likewise; taken after a fixed amount of work, not of time
-  own_time,     // a tick that found the thread in the runtime, or looking for a translation
-  running,      // a tick of the traffic pass, with only the program counter
-  simulating,   // likewise, while the accesses made there were simulated
-  thread_end,   // the thread's last clock readings
-  allocation,   // as a sample, where the object that `work` numbers was first allocated
-  counts,       // `data` is the Increments of the bank at the arena's offset `work`
-  window_end,   // the counts sent so far are all that the thread has done
+  mappings,      // `data` is whole lines of /proc/self/maps
+  time_sample,   // `data` is the stack, then the Python frames
+  work_sample,   // likewise; taken after a fixed amount of work, not of time
+  own_time,      // a tick that found the thread in the runtime, or looking for a translation
+  clocked_time,  // likewise, in a burst or while translating: the header's totals have that time
+  running,       // a tick of the traffic pass, with only the program counter
+  simulating,    // likewise, while the accesses made there were simulated
+  thread_end,    // the thread's last clock readings
+  allocation,    // as a sample, where the object that `work` numbers was first allocated
+  counts,        // `data` is the Increments of the bank at the arena's offset `work`
+  window_end,    // the counts sent so far are all that the thread has done
 };
 
 struct Increment {
@@ -55,6 +56,15 @@ struct MessageHeader {
   std::uint64_t work;    // that the sample stands for, in any unit that is fixed per function
   Whereabouts whereabouts;
   SampledRegisters registers;
+};
+
+// A translated thread waits in the kernel on the runtime's stack, with this near the top.
+struct Waiting {
+  static constexpr std::uint64_t mark = 0x7d3a'91c6'e05b'48f2;
+  std::uint64_t marked;
+  std::uint64_t program_counter;
+  std::uint64_t stack_pointer;
+  std::uint64_t frame_pointer;
 };
 
 enum class SlotState : std::uint32_t { free, filling, full };

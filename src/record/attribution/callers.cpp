@@ -155,7 +155,7 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const CallPaths& pa
     if (node.address.module == CallPaths::named_module) continue;
     Evidence& function = by_function[function_of(node.address)];
     if (time.thread_seconds > 0) function.time[leaf] += time.thread_seconds;
-    if (node.work <= 0 || paths.alternates_quickly(function_of(node.address))) continue;
+    if (node.work <= 0) continue;
     function.work[leaf] += node.work;
     by_address[node.address][leaf] += node.work;
   }

@@ -37,7 +37,8 @@ Arena::Arena(const wire::Settings& settings, std::size_t mailbox_bytes, symbols:
   layout.shared_cache = layout.mailbox + whole_pages(mailbox_bytes);
   const wire::CacheShape& last = settings.caches.back();
   layout.next_free = layout.head_end =
-      layout.shared_cache + whole_pages(sizeof(cachesim::Set) * last.sets);
+      layout.shared_cache + whole_pages(sizeof(cachesim::Set) * settings.last_levels *
+                                        (last.sets + settings.directory.sets));
   layout.exact_accesses_left = exact_accesses;
 }
 
@@ -58,7 +59,7 @@ void Arena::read(const wire::ProcessRecord& process, const Reader& reader) {
   std::vector<const wire::Bank*> banks;
   for (wire::Offset bank = process.banks; bank != 0; bank = banks.back()->next)
     banks.push_back(&at<wire::Bank>(bank));
-  if (!reader.process(process.role, banks)) return;
+  if (!reader.process(process, banks)) return;
 
   std::vector<wire::LogPosition> chunks;
   const wire::Offset newest = process.log;
@@ -107,7 +108,8 @@ void Arena::read_finished(const Reader& reader) {
   std::vector<wire::Offset> finished;
   for (const auto& [offset, tracked] : processes_) {
     const auto& process = at<wire::ProcessRecord>(offset);
-    if (!tracked.is_read && process.leaving && kill(process.id, 0) != 0 && errno == ESRCH)
+    if (!tracked.is_read &&
+        (process.is_past || (process.leaving && kill(process.id, 0) != 0 && errno == ESRCH)))
       finished.push_back(offset);
   }
   // Only now are all the children of those processes sure to be known.

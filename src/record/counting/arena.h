@@ -21,7 +21,7 @@ class Arena {
 
   struct Reader {
     // Before its entries, which are passed over if it returns false.
-    std::function<bool(int role, std::span<const wire::Bank* const>)> process;
+    std::function<bool(const wire::ProcessRecord&, std::span<const wire::Bank* const>)> process;
     std::function<void(const LoggedBlock&)> entry;
     std::function<void()> process_end;
   };

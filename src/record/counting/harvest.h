@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "record/bursts/findings.h"
 #include "record/counting/arena.h"
 #include "record/objects/object_tally.h"
 #include "record/ranks/ranks.h"
@@ -14,7 +15,7 @@ namespace rafter::record {
 class Harvest {
  public:
   Harvest(Arena& arena, Regions& regions, Ranks& ranks, const wire::RegionTable& table,
-          std::vector<Level> simulated_levels, WindowLedger* windows);
+          WindowLedger* windows);
 
   void take_finished();
   // Forgets everything up to now.
@@ -23,16 +24,22 @@ class Harvest {
   void stop();
 
   const Tally& tally() const { return tally_; }
+  // Null unless the pass has bursts.
+  const BurstFindings* bursts() const { return has_bursts_ ? &bursts_ : nullptr; }
   ObjectTally& objects() { return objects_; }
   std::map<int, RegionCounts> by_region() const;
 
  private:
   struct RegionTally {
     Tally tally;
+    BurstFindings bursts;
     double entries = 0;
     int threads = 0;
   };
 
+  bool begin_process(const wire::ProcessRecord& process, std::span<const wire::Bank* const> banks,
+                     int sign);
+  void add_entry(const LoggedBlock& block, int sign);
   Arena::Reader reader(int sign);
 
   Arena& arena_;
@@ -40,12 +47,15 @@ class Harvest {
   Ranks& ranks_;
   const wire::RegionTable& table_;
   std::vector<Level> levels_;
+  bool has_bursts_;
   bool stopped_ = false;
+  int renewed_process_ = 0;  // whose past record was read last
   Tally tally_;
+  BurstFindings bursts_;
   ObjectTally objects_;
   WindowLedger* windows_;  // null without a timeline
   std::map<int, RegionTally> by_region_;
-  std::vector<std::pair<const wire::Bank*, Tally*>> banks_;  // of the process being read
+  std::vector<std::pair<const wire::Bank*, RegionTally*>> banks_;  // of the process being read
 };
 
 }  // namespace rafter::record

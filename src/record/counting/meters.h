@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "record/bursts/findings.h"
 #include "record/counting/tally.h"
 #include "symbols/catalog.h"
 
@@ -16,15 +17,16 @@ class Meters {
 
   // `tally` has the block already, and outlives this.
   void add(const LoggedBlock& block, Tally& tally);
-  // Once all blocks are added. With `traffic`, each instruction misses as often as it did there.
-  void finish(symbols::Catalog& catalog, const CountFacts* traffic);
+  // Once all blocks are added. With `traffic` or `bursts`, each instruction misses as often as it
+  // did there.
+  void finish(symbols::Catalog& catalog, const CountFacts* traffic, const BurstFindings* bursts);
 
   // Those that stand for any work.
   std::vector<wire::CounterId> counters() const;
   // Adds their work to `work`, and the instructions of the `most_blocks` busiest blocks to
-  // `blocks`.
-  void read(const Increments& increments, Work& work,
-            std::map<symbols::CodeAddress, double>& blocks, std::size_t most_blocks) const;
+  // `blocks`. Returns how many of the instructions were traced.
+  double read(const Increments& increments, Work& work,
+              std::map<symbols::CodeAddress, double>& blocks, std::size_t most_blocks) const;
 
  private:
   struct Meaning {
@@ -32,6 +34,7 @@ class Meters {
     wire::CounterId counter = 0;
     std::int16_t executions = 0;  // of the whole block; if none, a unit of the instruction at `at`
     std::uint16_t at = 0;
+    bool is_traced = false;
   };
   struct Meter {
     const Tally::Block* block = nullptr;
@@ -39,6 +42,7 @@ class Meters {
     float loads = 0;
     float bytes = 0;
     std::uint32_t extra = 0;  // 0 for none
+    bool is_traced = false;
   };
   // What few blocks have.
   struct Extra {

@@ -125,23 +125,7 @@ PlacedPath CallPaths::place(const CallPath& path) {
   return placed;
 }
 
-void CallPaths::add_work_at_tick(int thread, const PlacedPath& path, double work) {
-  nodes_[path.id].work += work;
-  Turns& turns = turns_[&catalog_[path.leaf.module].function_at(path.leaf.offset)];
-  if (turns.ticks == 0) turns = {thread, nodes_[path.id].parent};
-  if (thread != turns.thread) return;
-  ++turns.ticks;
-  if (turns.caller != nodes_[path.id].parent) ++turns.changes;
-  turns.caller = nodes_[path.id].parent;
-}
-
-bool CallPaths::alternates_quickly(const symbols::Function* function) const {
-  const auto turns = turns_.find(function);
-  return turns != turns_.end() && 5 * turns->second.changes > turns->second.ticks + 10;
-}
-
 void CallPaths::forget_work() {
-  turns_.clear();
   for (Node& node : nodes_) node.work = 0;
 }
 

@@ -51,10 +51,6 @@ class CallPaths {
   bool selects() const { return only_.has_value(); }
   symbols::CodeAddress name_frame(const symbols::Frame& frame);
 
-  // Work that a count pass did in one block since the thread's last tick there. That divides a
-  // function's work rightly only among callers that take turns more slowly than ticks come.
-  void add_work_at_tick(int thread, const PlacedPath& path, double work);
-  bool alternates_quickly(const symbols::Function* function) const;
   void forget_work();
 
   // Call it once all samples are placed. Afterwards a parent's id may be larger than its child's.
@@ -80,13 +76,6 @@ class CallPaths {
   std::vector<Library> libraries_;
   std::map<Team, PathId> openings_;
   std::map<Team, PathId> early_workers_;  // the stand-in for an opening that was not yet sampled
-  struct Turns {
-    int thread = 0;
-    PathId caller = root;
-    int ticks = 0;
-    int changes = 0;
-  };
-  std::map<const symbols::Function*, Turns> turns_;
   std::vector<symbols::Frame> named_frames_;
   std::map<std::tuple<std::string, std::string, int>, std::uint64_t> frame_indices_;
 };

@@ -117,18 +117,51 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
   if (header.cpu_ns < last.cpu_ns) return sample;
   const double seconds = seconds_between(last.cpu_ns, header.cpu_ns);
   sample.overhead_seconds =
-      std::min(seconds, seconds_between(last.overhead_ns, header.overhead_ns));
+      std::min(seconds, seconds_between(last.overhead_ns, header.overhead_ns) +
+                            seconds_between(last.traced_ns, header.traced_ns));
   sample.cpu_seconds = seconds - sample.overhead_seconds;
-  sample.system_seconds =
-      std::min(sample.cpu_seconds, seconds_between(last.system_ns, header.system_ns));
+  sample.system_seconds = std::min(seconds, seconds_between(last.system_ns, header.system_ns));
   sample.page_faults = static_cast<double>(header.page_faults - last.page_faults);
   last = header;
+  if (header.kind == Kind::thread_end) last.overhead_ns = last.traced_ns = 0;
   return sample;
+}
+
+// A tick stands for the time since the last, but for what Rafter's own clocks have taken out.
+void MailboxSampler::receive_tick(const Message& message) {
+  const wire::MessageHeader& header = message.header;
+  const std::optional<PlacedPath> path =
+      header.kind == Kind::time_sample ? std::optional(place(message)) : std::nullopt;
+  if (path && header.is_uncounted) uncounted_.insert(path->leaf);
+  if (!books_time_) return;
+  if (windows_ != nullptr && !header.is_uncounted && session_.ranks.of_process(header.process))
+    windows_->add_tick(header, path && path->spinning);
+  Sample sample = progress_of(header);
+  if (path && header.is_tracing) {
+    // Of a burst, only the time in the kernel is as long as it is natively.
+    Sample traced = sample;
+    traced.is_traced = true;
+    traced.system_seconds = traced.cpu_seconds =
+        std::min(sample.system_seconds, sample.overhead_seconds);
+    traced.overhead_seconds -= traced.cpu_seconds;
+    traced.samples = 2 * traced.cpu_seconds > sample.overhead_seconds ? 1 : 0;
+    ledger_.add(traced, *path);
+    sample = {sample.process, sample.thread, sample.time - sample.overhead_seconds,
+              sample.cpu_seconds};
+    return ledger_.extend(sample);
+  }
+  static const int knob = getenv("KNOB") ? atoi(getenv("KNOB")) : 0;
+  if ((header.kind == Kind::own_time && knob != 2) || (header.is_counting && knob == 1))
+    sample.overhead_seconds += std::exchange(sample.cpu_seconds, 0);
+  sample.system_seconds = path ? std::min(sample.system_seconds, sample.cpu_seconds) : 0;
+  if (header.is_counting) sample.doubtful_seconds = sample.cpu_seconds;
+  path ? ledger_.add(sample, *path) : ledger_.extend(sample);
 }
 
 void MailboxSampler::receive(const Message& message) {
   const wire::MessageHeader& header = message.header;
-  const bool has_time = header.kind == Kind::time_sample || header.kind == Kind::thread_end;
+  const bool has_time = header.kind == Kind::time_sample || header.kind == Kind::own_time ||
+                        header.kind == Kind::clocked_time || header.kind == Kind::thread_end;
   if (header.kind != Kind::mappings && !has_time && !session_.ranks.of_process(header.process))
     return;
   switch (header.kind) {
@@ -144,24 +177,21 @@ void MailboxSampler::receive(const Message& message) {
       return windows_->add_counts(header, message.data);
     case Kind::window_end:
       return windows_->end_window(header);
-    case Kind::thread_end:
-      if (books_time_) ledger_.end_thread(progress_of(header));
+    case Kind::thread_end: {
+      Sample sample = progress_of(header);
+      sample.system_seconds = std::min(sample.system_seconds, sample.cpu_seconds);
+      if (books_time_) ledger_.end_thread(sample);
       if (header.thread != header.process) last_readings_.erase(header.thread);
       return;
+    }
     case Kind::time_sample:
-      if (books_time_) {
-        const PlacedPath path = place(message);
-        const Sample sample = progress_of(header);
-        ledger_.add(sample, path);
-        if (!session_.ranks.of_process(header.process)) return;
-        if (windows_ != nullptr) windows_->add_tick(header, path.spinning);
-        if (header.work != 0 && path.selected && ledger_.covers(sample.time))
-          paths_.add_work_at_tick(header.thread, path, static_cast<double>(header.work));
-      }
-      return;
+    case Kind::own_time:
+    case Kind::clocked_time:
+      return receive_tick(message);
     case Kind::work_sample: {
       const PlacedPath path = place(message);
-      if (path.selected) paths_.nodes()[path.id].work += static_cast<double>(header.work);
+      if (path.selected && ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
+        paths_.nodes()[path.id].work += static_cast<double>(header.work);
       return;
     }
     case Kind::running:

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <span>
 #include <thread>
 #include <unordered_map>
@@ -35,6 +36,8 @@ class MailboxSampler : public Sampler {
     return allocations_;
   }
   const PaceFacts& pace() const { return pace_; }
+  // Where samples fell in processes that had gone on natively.
+  const std::set<symbols::CodeAddress>& uncounted() const { return uncounted_; }
 
  private:
   struct Message {
@@ -55,6 +58,7 @@ class MailboxSampler : public Sampler {
   CallPath path_of(const Message& message);
   PlacedPath place(const Message& message);
   Sample progress_of(const wire::MessageHeader& header);
+  void receive_tick(const Message& message);
 
   wire::Mailbox& mailbox_;
   std::span<wire::Slot> slots_;
@@ -67,6 +71,7 @@ class MailboxSampler : public Sampler {
   std::unordered_map<int, wire::MessageHeader> last_readings_;
   bool books_time_ = true;
   PaceFacts pace_;
+  std::set<symbols::CodeAddress> uncounted_;
   WindowLedger* windows_ = nullptr;
   std::map<wire::ObjectId, std::vector<symbols::CodeAddress>> allocations_;
   std::mutex mutex_;

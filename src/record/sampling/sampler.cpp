@@ -18,6 +18,8 @@ std::string read_process_file(int thread, const char* name) {
 
 namespace {
 
+constexpr int frame_pointer = 6;  // on x86-64, where the translator runs
+
 // Nothing unless the thread is asleep.
 std::optional<CallPath> blocked_path(int thread, const AddressSpace* space,
                                      symbols::Catalog& catalog) {
@@ -25,10 +27,19 @@ std::optional<CallPath> blocked_path(int thread, const AddressSpace* space,
   std::istringstream text(read_process_file(thread, "syscall"));
   const std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
   if (words.size() < 3 || space == nullptr) return std::nullopt;
-  const std::uint64_t stack_pointer = std::stoull(words[words.size() - 2], nullptr, 16);
+  wire::Waiting waiting{.program_counter = std::stoull(words.back(), nullptr, 16),
+                        .stack_pointer = std::stoull(words[words.size() - 2], nullptr, 16)};
+  const std::string top = read_thread_memory(thread, waiting.stack_pointer, 256);
+  const std::size_t marked = top.find(
+      std::string_view(reinterpret_cast<const char*>(&wire::Waiting::mark), sizeof waiting.marked));
   symbols::Registers registers;
+  if (marked != std::string::npos) {
+    top.copy(reinterpret_cast<char*>(&waiting), sizeof waiting, marked);
+    registers[frame_pointer] = waiting.frame_pointer;
+  }
+  const std::uint64_t stack_pointer = waiting.stack_pointer;
   registers[symbols::stack_pointer] = stack_pointer;
-  registers[symbols::program_counter] = std::stoull(words.back(), nullptr, 16);
+  registers[symbols::program_counter] = waiting.program_counter;
   CallPath path = unwind(catalog, *space, registers,
                          read_thread_memory(thread, stack_pointer, wire::most_stack_bytes), thread);
   return path.frames.empty() ? std::nullopt : std::optional(std::move(path));

@@ -19,6 +19,13 @@ double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
 }
 
+// Rafter's own work has its share of the time in which any thread ran.
+double without_overhead(std::span<const Stint> stints, double length, double overhead) {
+  double running = overhead;
+  for (const Stint& stint : stints) running += stint.cpu_seconds;
+  return overhead > 0 ? length - std::min(length, running) * overhead / running : length;
+}
+
 int allowed_cpus() {
   cpu_set_t cpus;
   return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
@@ -72,7 +79,7 @@ void TimeLedger::add(const Sample& sample, PlacedPath path) {
   if (sample.time > latest_.time) latest_ = sample;
   if (path.in_mpi && path.selected) facts_.in_mpi[*rank] += sample.cpu_seconds;
   Thread& thread = threads_[sample.thread];
-  thread.last = path;
+  if (!sample.is_traced || !thread.last) thread.last = path;
   if (sample.family != 0) families_[sample.family] = path;
   if (path.spinning) {
     book(path, {.waiting_seconds = sample.cpu_seconds, .page_faults = sample.page_faults});
@@ -95,18 +102,23 @@ void TimeLedger::add(const Sample& sample, PlacedPath path) {
     const double share = overlap / (end - begin);
     if (!(share > 0)) continue;
     windows_[window].push_back({sample.process, sample.thread, path, share * sample.cpu_seconds,
-                                share * sample.system_seconds, *rank});
+                                share * sample.system_seconds, share * sample.doubtful_seconds,
+                                *rank});
     overheads_[window] += share * sample.overhead_seconds;
   }
   close_windows(window_of(latest_.time) - open_windows, latest_.time);
 }
 
-void TimeLedger::end_thread(Sample sample) {
+void TimeLedger::extend(Sample sample) {
   const auto family = families_.find(sample.family);
   sample.samples = 0;
   sample.family = 0;
   add(sample, threads_[sample.thread].last.value_or(family != families_.end() ? family->second
                                                                               : unsampled_));
+}
+
+void TimeLedger::end_thread(const Sample& sample) {
+  extend(sample);
   threads_.erase(sample.thread);
 }
 
@@ -136,14 +148,16 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
     const double until = std::min(end, start_of(window + 1));
     if (until <= closed_until_) continue;
     std::vector<Stint>& stints = windows_[window];
-    const double idle = share_wall_time(stints, until - closed_until_, cpus_) - overheads_[window];
+    const double length = without_overhead(stints, until - closed_until_, overheads_[window]);
+    const double idle = share_wall_time(stints, length, cpus_);
     for (const Stint& stint : stints) {
       if (stint.wall_seconds <= 0) continue;
       book(stint.path,
            {.seconds = stint.wall_seconds,
-            .system_seconds = stint.wall_seconds * stint.system_seconds / stint.cpu_seconds});
+            .system_seconds = stint.wall_seconds * stint.system_seconds / stint.cpu_seconds,
+            .doubtful_seconds = stint.wall_seconds * stint.doubtful_seconds / stint.cpu_seconds});
     }
-    book_by_rank(stints, until - closed_until_);
+    book_by_rank(stints, length);
     const bool is_launchers =
         ranks_.surrounds_launcher() && (until < first_seen_ || until > last_seen);
     // The program is looked at only once it has been quiet for a few windows.

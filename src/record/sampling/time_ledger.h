@@ -22,9 +22,11 @@ struct Sample {
   double cpu_seconds = 0;
   double system_seconds = 0;
   double overhead_seconds = 0;  // Rafter's own, which is not part of `cpu_seconds`
+  double doubtful_seconds = 0;  // of `cpu_seconds`
   double page_faults = 0;
   double samples = 1;
   std::uint64_t family = 0;  // as in wire::MessageHeader; 0 if unknown
+  bool is_traced = false;    // so what follows is not booked at its place
 };
 
 class TimeLedger {
@@ -38,7 +40,8 @@ class TimeLedger {
   bool covers(double time) const { return time > begin_ && time <= end_; }
   void add(const Sample& sample, PlacedPath path);
   // Books what followed the thread's last sample where that sample, or its family's last, was.
-  void end_thread(Sample sample);
+  void extend(Sample sample);
+  void end_thread(const Sample& sample);
   // The program was asleep or in I/O there.
   void note_blocked(double time, const PlacedPath& path);
   // The threads that a selected function starts are selected too, while its own thread waits.

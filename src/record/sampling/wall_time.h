@@ -14,6 +14,7 @@ struct Stint {
   PlacedPath path;
   double cpu_seconds = 0;
   double system_seconds = 0;
+  double doubtful_seconds = 0;
   int rank = -1;
   double wall_seconds = 0;  // set by `share_wall_time`
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "record/timeline/burst_windows.h"
+
 namespace rafter::record {
 namespace {
 
@@ -39,7 +41,9 @@ WindowLedger::Lane& WindowLedger::lane_of(const wire::MessageHeader& header) {
 void WindowLedger::add_tick(const wire::MessageHeader& header, bool spinning) {
   Lane& lane = lane_of(header);
   lane.latest = header;
+  if (header.kind == wire::MessageKind::clocked_time || header.is_tracing) return;
   ++lane.ticks;
+  if (header.kind == wire::MessageKind::own_time) ++lane.own_ticks;
   if (spinning) ++lane.spinning_ticks;
 }
 
@@ -62,6 +66,7 @@ void WindowLedger::merge(Open& into, Open&& more) {
   into.window.start = std::min(into.window.start, more.window.start);
   into.window.end = std::max(into.window.end, more.window.end);
   into.window.work += more.window.work;
+  into.window.traced_instructions += more.window.traced_instructions;
   for (const auto& [block, count] : more.window.instructions)
     into.window.instructions[block] += count;
   keep_busiest(into.window.instructions);
@@ -78,13 +83,15 @@ void WindowLedger::close(Lane& lane, const wire::MessageHeader& clocks) {
   CountedWindow& window = lane.next.window;
   const double cpu = seconds_between(lane.last.cpu_ns, clocks.cpu_ns);
   const double own =
-      std::max(0.0, cpu - seconds_between(lane.last.overhead_ns, clocks.overhead_ns));
+      std::max(0.0, cpu - seconds_between(lane.last.overhead_ns, clocks.overhead_ns) -
+                        seconds_between(lane.last.traced_ns, clocks.traced_ns));
   window.end = 1e-9 * static_cast<double>(clocks.time_ns);
   window.start =
       lane.last.time_ns != 0 ? 1e-9 * static_cast<double>(lane.last.time_ns) : window.end - cpu;
   Work& work = window.work;
   work.waiting_seconds = lane.ticks > 0 ? own * lane.spinning_ticks / lane.ticks : 0;
-  work.seconds = work.thread_seconds = own - *work.waiting_seconds;
+  work.seconds = work.thread_seconds =
+      own * (1 - (lane.spinning_ticks + lane.own_ticks) / std::max(lane.ticks, 1.0));
   work.system_seconds =
       std::min(*work.seconds, seconds_between(lane.last.system_ns, clocks.system_ns));
   work.blocked_seconds = std::max(0.0, window.end - window.start - cpu);
@@ -92,7 +99,7 @@ void WindowLedger::close(Lane& lane, const wire::MessageHeader& clocks) {
       static_cast<double>(clocks.page_faults - std::min(clocks.page_faults, lane.last.page_faults));
   work.method.seconds = Method::sampled;
   lane.last = clocks;
-  lane.ticks = lane.spinning_ticks = 0;
+  lane.ticks = lane.spinning_ticks = lane.own_ticks = 0;
   if (!lane.windows.empty() &&
       lane.windows.back().window.end - lane.windows.back().window.start < least_span_) {
     merge(lane.windows.back(), std::exchange(lane.next, {}));
@@ -143,14 +150,14 @@ void WindowLedger::add_bank(const wire::Bank& bank) {
 
 void WindowLedger::add_entry(const LoggedBlock& block, Tally& tally) {
   const auto counted = [&](const wire::Bank* bank) {
-    return block.entry.counter < bank->counters.size() && bank->counters[block.entry.counter] != 0;
+    return bank->count(block.entry.counter) != 0;
   };
   if (std::ranges::none_of(reading_, counted)) return;
   meters_.add(block, tally);
 }
 
-void WindowLedger::end_process() {
-  meters_.finish(catalog_, traffic_);
+void WindowLedger::end_process(const BurstFindings* bursts) {
+  meters_.finish(catalog_, traffic_, bursts);
   const std::vector<wire::CounterId> counters = meters_.counters();
   for (const wire::Bank* bank : reading_) {
     BankState& state = banks_[bank->self];
@@ -165,7 +172,7 @@ void WindowLedger::end_process() {
     for (const wire::CounterId counter : counters) {
       const auto reported = state.reported.find(counter);
       const auto rest = static_cast<std::int64_t>(
-          bank->counters[counter] - (reported != state.reported.end() ? reported->second : 0));
+          bank->count(counter) - (reported != state.reported.end() ? reported->second : 0));
       if (rest != 0) lane.windows.back().by_bank[bank->self].emplace_back(counter, rest);
     }
     state = {.lane = state.lane, .is_read = true};
@@ -176,7 +183,8 @@ void WindowLedger::end_process() {
       for (std::size_t index = 0; index < reading_.size() && !open.by_bank.empty(); ++index) {
         const auto increments = open.by_bank.extract(reading_[index]->self);
         if (!increments) continue;
-        meters_.read(increments.mapped(), open.window.work, open.window.instructions, most_blocks);
+        open.window.traced_instructions += meters_.read(increments.mapped(), open.window.work,
+                                                        open.window.instructions, most_blocks);
         keep_busiest(open.window.instructions);
       }
     }
@@ -210,6 +218,7 @@ std::vector<CountedWindow> WindowLedger::finish(const Ending& ending) {
       windows.push_back(std::move(window));
     }
   }
+  time_bursts(windows);
   return windows;
 }
 

@@ -20,6 +20,7 @@ struct CountedWindow {
   double start = 0;
   double end = 0;
   Work work;
+  double traced_instructions = 0;  // whose time is not in `work`, until the ledger is finished
   std::map<symbols::CodeAddress, double> instructions;  // of its busiest blocks
 };
 
@@ -38,7 +39,8 @@ class WindowLedger {
   // thread had no chance to report goes into its last window.
   void add_bank(const wire::Bank& bank);
   void add_entry(const LoggedBlock& block, Tally& tally);
-  void end_process();
+  // With `bursts`, each instruction misses as often as it has done in them.
+  void end_process(const BurstFindings* bursts);
 
   // Forgets the windows up to now.
   void restart();
@@ -57,6 +59,7 @@ class WindowLedger {
     wire::MessageHeader latest{};  // and at the last tick
     double ticks = 0;
     double spinning_ticks = 0;
+    double own_ticks = 0;
   };
   struct BankState {
     std::size_t lane = 0;

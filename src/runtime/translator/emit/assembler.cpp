@@ -114,14 +114,14 @@ void Assembler::store_constant(const Memory& to, std::int32_t constant, bool wid
   value(constant);
 }
 
-void Assembler::save_flags() {
-  store(slot(GS_RAX), rax);
+void Assembler::save_flags(int kept_in) {
+  store(slot(kept_in), rax);
   bytes({0x9f, 0x0f, 0x90, 0xc0});  // lahf; seto al
 }
 
-void Assembler::restore_flags() {
+void Assembler::restore_flags(int kept_in) {
   bytes({0x04, 0x7f, 0x9e});  // add al, 127, which overflows if al is 1; sahf
-  load(rax, slot(GS_RAX));
+  load(rax, slot(kept_in));
 }
 
 std::uint64_t Assembler::relative(Bytes opcode, std::uint64_t target) {

@@ -79,9 +79,9 @@ class Assembler {
   void load_constant(Register to, std::uint64_t constant);
   void store_constant(const Memory& to, std::int32_t constant, bool wide = true);
 
-  // Through rax, whose value is kept in its slot meanwhile.
-  void save_flags();
-  void restore_flags();
+  // Through rax, whose value is kept in a slot meanwhile. A visit to the runtime overwrites GS_RAX.
+  void save_flags(int kept_in = GS_RAX);
+  void restore_flags(int kept_in = GS_RAX);
 
   // Both return the address of the displacement, which one store can change while the code runs.
   std::uint64_t jump(std::uint64_t target);

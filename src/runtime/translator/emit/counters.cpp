@@ -85,14 +85,14 @@ void check_block_pace(Output& out, Register held_in) {
 void check_string_pace(Output& out, const Step& step, wire::CounterId units) {
   constexpr std::uint32_t bytes_per_instruction = 8;
   Assembler& code = out.code;
-  code.save_flags();
+  code.save_flags(GS_RDX);
   code.instruction({0x83}, 7, counter(units));  // cmp
   code.bytes({0});
   check_pace(out,
              {.counter = units,
               .work = Pace::parts * step.cost.stored_bytes.per_unit / bytes_per_instruction},
              step.address);
-  code.restore_flags();
+  code.restore_flags(GS_RDX);
 }
 
 }  // namespace

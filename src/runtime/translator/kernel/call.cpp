@@ -11,6 +11,8 @@ long Call::make() const {
 
 long Call::wait() const {
   if (thread == nullptr) return make();
+  [[maybe_unused]] const volatile wire::Waiting waiting{
+      wire::Waiting::mark, thread->working_for, thread->registers[rsp], thread->registers[rbp]};
   thread->is_still = true;
   const long result = make();
   meeting::attend(*thread, next);

@@ -72,7 +72,7 @@ std::uint64_t load(const Request& request, std::uint64_t stack) {
   }
   set_identity(program.path, std::as_bytes(std::span(request.auxiliary, entry + 1)));
   describe_to_kernel(request, program, {request.auxiliary, entry + 1});
-  if (program.interpreter.empty()) note_static_program(code_map::module_number(program.path));
+  if (program.interpreter.empty()) note_static_program(program.entry);
   prctl(PR_SET_NAME, request.name.c_str() + request.name.rfind('/') + 1);
   if (program.executable_stack) {
     constexpr int protection = PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN;

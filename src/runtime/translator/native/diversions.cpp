@@ -23,7 +23,7 @@ constexpr std::array<std::uint32_t, 11> diverted{
     SYS_stat,     SYS_newfstatat,      SYS_statx,       SYS_execve,
     SYS_execveat, SYS_set_robust_list, SYS_rt_sigaction};
 
-unsigned static_program = 0;
+std::uint32_t static_program = 0;
 
 // Copies whole instructions from `begin` until `end` is reached. Returns where they end, or 0 if
 // one cannot be moved. With `keeps_number`, only the first may set rax, and none may branch.
@@ -121,7 +121,9 @@ bool is_c_library(std::uint32_t module) {
 
 }  // namespace
 
-void note_static_program(unsigned module) { static_program = module; }
+void note_static_program(std::uint64_t entry) {
+  static_program = code_map::mapping_from(entry).value_or(code_map::Mapping()).module;
+}
 
 void divert_system_calls_and_markers() {
   for (const auto& [begin, mapping] : code_map::all()) {

@@ -5,12 +5,14 @@
 // would see the loader in place of the program.
 #pragma once
 
+#include <cstdint>
+
 namespace rafter::runtime {
 
 // It needs the RuntimeLock, and all threads still.
 void divert_system_calls_and_markers();
 
-// The module of a program that has its C library in itself.
-void note_static_program(unsigned module);
+// For a program that has its C library in itself.
+void note_static_program(std::uint64_t entry);
 
 }  // namespace rafter::runtime

@@ -17,8 +17,9 @@ void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, boo
   const bool is_timed =
       arena::settings().tracing != wire::Tracing::always && arena::settings().stacks;
   SampleSender& sender = arena::sender();
+  const bool is_clocked = thread.is_translating || thread.pacing.is_tracing;
   wire::Slot* slot = !is_timed ? sender.begin(thread.simulating ? Kind::simulating : Kind::running)
-                     : is_own  ? sender.begin(Kind::own_time)
+                     : is_own  ? sender.begin(is_clocked ? Kind::clocked_time : Kind::own_time)
                                : sender.begin_sample(Kind::time_sample, context);
   if (slot == nullptr) return;
   slot->header.registers.back() = context.gregs[REG_RIP];
@@ -50,12 +51,11 @@ void sample_translated_code(Thread& thread, mcontext_t context) {
 
 void sample_time(Thread& thread, const mcontext_t& interrupted) {
   if (errands::wanted != 0) thread.summoned = true;
-  // Translating has a clock of its own.
-  if (thread.is_translating) return;
   if (regions::holding(interrupted.gregs[REG_RIP]) != nullptr)
     return sample_translated_code(thread, interrupted);
   const std::uint64_t address = thread.working_for;
-  send_tick(thread, context_of(thread, address), address == 0 || thread.simulating, false);
+  send_tick(thread, context_of(thread, address),
+            address == 0 || thread.simulating || thread.is_translating, false);
 }
 
 void sample_work(Thread& thread, std::uint64_t translated, std::uint64_t work) {
