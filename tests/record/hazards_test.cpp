@@ -9,11 +9,12 @@ namespace {
 using testing::HasSubstr;
 using Words = std::vector<std::string>;
 
-const std::vector<Words> modes{{"--once"},
-                               {"--once", "--stress", "no-linking"},
-                               {"--once", "--stress", "far-cache"},
+const Words short_bursts{"--stress", "short-bursts"};
+const std::vector<Words> modes{{},
+                               short_bursts,
+                               {"--stress", "no-linking"},
                                {"--stress", "far-cache"},
-                               {"--sampler", "timer"}};
+                               {"--twice", "--sampler", "timer"}};
 
 struct Hazard {
   std::string name;
@@ -43,10 +44,23 @@ TEST_P(Hazards, HoldInEveryPass) {
   }
 }
 
+TEST_P(Hazards, HoldAfterTheProcessHasGoneOnNatively) {
+  const TemporaryFolder folder;
+  const RunOptions options{.folder = folder.path()};
+  const Words command{program(GetParam().is_static ? "hazards-static" : "hazards"), GetParam().name,
+                      "natively"};
+  const Recording recording(command, {}, options);
+  ASSERT_EQ(recording.outcome().status, 0) << recording.outcome().err;
+  EXPECT_EQ(recording.outcome().out, run(command, options).out);
+  EXPECT_TRUE(recording.has_warning("not-counted"));
+  EXPECT_TRUE(recording.report()["total"]["instructions"].is_null());
+}
+
 const std::vector<Hazard> hazards{{"c_library", 1},
                                   {"flags", 1},
                                   {"vectors", 1},
                                   {"rounding", 1},
+                                  {"live_flags", 1},
                                   {"recursion", 1},
                                   {"swapcontext", 100},
                                   {"vdso", 1},
@@ -67,6 +81,7 @@ const std::vector<Hazard> hazards{{"c_library", 1},
                                   {"remapped_code", 1},
                                   {"writable_code", 1},
                                   {"aliased_code", 1},
+                                  {"much_code", 1002},
                                   {"alignment_checks", 1},
                                   {"libraries", 1},
                                   {"self", 1, true},
@@ -85,7 +100,7 @@ TEST(Translator, LeavesWhatRandomSequencesLeaveNatively) {
     const std::string digest = native.out.substr(0, native.out.find(' '));
     ASSERT_GT(std::stoi(native.out.substr(digest.size())), 500)
         << "too few sequences ran to their end";
-    for (const Words& flags : {modes[0], modes[2], modes[3], Words()}) {
+    for (const Words& flags : {modes[0], modes[1], modes[3], Words{"--pass", "traffic"}}) {
       const Recording recording({program("sequences"), seed, digest}, flags);
       EXPECT_EQ(recording.outcome().out, native.out);
       EXPECT_THAT(recording.outcome().err, testing::Not(HasSubstr("ended with status")));
@@ -93,19 +108,66 @@ TEST(Translator, LeavesWhatRandomSequencesLeaveNatively) {
   }
 }
 
-TEST(Translator, RefusesAProgramThatUsesGsAndKeepsItsTimes) {
+TEST(Translator, KeepsSamplingAProgramThatTakesGs) {
   const Recording recording({program("hazards"), "uses_gs"});
   EXPECT_EQ(recording.outcome().status, 0);
   EXPECT_THAT(recording.outcome().err, HasSubstr("%gs"));
   EXPECT_TRUE(recording.has_warning("not-counted"));
-  EXPECT_GT(recording.kernel("add_many")["seconds"], 0);
-  EXPECT_TRUE(recording.kernel("add_many")["flops"].is_null());
-  EXPECT_EQ(Recording({program("hazards"), "uses_gs"}, {"--once"}).outcome().status, 125);
+  EXPECT_GT(recording.kernel("before_leaving")["instructions"], 1e8);
+  for (const char* name : {"in_first_thread", "in_new_thread", "in_forked_child"}) {
+    EXPECT_GT(recording.kernel(name)["seconds"], 0) << name;
+    EXPECT_TRUE(recording.kernel(name)["instructions"].is_null()) << name;
+  }
+  EXPECT_GT(recording.kernel("afterwards", "region")["seconds"], 0);
+}
+
+TEST(Translator, LeavesFromAnyState) {
+  for (const auto& [name, cause] : {std::pair("far_return", "far jump"),
+                                    {"leaves_among_threads", "%gs"},
+                                    {"leaves_in_handler", "%gs"},
+                                    {"little_memory", "could not map memory"}}) {
+    for (const Words& flags : {Words(), short_bursts}) {
+      const Recording recording({program("hazards"), name}, flags);
+      EXPECT_EQ(recording.outcome().out, std::string(name) + " holds\n") << recording.outcome().err;
+      EXPECT_THAT(recording.report()["warnings"].dump(), HasSubstr(cause)) << name;
+    }
+  }
+}
+
+TEST(Translator, CountsWhatANativeProcessStarts) {
+  const TemporaryFolder folder;
+  const Recording recording({program("hazards"), "exec", "natively"}, {},
+                            {.folder = folder.path()});
+  // The fifth call is the native process's own.
+  EXPECT_EQ(recording.kernel("add_many")["flops"]["fp64"], 4000);
+}
+
+TEST(Translator, FreesDroppedCodeAndLosesNoCount) {
+  const auto peak_kilobytes = [](const char* name, double pieces) {
+    const Recording recording({"/usr/bin/time", "-f", "peak %M", program("hazards"), name});
+    EXPECT_EQ(recording.report()["total"]["flops"]["fp64"], 1'002'000 + 100 * pieces);
+    const std::string& err = recording.outcome().err;
+    return std::stod(err.substr(err.find("peak ") + 5));
+  };
+  EXPECT_LT(peak_kilobytes("ten_times_the_code", 60'000), 1.5 * peak_kilobytes("much_code", 6000));
+}
+
+TEST(Translator, CountsTheSameHoweverOftenItChangesMode) {
+  for (const std::string name : {"legacy", "strings", "avx2", "avx512"}) {
+    const Words command{program("known-work"), name, "2"};
+    if (run(command).status != 0) continue;
+    const nlohmann::json traced = Recording(command, {"--pass", "traffic"}).kernel(name);
+    const nlohmann::json changing = Recording(command, short_bursts).kernel(name);
+    for (const char* figure : {"/flops", "/instructions", "/bytes/L1", "/calls"}) {
+      const nlohmann::json::json_pointer path(figure);
+      EXPECT_EQ(changing[path], traced[path]) << name << figure;
+    }
+  }
 }
 
 TEST(Translator, RunsAnInstructionThatItCannotDecodeAndSaysSo) {
   const Outcome native = run({program("hazards"), "new_instruction"});
-  const Recording recording({program("hazards"), "new_instruction"}, {"--once"});
+  const Recording recording({program("hazards"), "new_instruction"});
   EXPECT_EQ(recording.outcome().status, native.status);
   if (native.status != 0) GTEST_SKIP() << "this processor has no AVX-VNNI-INT8";
   EXPECT_TRUE(recording.has_warning("unknown-instructions"));

@@ -1,6 +1,7 @@
 // Code that appears, changes and goes while the program runs.
 #include <dlfcn.h>
 #include <libgen.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -55,6 +56,43 @@ HAZARD(writable_code) {
   for (int value = 1; value < 10; ++value) REQUIRE(run(code + 64) == value);
   work();
 }
+
+static volatile int making_code = 1;
+
+static void* work_meanwhile(void* result) {
+  for (int round = 0; round < 1000; ++round) work();
+  while (making_code) continue;
+  return result;
+}
+
+static void* wait_meanwhile(void* ends) {
+  char byte = 0;
+  work();
+  REQUIRE(read(*(int*)ends, &byte, 1) == 1);
+  work();
+  return ends;
+}
+
+// Far more code is made and dropped than is kept. Each piece does 100 FLOPs.
+static void make_code(int pieces) {
+  static const unsigned char add[] = {0xf2, 0x0f, 0x58, 0xc0};  // addsd xmm0, xmm0
+  char* code = map(NULL, everything, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  for (int index = 0; index < 100; ++index) memcpy(code + sizeof add * index, add, sizeof add);
+  int ends[2];
+  pthread_t threads[2];
+  REQUIRE(pipe(ends) == 0 && pthread_create(&threads[0], NULL, work_meanwhile, NULL) == 0);
+  REQUIRE(pthread_create(&threads[1], NULL, wait_meanwhile, ends) == 0);
+  for (int value = 0; value < pieces; ++value) {
+    write_return(code + sizeof add * 100, value);
+    REQUIRE(run(code) == value);
+  }
+  making_code = 0;
+  REQUIRE(write(ends[1], "", 1) == 1);
+  REQUIRE(pthread_join(threads[0], NULL) == 0 && pthread_join(threads[1], NULL) == 0);
+}
+
+HAZARD(much_code) { make_code(6000); }
+HAZARD(ten_times_the_code) { make_code(60000); }
 
 // Alignment checks are on while new code is translated and entered.
 HAZARD(alignment_checks) {

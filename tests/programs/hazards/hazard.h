@@ -11,6 +11,8 @@ void require(int condition, const char* text, int line);
 void add_hazard(const char* name, void (*run)(void));
 // Waits for the child, and returns its exit status or 128 + its signal.
 int status_of(int child);
+// Does what the translator cannot follow, so that the process goes on natively.
+void take_gs(void);
 extern char** program_arguments;
 
 #ifdef __cplusplus

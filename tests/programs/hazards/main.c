@@ -43,6 +43,7 @@ int main(int words, char** arguments) {
   setvbuf(stdout, NULL, _IONBF, 0);
   for (int index = 0; words > 1 && index < count; ++index) {
     if (strcmp(hazards[index].name, arguments[1]) != 0) continue;
+    if (words > 2) take_gs();
     hazards[index].run();
     printf("%s holds\n", arguments[1]);
     return 0;

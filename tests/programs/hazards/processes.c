@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -115,6 +116,12 @@ HAZARD(self) {
   char* heap = sbrk(1 << 24);
   heap[(1 << 24) - 1] = 1;
   REQUIRE(sbrk(-(1 << 24)) == heap + (1 << 24) && heap > &_start);
+  struct stat by_link;
+  struct stat by_name;
+  REQUIRE(stat("/proc/self/exe", &by_link) == 0 && stat(path, &by_name) == 0);
+  REQUIRE(by_link.st_ino == by_name.st_ino);
+  REQUIRE(fstat(open("/proc/self/exe", O_RDONLY), &by_link) == 0);
+  REQUIRE(by_link.st_ino == by_name.st_ino);
   cpu_set_t cpus;
   REQUIRE(sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_ISSET(sched_getcpu(), &cpus));
   printf("%d CPUs\n", CPU_COUNT(&cpus));

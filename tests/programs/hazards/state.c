@@ -63,6 +63,13 @@ HAZARD(rounding) {
   work();
 }
 
+// No instruction of this loop leaves the flags free.
+HAZARD(live_flags) {
+  long count = 30000000;
+  __asm__ volatile("1: lea -1(%%rcx), %%rcx\n jrcxz 2f\n jmp 1b\n2:" : "+c"(count));
+  work();
+}
+
 static jmp_buf bottom;
 
 __attribute__((noinline)) static long descend(long depth, int jumps) {
@@ -101,13 +108,4 @@ HAZARD(vdso) {
   REQUIRE(syscall(SYS_clock_gettime, CLOCK_REALTIME, &slow) == 0 &&
           labs(slow.tv_sec - fast.tv_sec) < 60);
   work();
-}
-
-HAZARD(uses_gs) {
-  static long word = 5;
-  long read = 0;
-  REQUIRE(syscall(SYS_arch_prctl, 0x1001, &word) == 0);
-  __asm__ volatile("mov %%gs:0, %0" : "=r"(read));
-  REQUIRE(read == 5);
-  add_many(100000000);
 }
