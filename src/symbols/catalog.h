@@ -37,6 +37,11 @@ class Catalog {
   Module& operator[](ModuleId id) { return modules_[static_cast<std::size_t>(id)]; }
   std::size_t size() const { return modules_.size(); }
 
+  // Each stage of a recording reads its own parts of the files, which add up to most of them.
+  void release_pages() const {
+    for (const Module& module : modules_) module.release_pages();
+  }
+
  private:
   std::deque<Module> modules_;
   // By path, time of modification and inode.

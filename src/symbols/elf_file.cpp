@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 
@@ -11,7 +12,7 @@ namespace rafter::symbols {
 
 namespace fs = std::filesystem;
 
-constexpr off_t largest_copy_bytes = 1 << 20;
+constexpr std::ptrdiff_t largest_copy_bytes = 1 << 20;
 
 std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path) {
   elf_version(EV_CURRENT);
@@ -82,6 +83,11 @@ Descriptor ElfFile::reopen() const {
   const auto now = open(path_);
   const bool same = now && now->bytes_.size() == bytes_.size() && now->build_id() == build_id();
   return Descriptor(same ? ::open(path_.c_str(), O_RDONLY | O_CLOEXEC) : -1);
+}
+
+void ElfFile::release_pages() const {
+  if (std::ssize(bytes_) > largest_copy_bytes)
+    madvise(const_cast<std::uint8_t*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
 }
 
 const ElfFile::Section* ElfFile::section(std::string_view name) const {

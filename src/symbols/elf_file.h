@@ -37,6 +37,9 @@ class ElfFile {
   // None if the file is gone, or is no longer the same.
   Descriptor reopen() const;
 
+  // Takes a mapped file's pages out of this process's memory, until they are read again.
+  void release_pages() const;
+
   Elf* handle() const { return elf_; }
   std::span<const std::uint8_t> bytes() const { return bytes_; }
   const std::vector<Section>& sections() const { return sections_; }

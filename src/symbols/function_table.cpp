@@ -127,21 +127,26 @@ const Function& FunctionTable::function_of(std::uint32_t symbol) {
 
 std::vector<FunctionTable::Span>& FunctionTable::spans() {
   if (spans_) return *spans_;
-  std::vector<Span> all;
-  for (const Range range : stubs_of(file_)) all.push_back({range, true});
-  for (const Range range : unwind_entries_of(file_)) all.push_back({range});
+  const std::vector<Range> stubs = stubs_of(file_);
+  const std::vector<Range> entries = unwind_entries_of(file_);
+  std::vector<Span>& all = spans_.emplace();
+  all.reserve(stubs.size() + entries.size());
+  for (const Range range : stubs) all.push_back({range, true});
+  for (const Range range : entries) all.push_back({range});
   std::ranges::stable_sort(all, {}, [](const Span& each) { return each.range.begin; });
-  std::vector<Span>& kept = spans_.emplace();
   const auto symbols = symbols_.sized();
   auto symbol = symbols.begin();
+  std::size_t kept = 0;
   for (Span span : all) {
     while (symbol != symbols.end() && symbol->range.end <= span.range.begin) ++symbol;
     if (symbol != symbols.end()) span.range.end = std::min(span.range.end, symbol->range.begin);
     if (span.range.begin < span.range.end &&
-        (kept.empty() || kept.back().range.end <= span.range.begin))
-      kept.push_back(span);
+        (kept == 0 || all[kept - 1].range.end <= span.range.begin))
+      all[kept++] = span;
   }
-  return kept;
+  all.resize(kept);
+  all.shrink_to_fit();
+  return all;
 }
 
 const Function& FunctionTable::function_of(Span& span) {

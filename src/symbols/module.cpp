@@ -89,10 +89,16 @@ bool Module::belongs_to_system() const {
          path_.starts_with("/lib") || path_.starts_with("/bin/") || path_.starts_with('[');
 }
 
+void Module::release_pages() const {
+  if (file_) file_->release_pages();
+  if (debug_file_) debug_file_->release_pages();
+}
+
 FunctionTable& Module::functions() {
   if (!functions_) {
     if (file_->section(".debug_info") == nullptr) debug_file_ = file_->open_debug_file();
     functions_.emplace(*file_, debug_file_.get());
+    release_pages();
   }
   return *functions_;
 }

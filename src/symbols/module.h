@@ -33,6 +33,9 @@ class Module {
   // An MPI library, or a transport or process manager under one.
   bool is_of_mpi() const { return is_of_mpi_; }
 
+  // As in ElfFile.
+  void release_pages() const;
+
   void add_call_target(std::uint64_t offset);
   const Function& function_at(std::uint64_t offset);
   const std::string& name_of(const Function& function);

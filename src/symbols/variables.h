@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <string>
 
 #include "symbols/elf_file.h"
 
@@ -12,7 +11,7 @@ namespace rafter::symbols {
 class Variables {
  public:
   struct Variable {
-    std::string symbol;
+    const char* symbol = "";  // it lasts as long as the file
     std::uint64_t size = 0;
   };
 

@@ -134,6 +134,7 @@ Attribution attribute(symbols::Catalog& catalog, const std::optional<TimeFacts>&
     if (weight.has_unknown) incomplete.insert(catalog[function.module].name_of(*function.function));
   }
 
+  catalog.release_pages();
   Attribution result = std::move(tree.result);
   if (counts) add_generated(*counts, nothing, result);
   result.total = nothing;

@@ -20,7 +20,7 @@ struct Attribution {
   std::vector<Kernel> kernels;  // functions, with their loops and inlined functions
   Work total;
   std::vector<Warning> warnings;
-  // For each kernel, in order, the addresses in the facts whose work is its `self`.
+  // For each kernel, in order, the addresses in the facts whose work is its `self`; they ascend.
   std::vector<std::vector<symbols::CodeAddress>> addresses;
   std::set<symbols::CodeAddress> indirect;  // the accesses of hot loops that go where a load says
 };

@@ -130,6 +130,7 @@ class Folder {
 
 CountFacts facts_of(const Tally& tally, symbols::Catalog& catalog, const CallPaths& paths,
                     const PaceFacts& pace) {
+  catalog.release_pages();
   for (const CodeAddress target : tally.call_targets())
     catalog[target.module].add_call_target(target.offset);
   const Instructions instructions(tally);
@@ -144,6 +145,7 @@ CountFacts facts_of(const Tally& tally, symbols::Catalog& catalog, const CallPat
       apart.push_back(address);
     }
   });
+  catalog.release_pages();
   std::ranges::sort(apart);
   const std::vector<Detail> details = choose_details(functions.weights());
 

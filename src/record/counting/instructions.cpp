@@ -83,7 +83,7 @@ void Instructions::each(const std::function<void(const CountedInstruction&)>& ta
     const Tally::Block& block = *entry.second;
     close_up_to(from(block.start()));
     const auto text = tally_.text_of(block);
-    each_shape(text, [&](std::size_t at, const Shape& shape) {
+    tally_.each_shape(block, [&](std::size_t at, const Shape& shape) {
       const symbols::CodeAddress address{block.module, block.offset + at};
       auto same = from(address);
       if (same != open.end() && same->address == address) {
@@ -105,7 +105,7 @@ Work Instructions::generated_work() const {
   std::unordered_map<const Shape*, InstructionCounts> by_shape;
   for (const Tally::Block& block : tally_.blocks()) {
     if (block.start() != symbols::generated_code) continue;
-    each_shape(tally_.text_of(block), [&](std::size_t at, const Shape& shape) {
+    tally_.each_shape(block, [&](std::size_t at, const Shape& shape) {
       by_shape.try_emplace(&shape, shape.none).first->second += counts_of(tally_, block, at, shape);
     });
   }

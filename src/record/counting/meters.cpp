@@ -59,7 +59,7 @@ void Meters::finish(symbols::Catalog& catalog, const CountFacts* traffic) {
     const auto executions = std::max<std::int64_t>(static_cast<std::int64_t>(block.executions), 0);
     Meter& meter = meters_[meaning.counter];
     if (meter.block == nullptr) meter.block = &block;
-    each_shape(tally_->text_of(block), [&](std::size_t at, const Shape& shape) {
+    tally_->each_shape(block, [&](std::size_t at, const Shape& shape) {
       const auto address = symbols::Catalog::address(block.module, block.offset + at);
       if ((meaning.executions == 0 && at != meaning.at) ||
           spins(catalog[address.module], address.offset, executions))

@@ -34,15 +34,17 @@ void Tally::add_block(symbols::CodeAddress start, std::span<const std::uint8_t> 
   Block& block = blocks_.emplace_back(Block{.offset = start.offset,
                                             .module = start.module,
                                             .text_size = static_cast<std::uint16_t>(text.size()),
-                                            .text_at = texts_.size()});
+                                            .text_at = texts_.size(),
+                                            .shapes_at = shapes_.size()});
   texts_.insert(texts_.end(), text.begin(), text.end());
   traced_.resize(texts_.size());
-  each_shape(text, [&](std::size_t at, const Shape& shape) {
+  for (std::size_t at = 0; at < text.size(); at += shapes_.back()->length) {
+    const Shape& shape = *shapes_.emplace_back(&shape_of(text.subspan(at)));
     if (shape.none.arithmetic) block.has_arithmetic = true;
     if (shape.reads_clock) clock_readers_.insert(start.module);
     if (shape.flow == isa::Flow::call && start != symbols::generated_code)
       call_targets_.insert({start.module, shape.target(text.subspan(at), start.offset + at)});
-  });
+  }
 }
 
 std::uint32_t Tally::index_of(const LoggedBlock& logged) {
@@ -104,9 +106,9 @@ void Tally::add_notes(Block& block, const LoggedBlock& logged, const wire::Bank&
   }
 }
 
-void Tally::add_rank_flops(const LoggedBlock& logged, const wire::Bank& bank, int sign,
-                           std::uint64_t executions) {
-  each_shape(logged.text, [&](std::size_t at, const Shape& shape) {
+void Tally::add_rank_flops(const Block& block, const LoggedBlock& logged, const wire::Bank& bank,
+                           int sign, std::uint64_t executions) {
+  each_shape(block, [&](std::size_t at, const Shape& shape) {
     if (!shape.none.arithmetic || shape.cost.precision == isa::Precision::int8) return;
     std::uint64_t units = 0;
     for (const wire::Note& note : logged.notes) {
@@ -130,7 +132,7 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
   if (block.entry.not_taken != 0) sum.not_taken += bank.count(block.entry.not_taken) * sign;
   add_thread(index, bank.thread, executions, !is_shortfall && sign > 0);
   add_notes(sum, block, bank, sign);
-  if (rank_ >= 0 && sum.has_arithmetic) add_rank_flops(block, bank, sign, executions);
+  if (rank_ >= 0 && sum.has_arithmetic) add_rank_flops(sum, block, bank, sign, executions);
 }
 
 }  // namespace rafter::record

@@ -22,15 +22,6 @@ struct LoggedBlock {
   std::span<const std::uint8_t> text;
 };
 
-// Calls `take` with the place in `text` and the shape of each instruction.
-void each_shape(std::span<const std::uint8_t> text, const auto& take) {
-  for (std::size_t at = 0; at < text.size();) {
-    const Shape& shape = shape_of(text.subspan(at));
-    take(at, shape);
-    at += shape.length;
-  }
-}
-
 // Counts are modulo 2^64: one that a shortfall takes back is negative.
 class Tally {
  public:
@@ -41,6 +32,7 @@ class Tally {
     std::uint16_t text_size = 0;
     bool has_arithmetic = false;
     std::uint64_t text_at = 0;
+    std::uint64_t shapes_at = 0;
     std::uint64_t executions = 0;
     std::uint64_t not_taken = 0;  // its final branch
     std::uint64_t busiest_executions = 0;
@@ -75,6 +67,11 @@ class Tally {
   std::span<const std::uint8_t> text_of(const Block& block) const {
     return {texts_.data() + block.text_at, block.text_size};
   }
+  // Calls `take` with the place in the text, and the shape, of each of its instructions.
+  void each_shape(const Block& block, const auto& take) const {
+    auto shape = shapes_.begin() + static_cast<std::ptrdiff_t>(block.shapes_at);
+    for (std::size_t at = 0; at < block.text_size; at += (*shape++)->length) take(at, **shape);
+  }
   const Noted& noted(std::uint32_t index) const { return noted_[index]; }
   // Whether any translation that ran had a note of traffic for that instruction.
   bool is_traced(const Block& block, std::size_t at) const { return traced_[block.text_at + at]; }
@@ -93,13 +90,14 @@ class Tally {
   void add_thread(std::uint32_t index, std::uint32_t thread, std::uint64_t executions,
                   bool is_arrival);
   void add_notes(Block& block, const LoggedBlock& logged, const wire::Bank& bank, int sign);
-  void add_rank_flops(const LoggedBlock& logged, const wire::Bank& bank, int sign,
-                      std::uint64_t executions);
+  void add_rank_flops(const Block& block, const LoggedBlock& logged, const wire::Bank& bank,
+                      int sign, std::uint64_t executions);
 
   std::vector<Level> levels_;
   std::deque<Block> blocks_;
   std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(64);  // a block's index plus one
   std::vector<std::uint8_t> texts_;
+  std::deque<const Shape*> shapes_;
   std::vector<bool> traced_;  // for each byte of `texts_`
   std::deque<Noted> noted_{1};
   ByRank rank_flops_;

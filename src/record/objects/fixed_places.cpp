@@ -47,6 +47,7 @@ void mark_contended(const std::vector<Writer>& of_line) {
 }  // namespace
 
 void add_fixed_places(const CountFacts& counts, symbols::Catalog& catalog, ObjectFacts& facts) {
+  catalog.release_pages();
   std::map<symbols::ModuleId, symbols::Variables> variables;
   std::map<const symbols::Variables::Variable*, int> indices;
   std::map<std::pair<symbols::ModuleId, std::uint64_t>, std::vector<Writer>> by_line;

@@ -77,6 +77,13 @@ ObjectUse with_pattern(const Sum& sum) {
   return use;
 }
 
+// Moves `place` on to `address`, which is seldom far ahead. False if the map has no entry there.
+bool seek(const auto& map, auto& place, symbols::CodeAddress address) {
+  for (int steps = 0; steps < 4 && place != map.end() && place->first < address; ++steps) ++place;
+  if (place == map.end() || place->first < address) place = map.lower_bound(address);
+  return place != map.end() && place->first == address;
+}
+
 class Divider {
  public:
   Divider(const ObjectFacts& facts, const CountFacts& counts, const Attribution& attribution,
@@ -85,17 +92,17 @@ class Divider {
 
   // Calls `take` with each object that the row's instructions touched, and that instruction's part.
   void divide(std::size_t row, const auto& take) const {
+    auto counted = counts_.by_address.end();
+    auto touched = facts_.by_address.end();
     for (const symbols::CodeAddress address : attribution_.addresses[row]) {
-      const auto counted = counts_.by_address.find(address);
-      if (counted == counts_.by_address.end()) continue;
+      if (!seek(counts_.by_address, counted, address)) continue;
       const InstructionCounts& counts = counted->second;
       if (counts.loaded_bytes + counts.stored_bytes == 0 ||
           spins(catalog_[address.module], address.offset, counts))
         continue;
       const bool is_indirect = attribution_.indirect.contains(address);
-      const auto touched = facts_.by_address.find(address);
       double all = 0;
-      if (touched != facts_.by_address.end()) {
+      if (seek(facts_.by_address, touched, address)) {
         for (const auto& [object, touches] : touched->second) all += touches.count;
         for (const auto& [object, touches] : touched->second) {
           take(object, touches,

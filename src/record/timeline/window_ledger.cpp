@@ -66,11 +66,15 @@ void WindowLedger::merge(Open& into, Open&& more) {
     into.window.instructions[block] += count;
   keep_busiest(into.window.instructions);
   for (auto& [bank, increments] : more.by_bank) {
-    std::map<std::uint32_t, double> sums;
-    for (const Increments* part : {&into.by_bank[bank], &increments}) {
-      for (const auto& [counter, amount] : *part) sums[counter] += amount;
+    Increments& sums = into.by_bank[bank];
+    increments.insert(increments.end(), sums.begin(), sums.end());
+    std::ranges::stable_sort(increments, {}, &Increments::value_type::first);
+    sums.clear();
+    for (const auto& [counter, amount] : increments) {
+      if (sums.empty() || sums.back().first != counter) sums.emplace_back(counter, 0);
+      sums.back().second += amount;
     }
-    into.by_bank[bank].assign(sums.begin(), sums.end());
+    sums.shrink_to_fit();
   }
 }
 
