@@ -1,1 +1,1 @@
-rafter_test(profile rafter_store rafter_report rafter_record UNTIMED Query)
+rafter_test(profile rafter_store rafter_report rafter_record UNTIMED Estimates Query Versions)
