@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "record/counting/meters.h"
 #include "record/launch/process.h"
+#include "record/timeline/meters.h"
 #include "symbols/catalog.h"
 #include "wire/samples.h"
 

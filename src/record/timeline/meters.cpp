@@ -1,4 +1,4 @@
-#include "record/counting/meters.h"
+#include "record/timeline/meters.h"
 
 #include <algorithm>
 #include <utility>
