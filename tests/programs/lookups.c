@@ -31,7 +31,7 @@ int main(int count, char** words) {
     heads[key % buckets] = &nodes[key];
   }
   const Table table = {{heads}};
-  for (long left = count > 1 ? atol(words[1]) : 0; left > 0; --left) {
+  for (long left = count > 1 ? strtol(words[1], NULL, 10) : 0; left > 0; --left) {
     if (find(&table, -left) != NULL) return 1;
   }
 }

@@ -1,4 +1,5 @@
 // Which row code goes to: cold code, code that is replaced, and code that only looks like waiting.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/recording.h"
@@ -49,13 +50,15 @@ TEST(Code, ThatSearchesAHashTableIsWork) {
 }
 
 TEST(Code, OfALibraryThatReplacesAnotherHasItsOwnCounts) {
-  for (const std::string copy : {"cp --remove-destination ", "cp "}) {
+  for (const std::string copy : {"cp --remove-destination", "cp"}) {
     const TemporaryFolder folder;
     const std::string path = folder / "library.so";
-    const Recording recording(
-        {program("reload"), path, copy + program("libalpha.so ") + path, "alpha", "300000000",
-         copy + program("libbravo.so ") + path, "bravo", "1000"},
-        {"--once"});
+    const auto install = [&](const char* name) {
+      return fmt::format("{} {} {}", copy, program(name), path);
+    };
+    const Recording recording({program("reload"), path, install("libalpha.so"), "alpha",
+                               "300000000", install("libbravo.so"), "bravo", "1000"},
+                              {"--once"});
     ASSERT_EQ(recording.outcome().status, 0) << recording.outcome().err;
     EXPECT_EQ(recording.kernel("alpha")["flops"]["fp64"], 300'000'000) << copy;
     EXPECT_EQ(recording.kernel("bravo")["flops"]["fp64"], 1000) << copy;

@@ -52,7 +52,7 @@ std::vector<bool> sure_of_a_row(const std::vector<Weight>& weights) {
     const Weight& weight = weights[index];
     const bool has_room = weight.is_of_system ? of_system++ < sure_rows_of_system
                                               : of_program++ < sure_rows_of_program;
-    is_sure[index] = has_room || weight.has_flops || weight.has_unknown;
+    is_sure[index] = has_room || weight.has_flops || weight.has_unknown || weight.calls_system;
   }
   return is_sure;
 }
@@ -112,8 +112,9 @@ std::vector<Detail> choose_details(const std::vector<Weight>& weights) {
   for (const auto& [index, lightness] :
        descending(weights, [&](const Weight& weight) { return -largest_share(weight, all); })) {
     Weight more = cold;
+    more += weights[index];
     if (details[index] == Detail::loops || is_sure[index] ||
-        largest_share(more += weights[index], all) >= most_cold_share)
+        largest_share(more, all) >= most_cold_share)
       continue;
     cold = more;
     details[index] = Detail::module;

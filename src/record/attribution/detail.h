@@ -13,6 +13,7 @@ struct Weight {
   bool is_of_system = false;
   bool has_flops = false;
   bool has_unknown = false;
+  bool calls_system = false;  // so that it may be slow in another pass, however little it counts
   double instructions = 0;
   double l1_bytes = 0;
   double l2_bytes = 0;

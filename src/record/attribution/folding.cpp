@@ -139,6 +139,7 @@ CountFacts facts_of(const Tally& tally, symbols::Catalog& catalog, const CallPat
   instructions.each([&](const CountedInstruction& instruction) {
     const CodeAddress address = instruction.address;
     Weight& weight = functions.weight_at(address);
+    if (instruction.calls_system) weight.calls_system = true;
     if (!spins(catalog[address.module], address.offset, instruction.counts)) {
       weight.add(instruction.counts);
     } else if (!catalog[address.module].is_of_mpi()) {

@@ -1,7 +1,7 @@
 #include "record/counting/instructions.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
 
 #include "cachesim/set.h"
 #include "symbols/catalog.h"
@@ -94,6 +94,7 @@ void Instructions::each(const std::function<void(const CountedInstruction&)>& ta
       }
       if (shape.flow == isa::Flow::branch || shape.flow == isa::Flow::jump)
         same->target = shape.target(text.subspan(at), address.offset);
+      same->calls_system = shape.flow == isa::Flow::system_call;
       if (at == 0) same->begins_block = true;
       if (tally_.is_traced(block, at)) same->is_traced = true;
     });
@@ -102,7 +103,7 @@ void Instructions::each(const std::function<void(const CountedInstruction&)>& ta
 }
 
 Work Instructions::generated_work() const {
-  std::unordered_map<const Shape*, InstructionCounts> by_shape;
+  std::map<const Shape*, InstructionCounts> by_shape;
   for (const Tally::Block& block : tally_.blocks()) {
     if (block.start() != symbols::generated_code) continue;
     tally_.each_shape(block, [&](std::size_t at, const Shape& shape) {

@@ -13,6 +13,7 @@ struct CountedInstruction {
   symbols::CodeAddress address;
   std::uint64_t target = 0;  // of a direct branch or jump
   bool begins_block = false;
+  bool calls_system = false;
   bool is_traced = false;
   InstructionCounts counts;
 };
