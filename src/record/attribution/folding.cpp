@@ -130,6 +130,7 @@ class Folder {
 
 CountFacts facts_of(const Tally& tally, symbols::Catalog& catalog, const CallPaths& paths,
                     const PaceFacts& pace) {
+  catalog.release_pages();
   for (const CodeAddress target : tally.call_targets())
     catalog[target.module].add_call_target(target.offset);
   const Instructions instructions(tally);
@@ -138,12 +139,14 @@ CountFacts facts_of(const Tally& tally, symbols::Catalog& catalog, const CallPat
   instructions.each([&](const CountedInstruction& instruction) {
     const CodeAddress address = instruction.address;
     Weight& weight = functions.weight_at(address);
+    if (instruction.calls_system) weight.calls_system = true;
     if (!spins(catalog[address.module], address.offset, instruction.counts)) {
       weight.add(instruction.counts);
     } else if (!catalog[address.module].is_of_mpi()) {
       apart.push_back(address);
     }
   });
+  catalog.release_pages();
   std::ranges::sort(apart);
   const std::vector<Detail> details = choose_details(functions.weights());
 

@@ -1,4 +1,4 @@
-#include "record/counting/meters.h"
+#include "record/timeline/meters.h"
 
 #include <algorithm>
 #include <utility>
@@ -88,7 +88,7 @@ void Meters::finish(symbols::Catalog& catalog, const CountFacts* traffic,
     Meter& meter = meters_[meaning.counter];
     if (meter.block == nullptr) meter.block = &block;
     meter.is_traced = meter.is_traced || meaning.is_traced;
-    each_shape(tally_->text_of(block), [&](std::size_t at, const Shape& shape) {
+    tally_->each_shape(block, [&](std::size_t at, const Shape& shape) {
       const auto address = symbols::Catalog::address(block.module, block.offset + at);
       if ((meaning.executions == 0 && at != meaning.at) ||
           spins(catalog[address.module], address.offset, executions))
