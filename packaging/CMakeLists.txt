@@ -22,7 +22,7 @@ install(FILES ${RAFTER_INJECTED_DIR}/roofs.fatbin DESTINATION lib/rafter OPTIONA
 install(DIRECTORY ${share}/rafter DESTINATION share)
 install(FILES ../include/rafter.h ../include/rafter.py DESTINATION include)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/rafter PATTERN CMakeLists.txt EXCLUDE)
-install(FILES ../README.md ../LICENSE DESTINATION share/doc/rafter)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/rafter)
 install(FILES ../LICENSE DESTINATION share/doc/rafter RENAME copyright)
 
 include(CMakePackageConfigHelpers)

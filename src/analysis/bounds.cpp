@@ -10,6 +10,7 @@ namespace {
 
 constexpr double fewest_samples = 4;
 constexpr double farthest_bound = 3;  // a roof that is farther away explains nothing
+constexpr double widest_doubt = 1.5;  // by which a headroom may be too high, and still be given
 constexpr double roof_error = 0.03;
 constexpr double least_counted_share = 1e-3;  // of a system call's time, for a headroom
 
@@ -25,7 +26,8 @@ double bytes_at(const Work& work, Level level) {
 }  // namespace
 
 bool is_timed(const Work& work) {
-  return duration(work).value_or(0) > 0 && work.samples.value_or(fewest_samples) >= fewest_samples;
+  return duration(work).value_or(0) > work.doubtful_seconds.value_or(0) &&
+         work.samples.value_or(fewest_samples) >= fewest_samples;
 }
 
 double Judge::peak_compute_seconds(const Work& work, double threads) const {
@@ -145,6 +147,16 @@ Verdict Judge::operator()(const Work& work) const {
       at_mix = least;
       verdict.bound = name_of(level);
     }
+  }
+  // A level that is not settled may have the nearest roof.
+  double at_most = 0;
+  for (const auto& [level, estimate] : work.estimates) {
+    if (work.bytes.contains(level)) continue;
+    at_most = std::max(
+        at_most, seconds_under(roofs_.bandwidth(level, threads), estimate.bytes + estimate.error));
+  }
+  if (std::min(at_most, seconds) > widest_doubt * at_mix) {
+    return work.system_seconds > seconds / 3 ? Verdict{.bound = "system"} : Verdict();
   }
   if (at_peak > 0) {
     verdict.headroom = seconds / at_peak;

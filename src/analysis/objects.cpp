@@ -72,19 +72,42 @@ std::optional<double> remote_share(const Uses& uses) {
   return located > 0 ? std::optional(remote / located) : std::nullopt;
 }
 
+std::optional<double> ShownUse::known_bytes(Level level) const {
+  return bytes.contains(level) ? std::optional(bytes.at(level)) : std::nullopt;
+}
+
+ShownUse shown_use(const ObjectUse& use, const DataObject& object, const Work& around) {
+  ShownUse shown{use};
+  for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram}) {
+    if (level == Level::l1 || (!is_on_device(object.kind) && around.bytes.contains(level)))
+      shown.bytes[level] = bytes_at(use, level);
+  }
+  return shown;
+}
+
 std::vector<ObjectTotal> object_totals(const Profile& profile, const std::vector<Row>& rows) {
   std::vector<ObjectTotal> totals(profile.objects.size());
   for (const Row& row : rows) {
-    for (const ObjectUse& use : uses_of(row))
-      totals[use.object].by_row.emplace_back(row.kernel, use);
+    for (const ObjectUse& use : uses_of(row)) {
+      totals[use.object].by_row.emplace_back(row.kernel,
+                                             shown_use(use, profile.objects[use.object], row.work));
+    }
   }
   for (int object = 0; object < std::ssize(totals); ++object) {
-    auto& by_row = totals[object].by_row;
+    auto& [total, by_row] = totals[object];
     std::ranges::stable_sort(by_row, std::greater(),
                              [](const auto& part) { return weight_of(part.second); });
     Uses parts{ObjectUse{object}};
     for (const auto& [kernel, use] : by_row) parts.push_back(use);
-    totals[object].use = merged({&parts}).front();
+    const ObjectUse sum = merged({&parts}).front();
+    Work known;
+    for (const auto& [level, method] : profile.total.method.bytes) known.bytes[level] = 0;
+    for (const auto& [kernel, use] : by_row) {
+      for (const auto& [level, bytes] : use.bytes) known.bytes[level] += weight_of(use);
+    }
+    std::erase_if(known.bytes,
+                  [&](const auto& level) { return 2 * level.second < weight_of(sum); });
+    total = shown_use(sum, profile.objects[object], known);
   }
   std::ranges::stable_sort(totals, std::greater(),
                            [](const ObjectTotal& total) { return weight_of(total.use); });

@@ -26,9 +26,16 @@ std::vector<Uses> inclusive_uses(const Profile& profile);
 // Of the bytes at DRAM; unknown on a machine of one NUMA node.
 std::optional<double> remote_share(const Uses& uses);
 
+// A use as reports give it, without the levels that are unknown for the work around it.
+struct ShownUse : ObjectUse {
+  std::map<Level, double> bytes;
+  std::optional<double> known_bytes(Level level) const;
+};
+ShownUse shown_use(const ObjectUse& use, const DataObject& object, const Work& around);
+
 struct ObjectTotal {
-  ObjectUse use;
-  std::vector<std::pair<const Kernel*, ObjectUse>> by_row;  // the heaviest first
+  ShownUse use;  // a level is known if it is for most of the object's bytes
+  std::vector<std::pair<const Kernel*, ShownUse>> by_row;  // the heaviest first
 };
 
 // Of every object, the heaviest first.

@@ -10,7 +10,6 @@
 #include "cli/files.h"
 #include "cli/verbs.h"
 #include "report/comparison.h"
-#include "store/store.h"
 
 namespace rafter::cli {
 namespace {
@@ -60,7 +59,7 @@ int run(const Arguments& given) {
   std::ranges::transform(given.rules, std::back_inserter(rules), analysis::rule_of);
   const Destination destination(given.output, given.format, {"json", "csv", "md"}, given.files);
   std::vector<Profile> profiles;
-  std::ranges::transform(given.files, std::back_inserter(profiles), store::read_profile);
+  std::ranges::transform(given.files, std::back_inserter(profiles), load);
   report::Compared compared{{}, analysis::compare(profiles, aliases_of(given.matches, profiles))};
   for (const std::string& file : given.files) compared.names.push_back(printable(file));
   compared.breaches = breaches_of(rules, compared.comparison, profiles, compared.names);

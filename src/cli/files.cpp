@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "analysis/conclusions.h"
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/install.h"
+#include "base/privacy.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "query/recipe.h"
@@ -20,9 +23,72 @@ const std::map<std::string, report::PictureFormat> pictures{{"svg", report::Pict
                                                             {"png", report::PictureFormat::png},
                                                             {"pdf", report::PictureFormat::pdf}};
 
+namespace fs = std::filesystem;
+
+bool has_failed(const Run& run) { return !run.complete || run.exit_status.value_or(0) != 0; }
+
+std::optional<Run> run_in(const fs::path& path) {
+  try {
+    if (store::is_profile(path)) return store::read_profile(path).run;
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void spare_good_profile(const std::string& name) {
+  std::error_code ignored;
+  const std::string path = fs::canonical(name, ignored);
+  const std::optional<Run> latest = run_in(path);
+  if (!latest || !has_failed(*latest)) return;
+  if (const auto old = run_in(path + ".old"); old && !has_failed(*old))
+    fs::rename(path, path + ".failed", ignored);
+}
+
+// Returns its name.
+std::optional<std::string> saved_elsewhere(const Profile& profile) {
+  std::error_code unusable;
+  const fs::path folder = fs::temp_directory_path(unusable);
+  std::string name = (unusable ? "/tmp" : folder) / "rescued-XXXXXX.rafter";
+  if (!Descriptor(mkstemps(name.data(), std::strlen(".rafter")))) return std::nullopt;
+  try {
+    save(profile, OutputFile(name));
+    return name;
+  } catch (const Error&) {
+    unlink(name.c_str());
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
+void conceal(Profile& profile) {
+  const std::vector<std::string> secrets = mask_secrets(profile.run.command);
+  for (Warning& warning : profile.warnings) warning.text = without(secrets, warning.text);
+}
+
+Profile load(const std::string& path) {
+  Profile profile = store::read_profile(path);
+  conceal(profile);
+  return profile;
+}
+
+void save_run(const Profile& profile, const OutputFile& output) {
+  try {
+    save(profile, output);
+  } catch (const Error& error) {
+    const std::optional<std::string> name = saved_elsewhere(profile);
+    std::fputc('\n', stderr);
+    std::fputs(report::summary(profile, {.colour = wants_colour(STDERR_FILENO)}).c_str(), stderr);
+    if (name)
+      throw Error(error.status(), error.what(), fmt::format("the profile is in '{}'", *name));
+    throw Error(error.status(), fmt::format("the recording is incomplete: {}", error.what()),
+                error.hint());
+  }
+}
+
 void save(const Profile& profile, const OutputFile& output) {
+  if (has_failed(profile.run)) spare_good_profile(output.name());
   store::write_profile(profile, output, analysis::conclusions_of(profile));
 }
 

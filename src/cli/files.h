@@ -10,8 +10,19 @@
 
 namespace rafter::cli {
 
-// With the conclusions that its SQL views show.
+// Masks the secrets of its command, in its warnings too.
+void conceal(Profile& profile);
+
+// Concealed, as its file may not be.
+Profile load(const std::string& path);
+
+// With the conclusions that its SQL views show. Failed runs never push the last good profile out of
+// FILE.old: the one before is then kept as FILE.failed.
 void save(const Profile& profile, const OutputFile& output);
+
+// For a run, which may be hard to repeat. Where the output cannot be written after all, it saves
+// the profile under TMPDIR if it can, prints its summary, and throws Error.
+void save_run(const Profile& profile, const OutputFile& output);
 
 // On standard error, of a profile that was just written to the name after -o.
 void summarise(const Profile& profile, const std::optional<std::string>& output);

@@ -64,9 +64,10 @@ int run(const Arguments& given) {
     }
     std::ranges::move(import::read_file(file, options), std::back_inserter(readings));
   }
-  const Profile profile =
+  Profile profile =
       given.machine ? import::join(std::move(readings), roofs_in(*given.machine, options.decimal))
                     : import::join(std::move(readings));
+  conceal(profile);
   save(profile, output);
   summarise(profile, given.output);
   return 0;

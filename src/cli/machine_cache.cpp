@@ -10,6 +10,7 @@
 #include "base/terminal.h"
 #include "gpu_roofs/measure.h"
 #include "machine/machine.h"
+#include "machine/second_try.h"
 #include "machine/sizes.h"
 #include "store/store.h"
 
@@ -73,13 +74,36 @@ void keep(const Profile& profile, const fs::path& path) {
   }
 }
 
+Profile measured_machine() {
+  const machine::Machine measured = machine::measure();
+  return {.devices = {measured.device}, .warnings = measured.warnings};
+}
+
+void keep_machine(const Profile& profile) {
+  const std::optional<Profile> earlier = cached_machine();
+  if (machine::was_disturbed(profile) && earlier && !machine::was_disturbed(*earlier))
+    return say("the machine is busy, so the roofs in the cache stay as they were");
+  keep(profile, entry_path());
+}
+
+// Measured again, if they were disturbed and now would not be.
+Profile confirmed(Profile profile) {
+  const auto again =
+      machine::second_try(profile, entry_path().replace_extension("tries"), machine::is_quiet, [] {
+        say("measuring the roofs again, because the machine was busy the last time");
+        return measured_machine();
+      });
+  if (again) keep_machine(*again);
+  return again.value_or(std::move(profile));
+}
+
 }  // namespace
 
 std::optional<Profile> cached_machine() { return entry_at(entry_path()); }
 
 Profile own_machine() {
   std::optional<Profile> cached = cached_machine();
-  Profile profile = cached ? std::move(*cached) : measure_machine();
+  Profile profile = cached ? confirmed(std::move(*cached)) : measure_machine();
   profile.job.node_type = own_type();
   return profile;
 }
@@ -124,10 +148,9 @@ void add_missing_roofs(Profile& profile) {
 
 Profile measure_machine() {
   say("measuring this machine's roofs, which takes some seconds");
-  const machine::Machine measured = machine::measure();
-  Profile profile{.devices = {measured.device}, .warnings = measured.warnings};
-  keep(profile, entry_path());
-  return profile;
+  Profile profile = measured_machine();
+  keep_machine(profile);
+  return confirmed(std::move(profile));
 }
 
 void measure_further(bool on_cpu, bool sizes, Profile& profile) {
@@ -141,10 +164,11 @@ void measure_further(bool on_cpu, bool sizes, Profile& profile) {
       bytes = std::max(bytes.value_or(0), curve.fit.saturation_bytes->value);
   }
   for (const Device& device : profile.devices) {
-    const bool is_gpu = device.kind == DeviceKind::gpu;
-    if (is_gpu || sizes)
-      keep({.devices = {device}, .warnings = is_gpu ? std::vector<Warning>() : of_cpu},
-           entry_path(is_gpu ? device.name : ""));
+    if (device.kind == DeviceKind::gpu) {
+      keep({.devices = {device}}, entry_path(device.name));
+    } else if (sizes) {
+      keep_machine({.devices = {device}, .warnings = of_cpu});
+    }
   }
 }
 

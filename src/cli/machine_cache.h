@@ -11,10 +11,12 @@ namespace rafter::cli {
 // Nothing if there is no entry for this machine, or if it cannot be read.
 std::optional<Profile> cached_machine();
 
-// Measures, and replaces the entry. A cache that cannot be written is reported, not an error.
+// Measures, and replaces the entry, though never a good one by one from a busy machine. A cache
+// that cannot be written is reported, not an error.
 Profile measure_machine();
 
-// From the cache, or else measured now.
+// From the cache; measured now if there are none, or if those are in doubt and the machine is
+// quiet.
 Profile own_machine();
 
 // Never measures. It has the roofs of as much of the node as were measured, and one rank's part of

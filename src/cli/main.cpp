@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <system_error>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "cli/verbs.h"
 
 namespace {
@@ -28,7 +30,18 @@ int main(int argc, char** argv) {
     return cli::run_verb(verbs, {argv + 1, argv + argc});
   } catch (const Error& error) {
     return fail(error);
+  } catch (const std::bad_alloc&) {
+    return fail({ExitStatus::own_failure,
+                 "out of memory under " + limits_in_force({RLIMIT_AS, RLIMIT_DATA}),
+                 "allow Rafter more"});
   } catch (const std::exception& error) {
+    const auto* call = dynamic_cast<const std::system_error*>(&error);
+    if (call != nullptr && call->code() == std::errc::resource_unavailable_try_again) {
+      return fail(
+          {ExitStatus::own_failure,
+           "cannot start a thread under " + limits_in_force({RLIMIT_AS, RLIMIT_DATA, RLIMIT_NPROC}),
+           "allow Rafter more"});
+    }
     return fail({ExitStatus::own_failure, error.what(), "please report this as a bug"});
   }
 }

@@ -27,6 +27,7 @@ int run(const Arguments& given) {
   refuse_if_input(path, given.files);
   const OutputFile output(path, OutputFile::Earlier::keep_as_old);
   Profile profile = merge::merge(given.files);
+  conceal(profile);
   add_missing_roofs(profile);
   save(profile, output);
   summarise(profile, given.output);

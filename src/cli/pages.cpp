@@ -32,7 +32,7 @@ std::pair<std::string, report::Results> follow_recipe(const std::string& name,
 std::string page_of(const std::vector<std::string>& files, const std::vector<std::string>& recipes,
                     bool with_source) {
   std::vector<Profile> profiles;
-  std::ranges::transform(files, std::back_inserter(profiles), store::read_profile);
+  std::ranges::transform(files, std::back_inserter(profiles), load);
   std::vector<report::PageProfile> shown;
   for (std::size_t index = 0; index < files.size(); ++index) {
     shown.push_back({files[index], &profiles[index], resource_groups(profiles[index])});

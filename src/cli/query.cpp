@@ -38,7 +38,7 @@ Verb query_verb() {
                                       {*given->file});
         if (destination.picture())
           throw Error(ExitStatus::bad_input, "a query cannot be drawn", "make it a recipe's chart");
-        const Profile profile = store::read_profile(*given->file);
+        const Profile profile = load(*given->file);
         const Grid grid =
             query::Engine(store::database_of(profile, analysis::conclusions_of(profile)))
                 .run(*given->sql);

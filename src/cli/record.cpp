@@ -133,19 +133,22 @@ int run(Arguments& given) {
   options.keep_source = !given.no_source;
   if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;
   if (given.sampler == "timer") options.sampler = record::SamplerChoice::timer;
+  if (given.sampler == "perf" && !options.twice && !options.pass && !options.counters)
+    say("--sampler perf is for a native run, which --twice adds; this one is sampled by timers");
   options.short_bursts = given.stress == "short-bursts";
   options.no_linking = given.stress == "no-linking";
   options.far_cache = given.stress == "far-cache";
   const OutputFile output(given.output.value_or(store::default_path),
                           OutputFile::Earlier::keep_as_old);
 
-  const record::Recording recording = record::record(
+  record::Recording recording = record::record(
       options,
       [&] {
         return options.placement ? machine_of_rank(options.placement->neighbours) : own_machine();
       },
       [&](const std::string& name) { return gpu_called(name, !options.placement); });
-  save(recording.profile, output);
+  conceal(recording.profile);
+  save_run(recording.profile, output);
   if (options.placement && options.placement->size != 1) {
     if (options.placement->rank == 0)
       say(fmt::format("wrote {}; 'rafter merge' joins the files of all ranks", output.name()));

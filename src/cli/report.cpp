@@ -57,7 +57,7 @@ int run(const Arguments& given) {
                 "call paths cannot be drawn, and they, --view and --recipe exclude each other",
                 "ask for one of them");
   }
-  const Profile profile = store::read_profile(path);
+  const Profile profile = load(path);
   const View view = views.at(given.view.value_or("roofline"));
   report::require_data(profile, view);
   const report::TextOptions options{.colour = destination.has_colour(),

@@ -13,6 +13,7 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/install.h"
+#include "base/privacy.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/tool.h"
@@ -69,6 +70,26 @@ std::vector<Parameters> checked_points(const Arguments& given) {
                   fmt::format("put {{{}}} in the command, or in an --env", name));
   }
   if (!has(given.command.front(), "{")) record::find_command(given.command);
+  return points;
+}
+
+// The points as the profile names them: the values of a parameter that fills in a secret are only
+// numbered. Adds all secrets to `secrets`.
+std::vector<Parameters> concealed(std::vector<Parameters> points, const Arguments& given,
+                                  std::vector<std::string>& secrets) {
+  std::vector<std::string> words = given.command;
+  words.insert(words.end(), given.environment.begin(), given.environment.end());
+  const std::vector<std::string> patterns = mask_secrets(words);
+  std::map<std::string, std::size_t> numbers;
+  for (Parameters& point : points) {
+    for (const std::string& pattern : patterns) secrets.push_back(filled_in(pattern, point));
+    for (auto& [name, value] : point) {
+      const std::string place = "{" + name + "}";
+      if (std::ranges::any_of(patterns, [&](const std::string& each) { return has(each, place); }))
+        value =
+            fmt::format("{}{}", mask, numbers.try_emplace(value, numbers.size() + 1).first->second);
+    }
+  }
   return points;
 }
 
@@ -164,9 +185,11 @@ class Sweep {
 
 int run(const Arguments& given) {
   const std::vector<Parameters> points = checked_points(given);
+  std::vector<std::string> secrets;
+  const std::vector<Parameters> shown = concealed(points, given, secrets);
   const OutputFile output(given.output.value_or(store::default_path),
                           OutputFile::Earlier::keep_as_old);
-  if (!cached_machine()) measure_machine();
+  own_machine();
   const Sweep sweep(given);
   const int repeats = static_cast<int>(given.repeats.value_or(3));
   for (const int signal : {SIGINT, SIGTERM}) {
@@ -178,7 +201,7 @@ int run(const Arguments& given) {
   for (int repeat = 0; repeat < repeats && interruption == 0; ++repeat) {
     for (std::size_t index = 0; index < points.size() && interruption == 0; ++index) {
       if (has_failed[index]) continue;
-      const std::string name = analysis::text_of(points[index]);
+      const std::string name = analysis::text_of(shown[index]);
       const std::string progress = fmt::format("round {} of {}, point {} of {}: {}", repeat + 1,
                                                repeats, index + 1, points.size(), printable(name));
       isatty(STDERR_FILENO) != 0 ? show_progress("rafter: " + progress) : say(progress);
@@ -186,7 +209,7 @@ int run(const Arguments& given) {
       has_failed[index] = failure.has_value();
       if (failure)
         profile.warnings.push_back(
-            {"point-failed", fmt::format("{} is left out: {}.", name, *failure)});
+            {"point-failed", fmt::format("{} is left out: {}.", name, without(secrets, *failure))});
     }
   }
   show_progress("");
@@ -197,8 +220,9 @@ int run(const Arguments& given) {
   }
   for (std::size_t index = 0; index < points.size(); ++index) {
     if (!has_failed[index])
-      analysis::add_point(sweep.runs_of(points[index], repeats), points[index], profile);
+      analysis::add_point(sweep.runs_of(points[index], repeats), shown[index], profile);
   }
+  conceal(profile);
   if (!profile.kernels.empty()) save(profile, output);
   sweep.remove();
   if (profile.kernels.empty())

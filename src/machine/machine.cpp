@@ -14,6 +14,7 @@
 #include "machine/links.h"
 #include "machine/memory_limit.h"
 #include "machine/pace.h"
+#include "machine/second_try.h"
 
 namespace rafter::machine {
 namespace {
@@ -140,10 +141,11 @@ class Survey {
     const std::size_t roofs = result_.device.roofs.size();
     if (cpu_share_ < 0.75 || 5 * unsettled_ > roofs) {
       warnings.push_back(
-          {"noisy-machine",
+          {noisy_machine,
            fmt::format("The machine was busy while its roofs were measured: {} of {} did not "
-                       "settle, and a thread had its CPU for {} of the time. They may be too low; "
-                       "run 'rafter machine' when it is quiet.",
+                       "settle, and a thread had its CPU for {} of the time. They may be too low, "
+                       "so Rafter measures them again when it finds the machine quiet, as "
+                       "'rafter machine' does.",
                        unsettled_, roofs, format_percent(cpu_share_))});
     }
     if (!pinned_) {

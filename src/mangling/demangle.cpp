@@ -11,15 +11,46 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
+constexpr std::string_view keyword = "operator";
+
+bool is_of_identifier(char letter) {
+  const int small = letter | 0x20;
+  return (small >= 'a' && small <= 'z') || (letter >= '0' && letter <= '9') || letter == '_';
+}
+
+bool starts_operator(std::string_view name, std::size_t at) {
+  const std::size_t end = at + keyword.size();
+  return name.substr(at).starts_with(keyword) && (at == 0 || !is_of_identifier(name[at - 1])) &&
+         (end == name.size() || !is_of_identifier(name[end]));
+}
+
+// Of the sign after the keyword, whose brackets open nothing.
+std::size_t sign_length(std::string_view rest) {
+  if (rest.starts_with("()") || rest.starts_with("[]")) return 2;
+  for (const std::string_view sign : {" new[]", " delete[]", "<=>", "<<", ">>", "->", "<", ">"}) {
+    if (rest.starts_with(sign)) return sign.size();
+  }
+  return 0;
+}
+
 std::string without_arguments(std::string_view name) {
   std::string kept;
   int depth = 0;
-  for (const char letter : name) {
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (starts_operator(name, at)) {
+      const std::size_t length = keyword.size() + sign_length(name.substr(at + keyword.size()));
+      if (depth == 0) kept += name.substr(at, length);
+      at += length - 1;
+      continue;
+    }
+    const char letter = name[at];
     if (letter == '<' || letter == '(' || letter == '[') ++depth;
     if (depth == 0) kept += letter;
     if ((letter == '>' || letter == ')' || letter == ']') && depth > 0) --depth;
   }
-  if (kept.ends_with(" const")) kept.resize(kept.size() - 6);
+  for (const std::string_view qualifier : {" &&", " &", " const", " "}) {
+    if (kept.ends_with(qualifier)) kept.resize(kept.size() - qualifier.size());
+  }
   return kept;
 }
 
@@ -79,6 +110,13 @@ bool is_called(std::string_view name, std::string_view wanted) {
   return ends_in_name(name, wanted) || ends_in_name(without_arguments(name), wanted) ||
          ends_in_name(name.substr(0, name.rfind('(')), wanted) ||
          (name.ends_with('_') && name.substr(0, name.size() - 1) == wanted);
+}
+
+std::string_view literal_part(std::string_view wanted) {
+  wanted = wanted.substr(0, std::min(wanted.find(keyword), wanted.find_first_of("<([{")));
+  wanted = wanted.substr(0, wanted.find_last_not_of(": ") + 1);
+  wanted.remove_prefix(wanted.find_last_of(":~ ") + 1);
+  return wanted == "std" ? "" : wanted;
 }
 
 }  // namespace rafter::mangling

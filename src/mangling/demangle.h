@@ -27,4 +27,8 @@ std::string demangle(std::string_view symbol);
 // parameters.
 bool is_called(std::string_view name, std::string_view wanted);
 
+// A part of `wanted` that every symbol of that name holds letter for letter, so that most need not
+// be demangled. It may be empty.
+std::string_view literal_part(std::string_view wanted);
+
 }  // namespace rafter::mangling

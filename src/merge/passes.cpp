@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "merge/union.h"
+#include "model/launches.h"
 
 namespace rafter::merge {
 namespace {
@@ -23,7 +24,7 @@ std::string short_name(const Kernel& kernel) {
 Work no_time(Work time) {
   for (const auto figure :
        {&Work::seconds, &Work::thread_seconds, &Work::system_seconds, &Work::waiting_seconds,
-        &Work::blocked_seconds, &Work::page_faults, &Work::samples}) {
+        &Work::blocked_seconds, &Work::page_faults, &Work::samples, &Work::doubtful_seconds}) {
     if (time.*figure) time.*figure = 0;
   }
   return time;
@@ -105,16 +106,23 @@ void drop_emptied(std::vector<Kernel>& kernels) {
   }
 }
 
+// Any region may hold the kernels that it concerns.
+void disjoin(Profile& profile, const auto& concerns) {
+  for (Kernel& kernel : profile.kernels)
+    kernel.joinable = kernel.joinable && kernel.kind != KernelKind::region && !concerns(kernel);
+}
+
 void disagree(Profile& profile, const std::string& reason, const auto& concerns) {
-  for (Kernel& kernel : profile.kernels) kernel.joinable = kernel.joinable && !concerns(kernel);
+  disjoin(profile, concerns);
   profile.warnings.push_back(
       {"passes-disagree", fmt::format("The program did different work in its passes: {}. So "
-                                      "there is no rate. Record it without --pass.",
+                                      "there is no rate. Record it without --pass, or make both "
+                                      "runs do the same work.",
                                       reason)});
 }
 
-// No third pass can prove here that a program times itself, so its sign is only a warning: a
-// hot function took no longer, though it has loads to simulate.
+// No third pass can prove here that a program times itself, so its sign is enough: a hot
+// function took no longer, though it has loads to simulate.
 void check_agreement(Profile& profile) {
   std::vector<int> functions;
   std::map<int, Work> sums;
@@ -130,7 +138,7 @@ void check_agreement(Profile& profile) {
       slowed[top] += node.mapped();
   }
   std::vector<int> uncounted;
-  std::vector<std::string> not_slowed;
+  std::vector<int> not_slowed;
   for (const auto& [id, sum] : sums) {
     const double seconds = sum.thread_seconds.value_or(0);
     if (sum.samples < fewest_samples ||
@@ -142,21 +150,25 @@ void check_agreement(Profile& profile) {
     } else if (slowed[id] < 1.1 * seconds && sum.loads > 0.1 * *sum.instructions &&
                seconds > 0.2 * *profile.total.thread_seconds &&
                sum.system_seconds < 0.5 * sum.seconds.value_or(0)) {
-      not_slowed.push_back(short_name(profile.kernels[id - 1]));
+      not_slowed.push_back(id);
     }
   }
+  const auto within = [&](const std::vector<int>& ids) {
+    return [&](const Kernel& kernel) {
+      return std::ranges::count(ids, functions[kernel.id - 1]) != 0;
+    };
+  };
   if (!uncounted.empty()) {
     disagree(profile, short_name(profile.kernels[uncounted[0] - 1]) + " ran only in the first",
-             [&](const Kernel& kernel) {
-               return std::ranges::count(uncounted, functions[kernel.id - 1]) != 0;
-             });
+             within(uncounted));
   }
   if (not_slowed.empty()) return;
+  disjoin(profile, within(not_slowed));
   profile.warnings.push_back(
       {"may-time-itself",
-       fmt::format("{} took no longer in the traffic pass. If it runs by the clock, its counts "
-                   "are of other work than its times: record it without --pass.",
-                   listed(not_slowed))});
+       fmt::format("{} took no longer in the traffic pass. It may run by the clock, so it has no "
+                   "rate. Record it without --pass.",
+                   short_name(profile.kernels[not_slowed[0] - 1]))});
 }
 
 Profile join_traffic(Profile& timed, Profile& counted) {
@@ -185,6 +197,13 @@ double times_over(const Kernel& timed, const Kernel& measured, std::vector<std::
     return timed.calls.value_or(0) / *measured.calls;
   by_time.push_back(short_name(timed));
   return timed.self.seconds.value_or(0) / std::max(measured.self.seconds.value_or(0), 1e-9);
+}
+
+bool has_new_shape(const Kernel& timed, const Kernel& measured) {
+  return std::ranges::any_of(measured.launches, [&](const Launches& launch) {
+    return std::ranges::none_of(timed.launches,
+                                [&](const Launches& each) { return may_be_among(launch, each); });
+  });
 }
 
 void scale_up(Kernel& kernel, double times) {
@@ -219,9 +238,11 @@ Profile join_gpu(Profile& timed, Profile& measured) {
     if (kernel.kind == KernelKind::gpu) launched[kernel.name] = &kernel;
   }
   std::vector<std::string> by_time;
+  std::set<std::string> differing;
   std::vector<Kernel> kept;
   for (Kernel& kernel : measured.kernels) {
     if (kernel.kind != KernelKind::gpu || !launched.contains(kernel.name)) continue;
+    if (has_new_shape(*launched[kernel.name], kernel)) differing.insert(kernel.name);
     scale_up(kernel, times_over(*launched[kernel.name], kernel, by_time));
     kernel.id = static_cast<int>(kept.size()) + 1;
     // Nsight Compute may spell the device's name in its own way. Its peaks stand in for roofs.
@@ -231,10 +252,17 @@ Profile join_gpu(Profile& timed, Profile& measured) {
     kernel.device = device;
     kept.push_back(std::move(kernel));
   }
+  if (!kept.empty())
+    std::erase_if(timed.warnings, [](const Warning& each) { return each.id == "gpu-not-counted"; });
   measured.kernels = std::move(kept);
   measured.devices = both.sum.devices;
   measured.callers.clear();
   both.add(measured);
+  if (!differing.empty()) {
+    const std::string& name = *differing.begin();
+    disagree(both.sum, name.substr(0, name.find('(')) + " had another launch shape",
+             [&](const Kernel& kernel) { return differing.contains(kernel.name); });
+  }
   if (!by_time.empty()) {
     both.sum.warnings.push_back(
         {"uneven-launches", fmt::format("{} had several launch shapes, so the counts are scaled "
@@ -259,11 +287,16 @@ Profile join_passes(Profile earlier, Profile later) {
         joined.warnings.push_back(warning);
     }
   }
-  if (!joined.run.complete || earlier.run.exit_status != later.run.exit_status) {
-    disagree(joined,
-             fmt::format("it ended with status {}, then {}", earlier.run.exit_status.value_or(0),
-                         later.run.exit_status.value_or(0)),
-             [](const Kernel&) { return true; });
+  // Where a process outlived the program, each pass ended in the middle of its work.
+  if (!joined.run.complete || earlier.run.exit_status != later.run.exit_status ||
+      std::ranges::count(joined.warnings, "process-outlived", &Warning::id) != 0) {
+    disagree(
+        joined,
+        earlier.run.exit_status == later.run.exit_status
+            ? "a pass was cut short"
+            : fmt::format("it ended with status {}, then {}", earlier.run.exit_status.value_or(0),
+                          later.run.exit_status.value_or(0)),
+        [](const Kernel&) { return true; });
   }
   return joined;
 }

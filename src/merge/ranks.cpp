@@ -18,6 +18,7 @@ constexpr double fewest_samples = 50;
 void rescale(Work& work, double scale, double parts) {
   if (work.seconds) *work.seconds *= scale;
   if (work.system_seconds) *work.system_seconds *= scale;
+  if (work.doubtful_seconds) *work.doubtful_seconds *= scale;
   if (work.blocked_seconds) *work.blocked_seconds /= parts;
 }
 

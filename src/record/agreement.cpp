@@ -59,6 +59,7 @@ KernelSet forget_uncounted(Attribution& attribution) {
         std::nullopt;
     work.flops.reset();
     work.bytes.clear();
+    work.estimates.clear();
     work.method = {.seconds = work.method.seconds};
     if (is_hot(sum, attribution.total) && kernels[index].name != "[unsampled]")
       hot.push_back(index);

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
+#include "base/signals.h"
 #include "base/terminal.h"
 #include "record/agreement.h"
 #include "record/assembly.h"
 #include "record/counting/geometry.h"
+#include "record/endings.h"
+#include "record/launch/channels.h"
 #include "record/launch/streams.h"
 #include "record/time_pass.h"
 #include "record/translated_pass.h"
@@ -17,11 +21,12 @@ namespace {
 
 class Recorder {
  public:
-  Recorder(const Options& options, Input& input, Command command, Profile machine,
-           std::optional<EventPlan> events, const GpuRoofs& gpu_roofs)
+  Recorder(const Options& options, Input& input, std::optional<Channels> channels, Command command,
+           Profile machine, std::optional<EventPlan> events, const GpuRoofs& gpu_roofs)
       : options_(options),
         gpu_roofs_(gpu_roofs),
         input_(input),
+        channels_(std::move(channels)),
         session_{std::move(command),
                  Ranks(options.command.front(), options.placement, options.ranks),
                  Regions(options.region), options.skip.value_or(0), options.duration},
@@ -90,8 +95,14 @@ class Recorder {
       run.signal = recording_.signal = ending.signal;
       run.complete = !ending.signal;
       run.footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss);
-    } else if (const auto interruption = session_.signals.interruption()) {
-      recording_.signal = interruption;
+      warn_of_first_ending(session_, ending);
+      if (channels_) obstacle_ = obstacle_to_repeating(ending, input_, *channels_);
+    } else {
+      recording_.signal = session_.signals.interruption();
+      if (const auto warning = warning_of_cut(session_.signals, ending)) {
+        session_.warn(*warning);
+        may_repeat_ = false;
+      }
     }
     if (session_.signals.interruption()) run.complete = false;
     run.passes.push_back({name, ending.end - ending.start});
@@ -99,16 +110,19 @@ class Recorder {
 
   bool may_go_on() {
     session_.signals.relay(std::nullopt);
-    Run& run = recording_.profile.run;
-    if (session_.signals.interruption()) run.complete = false;
-    if (run.complete && !input_.can_repeat()) {
-      session_.warnings.push_back(
-          {"not-counted",
-           "FLOPs and bytes are unknown, because the program's input could not "
-           "be kept for a second run. Make room in TMPDIR, or leave out --twice."});
+    if (const auto signal = session_.signals.latest(); signal && !obstacle_)
+      obstacle_ = "it was sent " + signal_text(*signal);
+    if (obstacle_ && std::exchange(may_repeat_, false) && !seen_.counts) {
+      session_.warn(
+          {"not-counted", fmt::format("FLOPs and bytes are unknown. The program was not run again, "
+                                      "because {}. Record it without --twice.",
+                                      *obstacle_)});
     }
-    return run.complete && input_.can_repeat();
+    return may_repeat_;
   }
+
+  // No wait of the first run was longer than that run.
+  double patience() const { return 2 + 1.5 * recording_.profile.run.passes.front().seconds; }
 
   std::uint64_t interval_ns() const {
     return static_cast<std::uint64_t>(1e9 * options_.interval_seconds);
@@ -118,19 +132,19 @@ class Recorder {
   void count_once() {
     const bool timed = !options_.pass && !options_.all_sets;
     settings_.tracing = timed ? wire::Tracing::in_bursts : wire::Tracing::always;
-    settings_.objects = options_.objects;
-    if (timed) settings_.objects = false;  // bursts do not follow objects yet
+    settings_.objects = options_.objects && !timed;
     settings_.stacks = timed;
     settings_.interval_ns = timed && options_.timeline ? interval_ns() : 0;
     if (!options_.pass) seen_.gpu.watch(session_);
     TranslatedPass& pass =
         seen_.traffic.emplace(run_translated_pass(session_, {}, settings_, timed));
     seen_.gpu.stop_watching(session_);
-    if (pass.was_stopped && !pass.ending.signal) {
-      throw Error(ExitStatus::own_failure, "Rafter's loader could not start the program",
-                  "see 'rafter doctor'; '--pass time' gives its times without the loader");
-    }
     note_pass(options_.pass ? "traffic" : "count", pass.ending);
+    if (pass.was_stopped && !pass.ending.signal) {
+      say("the translator could not run the program to its end; '--pass time' does without it");
+      recording_.profile.run.complete = false;
+      recording_.status = static_cast<int>(ExitStatus::own_failure);
+    }
     seen_.windows = std::move(pass.windows);
     seen_.times = std::move(pass.times);
     seen_.counts = std::move(pass.counts);
@@ -150,7 +164,7 @@ class Recorder {
 
   void measure_gpu() {
     const Descriptor input = input_.begin_pass();
-    if (const auto ending = seen_.gpu.measure(session_, input.get(), recording_.status))
+    if (const auto ending = seen_.gpu.measure(session_, input.get(), recording_.status, patience()))
       note_pass("gpu", *ending);
   }
 
@@ -164,15 +178,15 @@ class Recorder {
     settings_.stacks = timed;
     settings_.interval_ns = options_.timeline && !traffic && !timed ? interval_ns() : 0;
     TranslatedPass pass =
-        run_translated_pass(session_, {input.get(), output.descriptor()}, settings_, timed,
-                            seen_.counts ? &*seen_.counts : nullptr);
+        run_translated_pass(session_, {input.get(), output.descriptor(), patience()}, settings_,
+                            timed, seen_.counts ? &*seen_.counts : nullptr);
     note_pass(name, pass.ending);
     seen_.windows = std::move(pass.windows);
     show_progress("");
     const std::string tail = output.finish();
-    if (!recording_.profile.run.complete) pass.counts.reset();
-    if (pass.ending.status != recording_.status && recording_.profile.run.complete &&
-        !pass.was_stopped) {
+    const bool was_cut = !recording_.profile.run.complete || pass.ending.was_stuck;
+    if (was_cut) pass.counts.reset();
+    if (pass.ending.status != recording_.status && !was_cut && !pass.was_stopped) {
       say(fmt::format("the {} pass ended with status {}, not {}{}", name, pass.ending.status,
                       recording_.status, tail.empty() ? "" : "; its output ended with:"));
       std::fwrite(tail.data(), 1, tail.size(), stderr);
@@ -237,6 +251,9 @@ class Recorder {
   const Options& options_;
   const GpuRoofs& gpu_roofs_;
   Input& input_;
+  std::optional<Channels> channels_;     // under --twice
+  std::optional<std::string> obstacle_;  // to running the program again
+  bool may_repeat_ = true;
   Session session_;
   Recording recording_;
   wire::Settings settings_;
@@ -249,6 +266,8 @@ class Recorder {
 Recording record(const Options& options, const std::function<Profile()>& machine,
                  const GpuRoofs& gpu_roofs) {
   Input input(options.twice);
+  std::optional<Channels> channels;
+  if (options.twice) channels.emplace(options.command);
   Command command = find_command(options.command);
   std::vector<Cache> trial;
   if (options.caches) override_caches(trial, *options.caches);
@@ -256,8 +275,8 @@ Recording record(const Options& options, const std::function<Profile()>& machine
   if (options.counters) events = plan_events(options.counter_table);
   Profile roofs = machine();
   if (options.caches) override_caches(roofs.devices.front().caches, *options.caches);
-  return Recorder(options, input, std::move(command), std::move(roofs), std::move(events),
-                  gpu_roofs)
+  return Recorder(options, input, std::move(channels), std::move(command), std::move(roofs),
+                  std::move(events), gpu_roofs)
       .run();
 }
 

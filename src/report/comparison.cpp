@@ -197,10 +197,14 @@ Grid long_grid(const Compared& compared) {
 }  // namespace
 
 std::string breach_text(const Compared& compared, const analysis::Breach& breach) {
+  if (breach.reason) {
+    return fmt::format("{} cannot be held to '{}': in {}, {}", fitted(breach.kernel, 80),
+                       fitted(breach.rule, 80), compared.names[breach.side], *breach.reason);
+  }
   return fmt::format(
       "{} breaks '{}' in {}: {:.4g} became {:.4g}{}", fitted(breach.kernel, 80),
-      fitted(breach.rule, 80), compared.names[breach.side], breach.before, breach.after,
-      breach.before > 0 ? fmt::format(" ({:+.1f}%)", 100 * (breach.after / breach.before - 1))
+      fitted(breach.rule, 80), compared.names[breach.side], *breach.before, *breach.after,
+      breach.before > 0 ? fmt::format(" ({:+.1f}%)", 100 * (*breach.after / *breach.before - 1))
                         : "");
 }
 
@@ -209,11 +213,9 @@ std::string comparison(const Compared& compared, const std::string& format,
   if (format == "csv") return grid_csv(long_grid(compared));
   if (format == "json") {
     const auto breach = [&](const analysis::Breach& each) -> Json {
-      return {{"rule", each.rule},
-              {"kernel", each.kernel},
-              {"profile", each.side},
-              {"before", value(each.before)},
-              {"after", value(each.after)}};
+      return {{"rule", each.rule},          {"kernel", each.kernel},
+              {"profile", each.side},       {"before", value(each.before)},
+              {"after", value(each.after)}, {"reason", value(each.reason)}};
     };
     return printed(
         {{"schema", 1},

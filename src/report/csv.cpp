@@ -4,6 +4,7 @@
 
 #include "analysis/objects.h"
 #include "analysis/ranks.h"
+#include "analysis/rates.h"
 #include "analysis/timeline.h"
 #include "model/names.h"
 #include "report/grid.h"
@@ -98,6 +99,10 @@ Line line_of(const Node& node, const analysis::Judged& judged) {
   if constexpr (std::is_same_v<Node, Kernel>) {
     line.add("parameters", analysis::text_of(node.parameters));
   }
+  line.add("seconds_error", analysis::time_error(judged.work));
+  for (const Level level : {Level::l2, Level::l3, Level::dram})
+    line.add(fmt::format("bytes_error_{}", name_of(level)),
+             analysis::bytes_error(judged.work, level));
   return line;
 }
 
@@ -129,9 +134,8 @@ std::string object_table(const Profile& profile, const analysis::Findings& findi
       line.add("kernel_name", kernel->name);
       for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram})
         line.add(fmt::format("bytes_{}", name_of(level)),
-                 level == Level::l1 || !is_on_device(object.kind)
-                     ? std::optional(std::round(analysis::bytes_at(use, level)))
-                     : std::nullopt);
+                 use.bytes.contains(level) ? std::optional(std::round(use.bytes.at(level)))
+                                           : std::nullopt);
       line.add("pattern",
                use.pattern == Pattern::unknown ? std::nullopt : std::optional(use.pattern));
       line.add("stride_bytes", use.pattern == Pattern::stride

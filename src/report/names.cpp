@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/privacy.h"
 #include "base/terminal.h"
 
 namespace rafter::report {
@@ -128,8 +129,8 @@ std::size_t text_width(std::string_view text) {
 
 std::string fitted(std::string_view text, std::size_t width) {
   using nlohmann::json;
-  std::string valid =
-      json::parse(json(printable(text)).dump(-1, ' ', false, json::error_handler_t::replace));
+  std::string valid = json::parse(
+      json(printable(with_tilde(text))).dump(-1, ' ', false, json::error_handler_t::replace));
   if (text_width(valid) <= width) return valid;
   std::size_t end = 0;
   for (std::size_t kept = 0; !starts_character(valid[end]) || ++kept < width;) ++end;

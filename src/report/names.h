@@ -26,7 +26,8 @@ std::string title_of(const Profile& profile, std::size_t width);
 // In characters, not bytes.
 std::size_t text_width(std::string_view text);
 
-// Valid UTF-8 with no control character, ending in "…" if it had to be cut to `width`.
+// Valid UTF-8 with no control character and "~" for the home folder, ending in "…" if it had to be
+// cut to `width`.
 std::string fitted(std::string_view text, std::size_t width);
 
 }  // namespace rafter::report

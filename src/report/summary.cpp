@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/rates.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/names.h"
@@ -21,6 +22,8 @@ using analysis::Findings;
 using analysis::Judged;
 
 constexpr std::size_t rows_on_a_screen = 12;
+constexpr double least_told_error = 0.1;
+constexpr double least_told_share = 0.02;  // of the L1 bytes; a smaller error moves no bound
 
 std::string run_line(const Profile& profile, bool colour) {
   const Run& run = profile.run;
@@ -51,11 +54,12 @@ std::string run_line(const Profile& profile, bool colour) {
   }
   text += "\n";
   if (run.signal) {
-    text += fmt::format("Incomplete: signal {} ended the program.\n", *run.signal);
-  } else if (run.exit_status.value_or(0) != 0) {
-    text += fmt::format("The program's exit status was {}.\n", *run.exit_status);
+    return text +
+           fmt::format("The run is incomplete: {} ended the program.\n", signal_text(*run.signal));
   }
-  return text;
+  if (run.exit_status.value_or(0) != 0)
+    text += fmt::format("The program's exit status was {}.\n", *run.exit_status);
+  return run.complete ? text : text + "The run is incomplete: see the warnings below.\n";
 }
 
 std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
@@ -93,6 +97,35 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
   return text + (levels.empty() ? "\n" : fmt::format(" {} GB/s\n", fmt::join(levels, ", ")));
 }
 
+// "time ±14%, DRAM unknown", or nothing if all of its errors are small.
+std::string doubts_about(const Work& work) {
+  std::vector<std::string> doubts;
+  if (work.doubtful_seconds > 0 && work.doubtful_seconds >= work.seconds) {
+    doubts.emplace_back("time unknown (try --twice)");
+  } else if (const auto error = analysis::time_error(work); error > least_told_error) {
+    doubts.push_back("time ±" + format_percent(*error));
+  }
+  for (const auto& [level, estimate] : work.estimates) {
+    const auto error = analysis::bytes_error(work, level);
+    if (!error) doubts.push_back(fmt::format("{} unknown", name_of(level)));
+    if (error > least_told_error && estimate.error > least_told_share * work.bytes.begin()->second)
+      doubts.push_back(fmt::format("{} ±{}", name_of(level), format_percent(*error)));
+  }
+  return fmt::format("{}", fmt::join(doubts, ", "));
+}
+
+std::string doubts_line(const std::vector<Judged>& rows, double whole, bool all_rows) {
+  std::vector<std::string> doubts;
+  for (const Judged& row : rows) {
+    if (!(row.work.seconds > (all_rows ? 0.005 : 0.05) * whole)) break;
+    if (const std::string text = doubts_about(row.work); !text.empty())
+      doubts.push_back(fmt::format("{}: {}", label(*row.kernel, WorkTable::name_width), text));
+  }
+  if (!all_rows && doubts.size() > 3) doubts.resize(3);
+  return doubts.empty() ? ""
+                        : wrapped("Less certain:", fmt::format("{}.", fmt::join(doubts, "; ")), 2);
+}
+
 std::string kernel_table(const std::string& subject, const std::vector<Judged>& rows,
                          const Work& sum, const TextOptions& options) {
   if (rows.empty()) return "";
@@ -113,7 +146,7 @@ std::string kernel_table(const std::string& subject, const std::vector<Judged>& 
     for (; shown < rows.size(); ++shown) others += rows[shown].work;
     text += fmt::format("{:>5}  {} other{}\n", table.share(others), left, left == 1 ? "" : "s");
   }
-  return text;
+  return text + doubts_line(rows, whole, options.all_rows);
 }
 
 // A recording has a table for each device, whose rows add up to that device's time.
@@ -207,7 +240,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
   std::string text =
       run_line(profile, options.colour) + rate_and_roofs_line(profile, findings.total);
   if (const auto level = analysis::level_that_holds(profile)) {
-    text += fmt::format("The data ({}) fits in {}: a larger run will behave differently.\n",
+    text += fmt::format("The data (at most {}) fits in {}: a larger run will behave differently.\n",
                         format_bytes(*profile.run.footprint_bytes), name_of(*level));
   }
   text += fix_first_section(profile, findings, options);

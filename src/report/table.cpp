@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
@@ -75,8 +76,9 @@ std::string work_without_flops(const Judged& judged) {
 
 std::vector<Level> WorkTable::levels() const {
   std::vector<Level> known;
-  known.reserve(whole_.bytes.size());
-  for (const auto& [level, bytes] : whole_.bytes) known.push_back(level);
+  for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {
+    if (whole_.bytes.contains(level) || whole_.estimates.contains(level)) known.push_back(level);
+  }
   return known;
 }
 
@@ -121,10 +123,21 @@ std::vector<std::string> method_notes(const Profile& profile) {
   if (!profile.imports.empty()) return {"All figures imported"};
   const Methods& method = profile.total.method;
   std::vector<std::string> notes;
-  if (method.seconds) notes.push_back(fmt::format("Times {}", name_of(*method.seconds)));
-  if (profile.devices.size() > 1 && !method.flops) {
-    notes.emplace_back("GPU times from CUPTI, and its counts scaled up from a few launches");
-    return notes;
+  const std::vector<Pass>& passes = profile.run.passes;
+  if (method.seconds && !passes.empty() && passes.front().name == "count" && method.flops) {
+    notes.emplace_back("Native times estimated");
+  } else if (method.seconds) {
+    notes.push_back(fmt::format("Times {}", name_of(*method.seconds)));
+  } else if (!passes.empty() && profile.devices.size() == 1) {
+    notes.emplace_back("Times unknown");
+  }
+  if (profile.devices.size() > 1) {
+    const bool is_counted = std::ranges::any_of(profile.kernels, [](const Kernel& kernel) {
+      return kernel.device != 0 && kernel.self.method.flops;
+    });
+    notes.push_back(fmt::format("GPU times from CUPTI, and its counts {}",
+                                is_counted ? "scaled up from a few launches" : "unknown"));
+    if (!method.flops) return notes;
   }
   if (!profile.evidence.origins.empty()) {
     notes.emplace_back("FLOPs and bytes from counters");
@@ -133,7 +146,8 @@ std::vector<std::string> method_notes(const Profile& profile) {
   notes.push_back(method.flops ? fmt::format("FLOPs and L1 {}", name_of(*method.flops))
                                : "FLOPs and bytes unknown");
   if (method.bytes.contains(Level::l2)) {
-    notes.push_back(fmt::format("L2 and beyond {}", name_of(method.bytes.at(Level::l2))));
+    notes.push_back(fmt::format("L2 and beyond {}{}", name_of(method.bytes.at(Level::l2)),
+                                profile.total.estimates.empty() ? "" : " in bursts"));
   } else if (method.flops) {
     notes.emplace_back("L2 and beyond unknown");
   }

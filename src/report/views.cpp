@@ -41,14 +41,14 @@ std::string pattern_of(const ObjectUse& use) {
                                            : name_of(use.pattern);
 }
 
-std::string byte_columns(const ObjectUse& use) {
+std::string byte_columns(const analysis::ShownUse& use) {
   std::string text;
   for (const Level level : cpu_levels)
-    text += fmt::format("{:>9}", format_bytes(analysis::bytes_at(use, level)));
+    text += fmt::format("{:>9}", or_dash(use.known_bytes(level), format_bytes));
   return text;
 }
 
-std::string object_line(const DataObject& object, const ObjectUse& use) {
+std::string object_line(const DataObject& object, const analysis::ShownUse& use) {
   std::string where = name_of(object.kind);
   if (object.file) where += ", " + place_of(*object.file, object.line);
   if (object.allocations > 1) where += fmt::format(", {:.0f} blocks", *object.allocations);

@@ -105,6 +105,7 @@ TEST_F(OnTheMock, LaunchesAreTimedScaledUpAndTracedToTheHost) {
   EXPECT_NEAR(kernel["seconds"].get<double>(), 0.1, 1e-9);
   EXPECT_NEAR(kernel["flops"]["fp64"].get<double>() / (3 << 20), 1000, 10);
   EXPECT_EQ(kernel["method"]["flops"], "sampled");
+  EXPECT_GT(kernel["flops_per_second"], 0);
   EXPECT_NEAR(kernel["joules"].get<double>(), 20, 1);
   EXPECT_EQ(called(kernel["objects"], "d_in")["bytes"]["L1"], 25'165'824'000);
   EXPECT_EQ(called(kernel["objects"], "d_in")["host_name"], "before");
@@ -133,6 +134,13 @@ TEST_F(OnTheMock, ARanksGpuPassIsScaledUpByMerge) {
   EXPECT_EQ(kernel["ranks"]["flops"]["max"], kernel["flops"]["fp64"]);
   EXPECT_EQ(called(kernel["objects"], "d_in")["bytes"]["L1"], 25'165'824'000);
   EXPECT_EQ(job.report()["ranks"][0]["gpu"].get<std::string>().size(), 32);
+}
+
+TEST_F(OnTheMock, ASecondRunThatEndsOtherwiseGivesNoRate) {
+  const Recording recording = record("cp " + sample("addConstDouble3") + " \"$2\"; exit 3");
+  EXPECT_TRUE(recording.has_warning("passes-disagree"));
+  EXPECT_GT(recording.kernel("addConstDouble3", "gpu")["flops"]["fp64"], 0);
+  EXPECT_TRUE(recording.kernel("addConstDouble3", "gpu")["flops_per_second"].is_null());
 }
 
 TEST_F(OnTheMock, RefusedCountersLeaveTheTimes) {

@@ -1,1 +1,2 @@
-rafter_test(profile rafter_store rafter_report rafter_record UNTIMED Query)
+rafter_test(profile rafter_store rafter_merge rafter_report rafter_record
+  UNTIMED Doubts Query Secrets)

@@ -32,6 +32,8 @@ rafter_program(grid-columns SOURCES grid_sum.c FLAGS -fopenmp -DBY_COLUMNS)
 rafter_program(phases SOURCES phases.c FLAGS -O3 -fopenmp)
 rafter_program(owners SOURCES owners.cpp FLAGS -O3)
 rafter_program(arrays SOURCES arrays.f90)
+rafter_program(lives SOURCES lives.c)
+rafter_program(namesakes SOURCES namesakes.c namesakes_other.c)
 rafter_program(faults SOURCES faults.c)
 rafter_program(faults-marked SOURCES faults.c FLAGS -DMARKED)
 

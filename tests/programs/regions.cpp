@@ -24,6 +24,24 @@ namespace solver {
   add(millions);
 }
 
+// Each member adds so many millions, and then one more.
+template <class Number>
+struct Matrix {
+  [[gnu::noipa]] Matrix() { work(1); }
+  [[gnu::noipa]] ~Matrix() { work(2); }
+  [[gnu::noipa]] void operator()(Number) const { work(3); }
+  [[gnu::noipa]] void operator*=(Number) { work(4); }
+  [[gnu::noipa]] void operator[](Number) { work(5); }
+  [[gnu::noipa]] void operator<<(Number) { work(6); }
+  [[gnu::noipa]] void operator<(Number) { work(7); }
+
+  [[gnu::always_inline]] static void work(long millions) {
+    add(millions);
+    double sum = 0;
+    for (long i = 0; i < 1'000'000; ++i) asm volatile("addsd %0, %0" : "+x"(sum));
+  }
+};
+
 }  // namespace solver
 
 namespace {
@@ -39,6 +57,15 @@ void nested() {
     rafter_end("inner");
   }
   solver::step(1);
+}
+
+void operators() {
+  solver::Matrix<int> matrix;
+  matrix(0);
+  matrix *= 0;
+  matrix[0];
+  matrix << 0;
+  matrix.operator<(0);
 }
 
 void likwid() {
@@ -65,6 +92,7 @@ void time_markers() {
 int main(int count, char** words) {
   const std::string_view name = count > 1 ? words[1] : "";
   if (name == "nested") nested();
+  if (name == "operators") operators();
   if (name == "likwid") likwid();
   if (name == "cost") time_markers();
   if (name == "unbalanced") {

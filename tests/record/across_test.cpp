@@ -107,5 +107,38 @@ TEST(Gate, CatchesALoopInterchangeAndPassesTheImprovement) {
   EXPECT_THAT(refused.err, HasSubstr("--cache L1=32K:8,L2=128K:8,L3=128K:8"));
 }
 
+TEST(Gate, FailsARunThatDidNotDoItsWork) {
+  const TemporaryFolder folder;
+  const Recording good({program("namesakes")});
+  const auto expect_failure = [&](const Recording& bad, const std::string& reason) {
+    for (const auto& [first, later] : {std::pair(&good, &bad), {&bad, &good}}) {
+      const Outcome outcome = run_rafter(
+          {"compare", "--fail-if", "instructions > +2%", first->profile(), later->profile()});
+      EXPECT_EQ(outcome.status, 1) << reason;
+      EXPECT_THAT(outcome.err, HasSubstr(bad.profile() + ", " + reason));
+    }
+  };
+  expect_failure(Recording({program("namesakes")}, {"--region", "renamed"}),
+                 "nothing was recorded");
+  expect_failure(Recording({"sh", "-c", "exit 3"}), "the program's exit status was 3");
+  expect_failure(Recording({"mkdir", folder / "once"}, {"--twice"}),
+                 "there is the warning passes-disagree");
+  expect_failure(Recording({program("namesakes")}, {"--pass", "time"}),
+                 "its figure for instructions is unknown");
+}
+
+TEST(Gate, KeepsTwoFunctionsOfOneNameApart) {
+  const Recording before({program("namesakes")});
+  const Recording after({program("namesakes"), "swapped"});
+  const Outcome outcome = run_rafter({"compare", "--fail-if", "flops > +5%", "--format", "json",
+                                      before.profile(), after.profile()});
+  EXPECT_EQ(outcome.status, 1);
+  const json failures = json::parse(outcome.out)["failures"];
+  ASSERT_EQ(failures.size(), 1);
+  EXPECT_EQ(failures[0]["kernel"], "step in namesakes.c");
+  EXPECT_EQ(failures[0]["before"], 10e6);
+  EXPECT_EQ(failures[0]["after"], 30e6);
+}
+
 }  // namespace
 }  // namespace rafter::test

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "support/recording.h"
+#include "support/shell.h"
 
 namespace rafter::test {
 namespace {
@@ -11,22 +12,14 @@ namespace {
 using testing::HasSubstr;
 namespace fs = std::filesystem;
 
-class Record : public testing::Test {
+class Record : public InAShell {
  protected:
-  // `rafter` in the script is the one that was built.
-  Outcome shell(const std::string& script) const {
-    return run({"bash", "-c", "PATH=" RAFTER_BUILD_DIR "/bin:$PATH; " + script},
-               {.folder = folder_.path()});
-  }
-
   void expect_refusal(const std::string& arguments, int status, const std::string& cause) const {
     const Outcome outcome = shell("rafter " + arguments);
     EXPECT_EQ(outcome.status, status) << arguments;
     EXPECT_THAT(outcome.err, HasSubstr(cause));
     EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
   }
-
-  TemporaryFolder folder_;
 };
 
 TEST_F(Record, RefusesBadInputOnOneLine) {
@@ -86,24 +79,6 @@ TEST_F(Record, GivesCountsAndNoTimesWithAllSets) {
   EXPECT_GT(recording.report()["run"]["footprint_bytes"], 2.4e6);
 }
 
-TEST_F(Record, GivesEveryPassTheSameInput) {
-  const std::string sum = shell("seq 200000 | tee numbers | cksum").out;
-  for (const std::string source : {"cat numbers |", "<numbers"}) {
-    EXPECT_EQ(
-        shell("rm -f sums; " + source + " rafter record --twice sh -c 'cksum >>sums'; cat sums")
-            .out,
-        sum + sum);
-  }
-}
-
-TEST_F(Record, LeavesUnreadInputForTheNextReader) {
-  EXPECT_EQ(
-      shell("printf 'a\\nb\\n' | { rafter record --twice sh -c 'read line; echo got $line'; cat; }")
-          .out,
-      "got a\nb\n");
-  EXPECT_EQ(shell("yes | rafter record --twice head -n 1").out, "y\n");
-}
-
 TEST_F(Record, SavesACrashAndDiesOfIt) {
   for (const std::vector<std::string>& flags : {std::vector<std::string>(), {"--twice"}}) {
     const Recording recording({program("hazards"), "crash"}, flags, {.folder = folder_.path()});
@@ -135,6 +110,91 @@ TEST_F(Record, KeepsTheEarlierProfile) {
   EXPECT_EQ(read_file(folder_ / "profile.rafter"), first);
   shell("rafter record false");
   EXPECT_EQ(read_file(folder_ / "profile.rafter.old"), first);
+}
+
+TEST_F(Record, KeepsAGoodProfileThroughFailedRuns) {
+  shell(
+      "for end in 'exit 0' 'kill -SEGV $$' 'exit 3' 'exit 4'; do rafter record sh -c \"$end\"; "
+      "done");
+  EXPECT_EQ(report()["run"]["exit_status"], 4);
+  EXPECT_EQ(report("profile.rafter.failed")["run"]["exit_status"], 3);
+  EXPECT_EQ(report("profile.rafter.old")["run"]["exit_status"], 0);
+}
+
+TEST_F(Record, RescuesAProfileThatCannotBeWritten) {
+  const Outcome moved = shell("mkdir out spare; TMPDIR=spare rafter record -o out/p rmdir out");
+  EXPECT_EQ(moved.status, 2);
+  EXPECT_THAT(moved.err, testing::AllOf(HasSubstr("FLOPs and L1 counted"),
+                                        HasSubstr("the profile is in 'spare/rescued-")));
+  shell("mv spare/* profile.rafter");
+  EXPECT_EQ(report()["run"]["command"][0], "rmdir");
+  const Outcome lost = shell("TMPDIR=/proc rafter record -o /dev/full true");
+  EXPECT_EQ(lost.status, 2);
+  EXPECT_THAT(lost.err, testing::AllOf(HasSubstr("FLOPs and L1 counted"),
+                                       testing::ContainsRegex("incomplete.*No space left")));
+}
+
+TEST_F(Record, NamesTheLimitThatStopsIt) {
+  shell("rafter record true");
+  expect_refusal("--version >/dev/null; ulimit -v 200000; rafter record touch ran", 125,
+                 "ulimit -v 200000");
+  EXPECT_FALSE(fs::exists(folder_ / "ran"));
+}
+
+TEST_F(Record, CountsWhatAProgramDidUntilItWasAskedToStop) {
+  for (const std::string signal : {"USR1", "TERM", "XCPU"}) {
+    const Outcome outcome =
+        shell("rm -f ready steps; rafter record lives checkpoint & await ready; kill -" + signal +
+              " $!; wait $!");
+    EXPECT_EQ(outcome.status, 0) << signal;
+    ASSERT_EQ(std::ranges::count(file("steps"), '\n'), 1) << signal;
+    EXPECT_EQ(report()["total"]["flops"]["fp64"], 1e6 * std::stoi(file("steps")));
+    EXPECT_EQ(report()["run"]["complete"], signal == "USR1");
+    if (signal != "USR1")
+      EXPECT_THAT(outcome.err,
+                  HasSubstr(signal == "TERM" ? "incomplete: signal 15" : "incomplete: signal 24"));
+  }
+}
+
+TEST_F(Record, CountsAChildThatEndsJustAfterItsParent) {
+  shell("rafter record lives child");
+  if (!warning("process-outlived").empty()) GTEST_SKIP() << "the child got no CPU in time";
+  EXPECT_EQ(file("steps"), "20\n20\n");
+  EXPECT_EQ(report()["total"]["flops"]["fp64"], 40e6);
+}
+
+TEST_F(Record, LeavesADaemonRunningAndSaysSo) {
+  for (const std::string flags : {"", "--twice"}) {
+    shell("rm -f go steps; rafter record " + flags +
+          " lives daemon; touch go;"
+          "timeout 60 sh -c 'until [ -s steps ]; do sleep 0.01; done'");
+    EXPECT_EQ(file("steps"), "20\n");
+    EXPECT_THAT(warning("process-outlived"), HasSubstr("A process outlived the program (lives)"));
+    EXPECT_EQ(report()["run"]["passes"].size(), 1);
+  }
+}
+
+TEST_F(Record, MasksSecretsAndTheHomeFolderInAllThatItWrites) {
+  const Outcome outcome = shell(
+      "export HOME=$PWD; cp $(which lives) app; for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 "
+      "rafter "
+      "record -o rank-%r ./app resume --token=hush$rank ~/data --max-tokens=512 "
+      "db://ada:hushed@host; "
+      "done; rafter merge rank-* -o ~/job; rafter report ~/job -o r.svg; rafter report ~/job -o "
+      "r.html;"
+      "rafter sweep --repeat 1 --param p=hush1,hush2 -o swept sh -c 'echo $0; [ $0 = "
+      "--secret=hush1 ]' --secret={p};"
+      "cat rank-* job r.svg r.html swept");
+  EXPECT_EQ((outcome.out + outcome.err).find("hush"), std::string::npos);
+  EXPECT_THAT(outcome.err, HasSubstr("p=***2 is left out"));
+  EXPECT_EQ(report("job")["ranks"].size(), 2);
+  EXPECT_EQ(report("job")["run"]["command"],
+            nlohmann::json({"./app", "resume", "--token=***", folder_ / "data", "--max-tokens=512",
+                            "db://ada:***@host"}));
+  for (const char* shown : {"r.svg", "r.html"}) {
+    EXPECT_NE(file(shown).find("--token=*** ~/data"), std::string::npos) << shown;
+    EXPECT_EQ(file(shown).find(folder_.path()), std::string::npos) << shown;
+  }
 }
 
 TEST_F(Record, WritesTheSameFilesInACommaLocale) {

@@ -67,6 +67,19 @@ TEST_P(Regions, WorkFromFortran) {
 INSTANTIATE_TEST_SUITE_P(Modes, Regions, testing::Values(Words(), Words{"--twice"}),
                          [](const auto& each) { return each.param.empty() ? "default" : "twice"; });
 
+TEST(Selection, FindsOperatorsAndDestructors) {
+  for (const auto& [name, millions] : {std::pair("Matrix::Matrix", 2),
+                                       {"Matrix::~Matrix", 3},
+                                       {"solver::Matrix::operator()", 4},
+                                       {"Matrix<int>::operator*=", 5},
+                                       {"operator[]", 6},
+                                       {"Matrix::operator<<", 7},
+                                       {"Matrix::operator<", 8}}) {
+    const Recording recording({program("regions"), "operators"}, {"--region", name});
+    EXPECT_EQ(flops_of(recording.report()["total"]), 1e6 * millions) << name;
+  }
+}
+
 TEST(Stretch, KeepsOnlyTheChosenSeconds) {
   const Recording recording({program("times"), "shares"}, {"--skip", "0.1", "--duration", "0.3"});
   EXPECT_EQ(recording.outcome().status, 0);

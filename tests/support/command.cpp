@@ -42,6 +42,7 @@ Outcome run(const std::vector<std::string>& command, const RunOptions& options) 
     redirect(STDIN_FILENO, streams / "in", O_RDONLY);
     redirect(STDOUT_FILENO, streams / "out", O_WRONLY | O_CREAT);
     redirect(STDERR_FILENO, streams / "err", O_WRONLY | O_CREAT);
+    closefrom(STDERR_FILENO + 1);
     setenv("XDG_CACHE_HOME", RAFTER_BUILD_DIR "/test-cache", 1);
     for (const std::string& entry : options.environment) putenv(const_cast<char*>(entry.c_str()));
     if (!options.folder.empty()) std::filesystem::current_path(options.folder);

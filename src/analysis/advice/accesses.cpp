@@ -191,7 +191,7 @@ void advise_on_writing(const Subject& row, const ObjectUse& use, Found& found) {
       in_memory < 1.6 * use.stored_bytes || in_memory > least_waste * use.stored_bytes)
     return;
   if (4096 * row.work.page_faults.value_or(0) > 0.3 * use.stored_bytes ||
-      row.work.system_seconds > row.seconds / 2)
+      row.work.system_seconds > row.seconds / 2 || !row.work.bytes.contains(Level::dram))
     return;
   const double share = (in_memory - use.stored_bytes) / row.work.bytes.at(Level::dram);
   add(row, use,
@@ -224,7 +224,7 @@ void advise_on_latency(const Subject& row, Found& found) {
 
 void advise_on_accesses(const Subject& row, Found& found) {
   advise_on_latency(row, found);
-  if (!row.loop->code.is_users) return;
+  if (!row.loop->code.is_users || !row.work.bytes.contains(Level::l2)) return;
   for (const ObjectUse& use : row.uses) {
     if (needed_bytes(use) <= 0 || row.object(use).kind == ObjectKind::other) continue;
     advise_on_stride(row, use, found);

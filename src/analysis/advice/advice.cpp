@@ -35,7 +35,8 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
     if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
       continue;
     const Subject& subject = rows.emplace_back(setting, index);
-    if (row.work.samples < fewest_samples || row.verdict.bound == "system") continue;
+    if (row.work.samples < fewest_samples || !is_timed(row.work) || row.verdict.bound == "system")
+      continue;
     Found own;
     advise_on_instructions(subject, own);
     advise_on_accesses(subject, own);

@@ -51,7 +51,7 @@ void advise_on_balance(const Subject& row, Found& found) {
 void advise_on_placement(const Subject& row, Found& found) {
   constexpr RemotePenalty usual{1.5, 1.5};
   const double share = remote_share(row.uses).value_or(0);
-  if (share < 0.25) return;
+  if (share < 0.25 || !row.work.bytes.contains(Level::dram)) return;
   const ObjectUse use = std::ranges::max(row.uses, {}, &ObjectUse::remote_bytes);
   const auto roof = row.setting.roofs.bandwidth(Level::dram, row.threads);
   const RemotePenalty penalty = remote_penalty(row.setting.device).value_or(usual);

@@ -8,6 +8,7 @@
 #include "analysis/rates.h"
 #include "analysis/scaling/series.h"
 #include "base/error.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "model/names.h"
 
@@ -30,14 +31,19 @@ std::optional<double> figure_of(const Work& work, const std::string& metric) {
                              : work.instructions;
 }
 
+double least_simulated(const Work& work) {
+  return 1e5 + 1e-3 * figure_of(work, "bytes.L1").value_or(0);
+}
+
 // What two recordings of one binary can differ by: the error of sampled times, the loader's work,
-// and the lines that sampled cache sets happen to see.
+// and the lines that sampled cache sets and bursts happen to see.
 double noise_of(const Work& work, const std::string& metric) {
   if (metric == "seconds") return 2 * work.seconds.value_or(0) * time_error(work).value_or(0);
   const auto level = level_of(metric);
   if (level && work.method.bytes.contains(*level) &&
       work.method.bytes.at(*level) == Method::simulated)
-    return 1e5 + 1e-3 * figure_of(work, "bytes.L1").value_or(0);
+    return least_simulated(work) +
+           (work.estimates.contains(*level) ? work.estimates.at(*level).error : 0);
   return metric != "flops" && work.method.flops == Method::counted ? 1e4 : 0;
 }
 
@@ -50,34 +56,128 @@ std::string geometry_of(const Profile& profile) {
   return fmt::format("{}", fmt::join(levels, ","));
 }
 
-void check_can_answer(const Rule& rule, const Comparison& comparison,
-                      const std::vector<Profile>& profiles, const std::vector<std::string>& names) {
-  for (std::size_t side = 0; side < profiles.size(); ++side) {
-    const Work& total = comparison.total.sides[side]->judged.work;
-    const bool has_it =
-        figure_of(total, rule.metric) ||
-        std::ranges::any_of(comparison.kernels, [&](const Match& match) {
-          return match.sides[side] && figure_of(match.sides[side]->judged.work, rule.metric);
-        });
-    if (!has_it || !profiles[side].run.complete) {
-      throw Error(ExitStatus::bad_input,
-                  has_it ? fmt::format("'{}' is of a run that did not end", names[side])
-                         : fmt::format("'{}' has no {}", names[side], rule.metric),
-                  "record it whole");
-    }
-    const auto level = level_of(rule.metric);
-    const bool is_simulated = level && total.method.bytes.contains(*level) &&
-                              total.method.bytes.at(*level) == Method::simulated;
-    if (is_simulated && geometry_of(profiles[side]) != geometry_of(profiles[0])) {
-      throw Error(
-          ExitStatus::bad_input,
-          fmt::format(
-              "'{}' and '{}' were simulated with different caches, so their {} cannot be compared",
-              names[0], names[side], rule.metric),
-          fmt::format("record both with --cache {}", geometry_of(profiles[0])));
-    }
+void check_same_caches(const Rule& rule, const std::vector<Profile>& profiles,
+                       const std::vector<std::string>& names) {
+  const auto level = level_of(rule.metric);
+  for (std::size_t side = 0; level && side < profiles.size(); ++side) {
+    const std::map<Level, Method>& methods = profiles[side].total.method.bytes;
+    if (!methods.contains(*level) || methods.at(*level) != Method::simulated ||
+        geometry_of(profiles[side]) == geometry_of(profiles[0]))
+      continue;
+    throw Error(
+        ExitStatus::bad_input,
+        fmt::format(
+            "'{}' and '{}' were simulated with different caches, so their {} cannot be compared",
+            names[0], names[side], rule.metric),
+        fmt::format("record both with --cache {}", geometry_of(profiles[0])));
   }
 }
+
+// Why its figures are not those of the program's whole work.
+std::optional<std::string> flaw_of(const Profile& profile, const Rule& rule) {
+  const Run& run = profile.run;
+  if (run.signal) return signal_text(*run.signal) + " ended the program";
+  if (!run.complete) return "the run is incomplete";
+  if (run.exit_status.value_or(0) != 0)
+    return fmt::format("the program's exit status was {}", *run.exit_status);
+  if (profile.kernels.empty() && profile.imports.empty()) return "nothing was recorded";
+  constexpr std::array of_all{"nothing-selected", "passes-disagree", "may-time-itself",
+                              "process-outlived", "pass-cut",        "point-failed",
+                              "rank-missing",     "ranks-missing",   "rank-unreadable"};
+  constexpr std::array of_counts{"not-counted", "child-not-counted", "unknown-instructions"};
+  for (const auto& [id, text] : profile.warnings) {
+    if (std::ranges::count(of_all, id) != 0 ||
+        (rule.metric != "seconds" && std::ranges::count(of_counts, id) != 0))
+      return fmt::format("there is the warning {}: {}", id, text.substr(0, text.find(". ")));
+  }
+  return std::nullopt;
+}
+
+class Gate {
+ public:
+  Gate(const Rule& rule, const Comparison& comparison, std::vector<Breach>& breaches)
+      : rule_(rule), level_(level_of(rule.metric)), comparison_(comparison), breaches_(breaches) {}
+
+  // False, with a breach, if the profile cannot answer the rule.
+  bool admit(const Profile& profile, std::size_t side) {
+    std::optional<std::string> reason = flaw_of(profile, rule_);
+    // Some tools give a figure for each kernel, and none for the whole.
+    const bool has_it =
+        figure_of(total(side), rule_.metric) ||
+        (!is_unsettled(total(side)) &&
+         std::ranges::any_of(comparison_.kernels, [&](const Match& match) {
+           return match.sides[side] && figure_of(match.sides[side]->judged.work, rule_.metric);
+         }));
+    if (!reason && !has_it) reason = why_unknown(total(side));
+    if (reason) breaches_.push_back({rule_.text, comparison_.total.name, side, {}, {}, reason});
+    return !reason;
+  }
+
+  void check(const Match& match, std::size_t side) {
+    if (!match.sides[0] || !match.sides[side]) return;
+    const Work& earlier = match.sides[0]->judged.work;
+    const Work& later = match.sides[side]->judged.work;
+    const auto before = figure_of(earlier, rule_.metric);
+    const auto after = figure_of(later, rule_.metric);
+    const double whole =
+        std::max(figure_of(total(0), rule_.metric), figure_of(total(side), rule_.metric))
+            .value_or(0);
+    if (!before || !after) {
+      const std::size_t lacking = after ? 0 : side;
+      if (&match != &comparison_.total && could_matter(match, lacking, whole)) {
+        breaches_.push_back(
+            {rule_.text, match.name, lacking, {}, {}, why_unknown(after ? earlier : later)});
+      }
+      return;
+    }
+    const double excess = (*after - *before * (1 + rule_.change)) * (rule_.is_upper_limit ? 1 : -1);
+    const bool matters =
+        &match == &comparison_.total ||
+        (std::max(*before, *after) >= least_share * whole && excess >= least_change * whole);
+    if (matters &&
+        excess > std::hypot(noise_of(earlier, rule_.metric), noise_of(later, rule_.metric)))
+      breaches_.push_back({rule_.text, match.name, side, before, after});
+  }
+
+ private:
+  const Work& total(std::size_t side) const { return comparison_.total.sides[side]->judged.work; }
+  bool is_unsettled(const Work& work) const { return level_ && work.estimates.contains(*level_); }
+
+  std::string why_unknown(const Work& work) const {
+    return is_unsettled(work)
+               ? fmt::format("no burst settled its {}; record a longer run, or with --all-sets",
+                             rule_.metric)
+               : fmt::format("its figure for {} is unknown", rule_.metric);
+  }
+
+  // Of a kernel whose figure is unknown. Host code that was only timed is the system's or Rafter's,
+  // and a GPU's copies have no counts.
+  bool could_matter(const Match& match, std::size_t side, double whole) const {
+    const Judged& judged = match.sides[side]->judged;
+    const Work& work = judged.work;
+    if (is_unsettled(work)) {
+      const auto [bytes, error] = work.estimates.at(*level_);
+      return bytes + error >= std::max(least_share * whole, least_simulated(total(side)));
+    }
+    if (judged.kernel->kind == KernelKind::gpu)
+      return !judged.kernel->launches.empty() && work.seconds >= least_share * gpu_seconds(side);
+    return work.instructions > least_share * total(side).instructions.value_or(0);
+  }
+
+  double gpu_seconds(std::size_t side) const {
+    double sum = 0;
+    for (const Match& match : comparison_.kernels) {
+      if (match.sides[side] && match.sides[side]->judged.kernel->kind == KernelKind::gpu)
+        sum += match.sides[side]->judged.work.seconds.value_or(0);
+    }
+    return sum;
+  }
+
+  const Rule& rule_;
+  std::optional<Level> level_;
+  const Comparison& comparison_;
+  std::vector<Breach>& breaches_;
+};
 
 }  // namespace
 
@@ -113,29 +213,13 @@ std::vector<Breach> breaches_of(const std::vector<Rule>& rules, const Comparison
                                 const std::vector<std::string>& names) {
   std::vector<Breach> breaches;
   for (const Rule& rule : rules) {
-    check_can_answer(rule, comparison, profiles, names);
-    const auto check = [&](const Match& match, std::size_t side) {
-      if (!match.sides[0] || !match.sides[side]) return;
-      const Work& earlier = match.sides[0]->judged.work;
-      const Work& later = match.sides[side]->judged.work;
-      const auto before = figure_of(earlier, rule.metric);
-      const auto after = figure_of(later, rule.metric);
-      if (!before || !after) return;
-      const double total =
-          std::max(figure_of(comparison.total.sides[0]->judged.work, rule.metric),
-                   figure_of(comparison.total.sides[side]->judged.work, rule.metric))
-              .value_or(0);
-      const double excess = (*after - *before * (1 + rule.change)) * (rule.is_upper_limit ? 1 : -1);
-      const bool matters =
-          &match == &comparison.total ||
-          (std::max(*before, *after) >= least_share * total && excess >= least_change * total);
-      if (matters &&
-          excess > std::hypot(noise_of(earlier, rule.metric), noise_of(later, rule.metric)))
-        breaches.push_back({rule.text, match.name, side, *before, *after});
-    };
+    Gate gate(rule, comparison, breaches);
+    const bool has_baseline = gate.admit(profiles[0], 0);
     for (std::size_t side = 1; side < profiles.size(); ++side) {
-      for (const Match& match : comparison.kernels) check(match, side);
-      check(comparison.total, side);
+      if (!gate.admit(profiles[side], side) || !has_baseline) continue;
+      check_same_caches(rule, profiles, names);
+      for (const Match& match : comparison.kernels) gate.check(match, side);
+      gate.check(comparison.total, side);
     }
   }
   return breaches;

@@ -19,11 +19,13 @@ struct Breach {
   std::string rule;
   std::string kernel;
   std::size_t side = 0;
-  double before = 0;
-  double after = 0;
+  std::optional<double> before;
+  std::optional<double> after;
+  std::optional<std::string> reason;  // why the rule cannot be checked; there are then no figures
 };
 
-// Throws Error if a profile cannot answer a rule. `names` are the profiles'.
+// A rule on a figure that is unknown, or of a run that failed, is broken too. Throws Error if the
+// profiles were simulated with different caches. `names` are the profiles'.
 std::vector<Breach> breaches_of(const std::vector<Rule>& rules, const Comparison& comparison,
                                 const std::vector<Profile>& profiles,
                                 const std::vector<std::string>& names);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/comparing/namesakes.h"
 #include "analysis/rates.h"
-#include "analysis/scaling/series.h"
 #include "base/text.h"
 
 namespace rafter::analysis {
@@ -26,13 +26,19 @@ double share_of(const Work& work, const Work& whole) {
     if (whole.bytes.contains(level) && whole.bytes.at(level) > 1e7)
       share = std::max(share, bytes / whole.bytes.at(level));
   }
+  for (const auto& [level, estimate] : work.estimates) {
+    if (!work.bytes.contains(level) && whole.bytes.contains(level) && whole.bytes.at(level) > 1e7)
+      share = std::max(share, (estimate.bytes + estimate.error) / whole.bytes.at(level));
+  }
   return share;
 }
 
 class Matcher {
  public:
   Matcher(const std::vector<Profile>& profiles, const std::map<std::string, std::string>& aliases)
-      : profiles_(profiles), aliases_(aliases), loops_(profiles.size()) {
+      : profiles_(profiles),
+        paired_names_(paired_names(profiles, aliases)),
+        loops_(profiles.size()) {
     for (std::size_t side = 0; side < profiles.size(); ++side) {
       const Findings findings = examine(profiles[side]);
       wholes_.push_back(findings.whole);
@@ -82,10 +88,8 @@ class Matcher {
     return index < std::ssize(profiles_[side].devices) ? &profiles_[side].devices[index] : nullptr;
   }
 
-  std::string name_of(const Kernel& kernel, std::size_t side) const {
-    std::string name = kernel.kind == KernelKind::region ? kernel.name : bare_name(kernel.name);
-    if (side > 0 && aliases_.contains(name)) name = aliases_.at(name);
-    return kernel.parameters.empty() ? name : name + " " + text_of(kernel.parameters);
+  const std::string& name_of(const Kernel& kernel, std::size_t side) const {
+    return paired_names_[side][kernel.id - 1];
   }
 
   // Inlined code stays with its caller unless it has a row in some profile. The loop is the
@@ -142,7 +146,7 @@ class Matcher {
   }
 
   const std::vector<Profile>& profiles_;
-  const std::map<std::string, std::string>& aliases_;
+  std::vector<std::vector<std::string>> paired_names_;
   std::vector<Work> wholes_;
   std::vector<Judged> totals_;
   std::set<std::string> names_;

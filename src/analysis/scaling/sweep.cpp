@@ -11,7 +11,8 @@ namespace {
 constexpr double least_share = 0.002;
 
 void stretch(Work& work, double by) {
-  for (const auto figure : {&Work::seconds, &Work::thread_seconds, &Work::system_seconds}) {
+  for (const auto figure :
+       {&Work::seconds, &Work::thread_seconds, &Work::system_seconds, &Work::doubtful_seconds}) {
     if (work.*figure) *(work.*figure) *= by;
   }
 }

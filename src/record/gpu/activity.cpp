@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "mangling/demangle.h"
+#include "model/launches.h"
 #include "record/sampling/python_path.h"
 #include "wire/gpu.h"
 
@@ -236,7 +237,7 @@ class Reader {
     std::string grid = is_copy ? "" : fmt::format("{}", fmt::join(record.grid, "x"));
     std::string block = is_copy ? "" : fmt::format("{}", fmt::join(record.block, "x"));
     if (kernel.groups.size() >= most_shapes && !kernel.groups.contains(grid + " " + block))
-      grid = block = "other";
+      grid = block = other_shapes;
     LaunchGroup& group =
         kernel.groups.try_emplace(grid + " " + block, LaunchGroup{{grid, block, 0, 0}})
             .first->second;

@@ -6,6 +6,8 @@
 
 #include "base/install.h"
 #include "base/library.h"
+#include "mangling/demangle.h"
+#include "model/launches.h"
 #include "record/gpu/gpu_rows.h"
 #include "wire/gpu.h"
 
@@ -31,6 +33,20 @@ void add_rank_shares(const std::string& uuid, const GpuDevice& device, std::span
         rank.gpu = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(uuid)), ""));
     }
   }
+}
+
+// Whether the first run launched that kernel, but never as the second did.
+bool has_new_shape(const import::Entry& entry, const GpuActivity& activity) {
+  bool is_launched = false;
+  for (const auto& [uuid, device] : activity.devices) {
+    const auto kernel = device.kernels.find(entry.name);
+    if (kernel == device.kernels.end() || entry.launches.empty()) continue;
+    is_launched = true;
+    for (const auto& [shape, group] : kernel->second.groups) {
+      if (may_be_among(entry.launches[0], group.launches)) return false;
+    }
+  }
+  return is_launched;
 }
 
 }  // namespace
@@ -82,10 +98,23 @@ void GpuRecording::say_what_a_second_run_adds(Session& session) const {
                                 : "record with --twice")});
 }
 
-std::optional<Ending> GpuRecording::measure(Session& session, int input, int status) {
-  WorkPass pass = run_work_pass(session, activity_, input, status);
+std::optional<Ending> GpuRecording::measure(Session& session, int input, int status,
+                                            double patience) {
+  WorkPass pass = run_work_pass(session, activity_, input, patience);
   measured_ = std::move(pass.reading);
   for (const Warning& warning : measured_.warnings) session.warn(warning);
+  for (const import::Entry& entry : measured_.entries) {
+    const bool ended_alike = pass.ending->status == status;
+    if (ended_alike && !has_new_shape(entry, activity_)) continue;
+    const std::string& name = *differing_.insert(mangling::demangle(entry.name)).first;
+    session.warn(
+        {"passes-disagree",
+         fmt::format("The program did different work under Nsight Compute: {}. So there is no "
+                     "rate. Make both runs do the same work.",
+                     ended_alike ? name.substr(0, name.find('(')) + " had another launch shape"
+                                 : fmt::format("it ended with status {}, then {}", status,
+                                               pass.ending->status))});
+  }
   return pass.ending;
 }
 
@@ -122,6 +151,10 @@ void GpuRecording::add_rows(Session& session, const GpuRoofs& roofs, bool keep_s
     add_gpu_rows({seen, activity_.regions, measured_, launch_nodes_,
                   means ? std::optional(means->watts) : std::nullopt, keep_source},
                  session, profile);
+    for (Kernel& kernel : std::span(profile.kernels).subspan(first)) {
+      kernel.joinable = kernel.kind == KernelKind::region ? differing_.empty()
+                                                          : !differing_.contains(kernel.name);
+    }
     add_rank_shares(uuid, seen, std::span(profile.kernels).subspan(first), profile.job);
   }
 }

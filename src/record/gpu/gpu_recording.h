@@ -19,7 +19,8 @@ class GpuRecording {
   bool has_kernels() const { return !activity_.devices.empty(); }
   // For a recording that has kernels and will not measure them.
   void say_what_a_second_run_adds(Session& session) const;
-  std::optional<Ending> measure(Session& session, int input, int status);
+  // `status` is the time pass's, and `patience` as in Streams.
+  std::optional<Ending> measure(Session& session, int input, int status, double patience);
   // With no time pass before it, the kernels are the launches that it measured.
   Ending measure_alone(Session& session);
 
@@ -34,6 +35,7 @@ class GpuRecording {
   GpuActivity activity_;
   import::Reading measured_;
   std::map<PathId, int> launch_nodes_;
+  std::set<std::string> differing_;  // the kernels that did other work in the second run
 };
 
 }  // namespace rafter::record

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <condition_variable>
 
 #include "base/library.h"
 #include "record/launch/process.h"
@@ -16,11 +17,18 @@ constexpr std::chrono::milliseconds period(50);
 constexpr double shortest_seconds = 0.5;
 constexpr int multiprocessor_clock = 1;
 
+// It ends early when the thread is to stop.
+void pause(const std::stop_token& stop, std::chrono::milliseconds length) {
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  std::condition_variable_any().wait_for(lock, stop, length, [] { return false; });
+}
+
 }  // namespace
 
 PowerMeter::PowerMeter(std::function<bool()> is_wanted)
     : watcher_([this, is_wanted = std::move(is_wanted)](const std::stop_token& stop) {
-        while (!stop.stop_requested() && !is_wanted()) std::this_thread::sleep_for(period / 5);
+        while (!stop.stop_requested() && !is_wanted()) pause(stop, period / 5);
         try {
           if (!stop.stop_requested()) watch(stop);
         } catch (const Error&) {
@@ -41,7 +49,7 @@ void PowerMeter::watch(const std::stop_token& stop) {
         nvml.call("nvmlDeviceGetUUID", device, uuid.data(), 95U) == 0)
       devices[uuid.data()] = device;
   }
-  for (; !stop.stop_requested(); std::this_thread::sleep_for(period)) {
+  for (; !stop.stop_requested(); pause(stop, period)) {
     for (const auto& [uuid, device] : devices) {
       unsigned long long millijoules = 0;
       unsigned megahertz = 0;

@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t most_kernels = 40;
 constexpr std::size_t most_ordinals = 8;
 constexpr double least_share = 0.001;
+constexpr double replays_of_a_launch = 50;  // at most; the program may sleep through them all
 
 // Nsight Compute takes one list of ordinals for all the kernels.
 std::string launches_to_measure(const GpuActivity& activity) {
@@ -114,7 +115,7 @@ WorkPass run_work_pass_alone(Session& session) {
                  });
 }
 
-WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, int status) {
+WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, double patience) {
   const std::string chosen = launches_to_measure(activity);
   const std::optional<std::string> ncu = import::find_ncu();
   if (!ncu)
@@ -124,15 +125,10 @@ WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input,
   if (!ncu || chosen.empty()) return {};
   show_progress("rafter: gpu pass, with the program's output hidden");
   HiddenOutput output;
-  WorkPass pass = measure(session, *ncu, {"--kernel-id", chosen}, {input, output.descriptor()},
+  WorkPass pass = measure(session, *ncu, {"--kernel-id", chosen},
+                          {input, output.descriptor(), replays_of_a_launch * patience},
                           [&] { return output.finish(); });
   show_progress("");
-  if (!pass.reading.entries.empty() && pass.ending->status != status) {
-    session.warn(
-        {"passes-disagree", fmt::format("Under Nsight Compute the program ended with status {}, "
-                                        "not {}, so the GPU's counts may be of other work.",
-                                        pass.ending->status, status)});
-  }
   return pass;
 }
 

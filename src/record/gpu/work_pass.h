@@ -12,8 +12,8 @@ struct WorkPass {
   import::Reading reading;
 };
 
-// Where it gives nothing, the session gets a warning that says why. `status` is the time pass's.
-WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, int status);
+// Where it gives nothing, the session gets a warning that says why.
+WorkPass run_work_pass(Session& session, const GpuActivity& activity, int input, double patience);
 
 // As the only pass, with the program's own streams: the first two launches of each kernel and
 // shape. Throws Error without Nsight Compute.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include <array>
 #include <cerrno>
@@ -16,6 +17,12 @@ inline int checked(int result, const std::string& action) {
   if (result >= 0) return result;
   throw Error(ExitStatus::own_failure, "cannot " + action + ": " + std::strerror(errno),
               "check the limits that 'ulimit -a' shows");
+}
+
+inline int unread_bytes(int pipe) {
+  int count = 0;
+  ioctl(pipe, FIONREAD, &count);
+  return count;
 }
 
 struct Pipe {

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
 #include "record/launch/command.h"
+#include "record/launch/keeper.h"
 #include "record/launch/signal_relay.h"
 
 namespace rafter::record {
@@ -20,12 +22,17 @@ struct Ending {
   std::optional<int> signal;
   double start = 0;  // in monotonic_seconds()
   double end = 0;
-  rusage usage{};  // with the children that it waited for
+  rusage usage{};                     // of all its processes that ended
+  std::vector<std::string> outlived;  // the names of those that did not
+  bool was_stuck = false;             // so Rafter ended it
 };
 
 struct Streams {
   int input = -1;   // each negative where Rafter's own is inherited
   int output = -1;  // also takes the errors
+  // Set for a hidden run, of which no process outlives Rafter. It is ended as stuck when all of
+  // them have slept for so many seconds.
+  std::optional<double> patience;
 };
 
 class Process {
@@ -36,18 +43,24 @@ class Process {
   Process(const Process&) = delete;
   ~Process();
 
-  pid_t id() const { return id_; }
+  pid_t id() const { return keeper_.program(); }
 
-  // Calls `meanwhile` about a hundred times a second until the program ends. Throws Error if it
-  // cannot be started.
+  // Calls `meanwhile` about a hundred times a second until the run ends: with its last process, or
+  // a second after the program itself. Throws Error if it cannot be started.
   Ending run(const std::function<void()>& meanwhile);
 
  private:
+  void become(const Command& command, Streams streams, const std::vector<int>& inherited) const;
+  bool await_report(double seconds);
+  void watch(const std::stop_token& stop, Ending& ending);
+
   std::string name_;
+  std::optional<double> patience_;
   SignalRelay& signals_;
   Pipe release_;
   Pipe failure_;
-  pid_t id_ = -1;
+  bool has_ended_ = false;
+  Keeper keeper_;
 };
 
 }  // namespace rafter::record

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "base/limits.h"
+#include "base/units.h"
 #include "record/launch/pipe.h"
 
 namespace rafter::record {
@@ -32,7 +34,11 @@ SharedMemory::SharedMemory(std::size_t wanted, std::size_t least)
     data_ = static_cast<std::byte*>(memory);
     return;
   }
-  checked(-1, "make shared memory");
+  throw Error(ExitStatus::own_failure,
+              fmt::format("cannot make {} of shared memory under {}",
+                          format_bytes(static_cast<double>(least)),
+                          limits_in_force({RLIMIT_AS, RLIMIT_FSIZE})),
+              "raise the limit; '--pass time' needs less, and gives only times");
 }
 
 SharedMemory::~SharedMemory() { munmap(data_, size_); }

@@ -5,8 +5,21 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+
 namespace rafter::record {
 namespace {
+
+bool asks_to_stop(int signal) {
+  constexpr std::array all{SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGALRM, SIGXCPU, SIGPWR};
+  return std::ranges::count(all, signal) != 0;
+}
+
+// Only the program knows what it means.
+bool is_the_programs_own(int signal) {
+  return signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGVTALRM || signal == SIGIO ||
+         signal >= SIGRTMIN;
+}
 
 // A signal does not say whether it was sent to one process or to its group. A second process in the
 // group tells them apart, so that the program never gets the same signal twice.
@@ -27,7 +40,8 @@ namespace {
 SignalRelay::SignalRelay() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM}) {
+  for (int signal = 1; signal <= SIGRTMAX; ++signal) {
+    if (!asks_to_stop(signal) && !is_the_programs_own(signal)) continue;
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
@@ -62,8 +76,11 @@ void SignalRelay::relay(std::optional<pid_t> program) {
   for (signalfd_siginfo info{}; read(arrivals_.get(), &info, sizeof info) > 0;) {
     const auto signal = static_cast<int>(info.ssi_signo);
     if (signal == SIGCHLD || signal == SIGPIPE || signal == SIGXFSZ) continue;
+    // Rafter has passed its own limit on CPU time. The program has one to itself.
+    if (signal == SIGXCPU && info.ssi_code == SI_KERNEL) continue;
     const bool is_own = program && static_cast<pid_t>(info.ssi_pid) == *program;
-    if (signal != SIGUSR1 && signal != SIGUSR2 && !is_own) interruption_ = signal;
+    if (!is_own) latest_ = signal;
+    if (!is_own && asks_to_stop(signal)) interruption_ = signal;
     if (program && !reached_whole_group(signal) && !is_own) kill(*program, signal);
   }
 }

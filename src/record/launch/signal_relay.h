@@ -24,6 +24,9 @@ class SignalRelay {
   // A signal that asked Rafter to stop, if one has come.
   std::optional<int> interruption() const { return interruption_; }
 
+  // Any that has come for the program, which may have changed what it did.
+  std::optional<int> latest() const { return latest_; }
+
   // In a forked child: the mask and dispositions that Rafter itself was given.
   void restore_in_child() const;
 
@@ -36,6 +39,7 @@ class SignalRelay {
   Pipe witnessed_;
   pid_t witness_ = -1;
   std::optional<int> interruption_;
+  std::optional<int> latest_;
 };
 
 }  // namespace rafter::record

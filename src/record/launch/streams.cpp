@@ -2,18 +2,16 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/ioctl.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace rafter::record {
 namespace {
 
 constexpr std::size_t chunk_bytes = 1 << 16;
+constexpr std::size_t most_kept_bytes = 256 << 20;
 constexpr std::size_t tail_bytes = 2000;
 
 // Waits for descriptors in a thread that may be asked to stop.
@@ -37,18 +35,15 @@ class Waiter {
   std::stop_callback<Wake> on_stop_;
 };
 
-int unread_bytes(int pipe) {
-  int count = 0;
-  ioctl(pipe, FIONREAD, &count);
-  return count;
-}
-
-Descriptor nameless_file() {
-  const char* folder = std::getenv("TMPDIR");
-  std::string name = std::string(folder != nullptr ? folder : "/tmp") + "/rafter-input-XXXXXX";
-  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (file) unlink(name.c_str());
-  return file;
+void feed(const Waiter& waiter, int program, const std::deque<std::string>& chunks) {
+  for (std::string_view rest : chunks) {
+    while (!rest.empty()) {
+      if (!waiter.wait(program, POLLOUT)) return;
+      const ssize_t written = write(program, rest.data(), rest.size());
+      if (written < 0 && errno != EAGAIN) return;
+      rest.remove_prefix(std::max(written, 0L));
+    }
+  }
 }
 
 }  // namespace
@@ -72,11 +67,7 @@ Descriptor Input::begin_pass() {
         [this, first, given = std::move(pipe.writer)](const std::stop_token& stop) mutable {
           const Descriptor program = std::move(given);
           if (first) return pass_on_and_keep(stop, program.get());
-          const Waiter waiter(stop);
-          off_t at = 0;
-          while (waiter.wait(program.get(), POLLOUT) &&
-                 sendfile(program.get(), kept_.get(), &at, chunk_bytes) > 0) {
-          }
+          feed(Waiter(stop), program.get(), kept_);
         });
     return std::move(pipe.reader);
   }
@@ -106,18 +97,22 @@ void Input::pass_on_and_keep(const std::stop_token& stop, int program) {
     while (unread_bytes(program) > 0 && waiter.wait(-1, 0, &pause)) {
       pause.tv_nsec = std::min(pause.tv_nsec * 3 / 2, 10'000'000L);
     }
-    keep(shown - unread_bytes(program));
+    keep(peeked, shown - unread_bytes(program));
   }
 }
 
-void Input::keep(ssize_t size) {
+// In memory, because the program may need all the room that its disk has.
+void Input::keep(std::string& buffer, ssize_t size) {
   if (size == 0) return;
-  if (!kept_) kept_ = nameless_file();
-  std::string bytes(size, '\0');
-  if (read(STDIN_FILENO, bytes.data(), size) != size ||
-      write(kept_.get(), bytes.data(), size) != size) {
+  kept_bytes_ += size;
+  if (read(STDIN_FILENO, buffer.data(), size) != size || kept_bytes_ > most_kept_bytes)
+    lost_ = true;
+  try {
+    if (!lost_) kept_.emplace_back(buffer, 0, size);
+  } catch (const std::bad_alloc&) {
     lost_ = true;
   }
+  if (lost_) kept_.clear();
 }
 
 HiddenOutput::HiddenOutput()

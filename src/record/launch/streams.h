@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <deque>
 #include <string>
 #include <thread>
 
@@ -20,19 +21,20 @@ class Input {
   Descriptor begin_pass();
   void end_pass();
 
-  // False if what the first pass read could not be kept.
+  // False if the first pass read more from a pipe than could be kept.
   bool can_repeat() const { return !lost_; }
 
  private:
   enum class Kind { inherited, terminal, file, pipe, socket };
 
   void pass_on_and_keep(const std::stop_token& stop, int program);
-  void keep(ssize_t size);
+  void keep(std::string& buffer, ssize_t size);
 
   Kind kind_ = Kind::inherited;
   bool first_ = true;
   off_t start_ = 0;
-  Descriptor kept_;
+  std::deque<std::string> kept_;
+  std::size_t kept_bytes_ = 0;
   std::atomic<bool> lost_ = false;
   std::jthread feeder_;
 };

@@ -118,7 +118,8 @@ std::vector<int> worth_naming(const ObjectFacts& facts, const Divider& divider,
                               const Profile& profile) {
   std::map<int, double> shares;
   const auto share_of = [&](double bytes, Level level) {
-    return bytes / std::max(profile.total.bytes.at(level), 1e6);
+    const auto all = profile.total.bytes.find(level);
+    return all != profile.total.bytes.end() ? bytes / std::max(all->second, 1e6) : 0;
   };
   for (std::size_t row = 0; row < profile.kernels.size(); ++row) {
     divider.divide(row, [&](int object, const Touches& touches, double share,

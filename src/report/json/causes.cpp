@@ -11,16 +11,16 @@
 namespace rafter::report {
 namespace {
 
-Json with_use(Json object, const ObjectUse& use, const DataObject& of) {
+Json with_use(Json object, const analysis::ShownUse& use, const DataObject& of) {
   for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram})
-    object["bytes"][name_of(level)] = value(std::round(analysis::bytes_at(use, level)));
+    object["bytes"][name_of(level)] =
+        use.bytes.contains(level) ? value(std::round(use.bytes.at(level))) : Json();
   object["loaded_bytes"] = value(std::round(use.loaded_bytes));
   object["stored_bytes"] = value(std::round(use.stored_bytes));
   object["remote_bytes"] = value(use.remote_bytes);
   object["pattern"] = use.pattern == Pattern::unknown ? Json() : value(use.pattern);
   object["stride_bytes"] = use.pattern == Pattern::stride ? Json(use.stride_bytes) : Json();
   if (!is_on_device(of.kind)) return object;
-  for (const char* level : {"L2", "L3", "DRAM"}) object["bytes"][level] = nullptr;
   const DeviceUse& device = use.device;
   object.update({{"sectors", value(device.sectors)},
                  {"ideal_sectors", value(device.ideal_sectors)},
@@ -74,8 +74,9 @@ void add_objects(const Profile& profile, const analysis::Findings& findings, Jso
   const std::vector<analysis::Uses> uses = analysis::inclusive_uses(profile);
   for (std::size_t index = 0; index < uses.size(); ++index) {
     root["kernels"][index]["objects"] = list(uses[index], [&](const ObjectUse& use) {
-      return with_use({{"id", use.object + 1}, {"name", profile.objects[use.object].name}}, use,
-                      profile.objects[use.object]);
+      const DataObject& object = profile.objects[use.object];
+      return with_use({{"id", use.object + 1}, {"name", object.name}},
+                      analysis::shown_use(use, object, findings.kernels[index].work), object);
     });
   }
   root["objects"] = list(analysis::object_totals(profile, findings.parts),

@@ -6,6 +6,7 @@
 
 #include "analysis/rates.h"
 #include "analysis/timeline.h"
+#include "base/privacy.h"
 #include "report/json/causes.h"
 #include "report/json/profile.h"
 #include "report/names.h"
@@ -25,7 +26,7 @@ void drop_unknown(Json& json) {
       "counters",        "origins",     "thread_seconds", "system_seconds", "waiting_seconds",
       "blocked_seconds", "page_faults", "samples",        "seconds_error",  "instructions",
       "joinable",        "above_roof",  "launches",       "loaded_bytes",   "stored_bytes",
-      "module",          "trips"};
+      "module",          "trips",       "bytes_error"};
   if (json.is_object()) {
     Json kept = Json::object();
     for (auto& [name, member] : json.get_ref<Json::object_t&>()) {
@@ -154,7 +155,7 @@ std::string page(const std::vector<PageProfile>& profiles, const Compared* compa
   if (compared != nullptr)
     drop_unknown(root["comparison"] = Json::parse(comparison(*compared, "json", {})));
   std::string data;
-  for (const char letter : root.dump(-1, ' ', false, Json::error_handler_t::replace))
+  for (const char letter : with_tilde(root.dump(-1, ' ', false, Json::error_handler_t::replace)))
     letter == '<' ? data.append("\\u003c") : data.append(1, letter);
   return fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">

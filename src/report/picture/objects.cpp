@@ -25,18 +25,20 @@ Scene objects_scene(const Profile& profile) {
   for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram}) {
     if (level != Level::l1 && is_on_device(profile.objects.back().kind)) break;
     double most = 1;
-    for (const auto& total : totals) most = std::max(most, analysis::bytes_at(total.use, level));
+    for (const auto& total : totals)
+      most = std::max(most, total.use.known_bytes(level).value_or(0));
     double y = 80;
     scene.shapes.emplace_back(Text{{left, y}, name_of(level), 12, colour_of(level), 0, 0, true});
     for (const auto& total : totals) {
-      const double bytes = analysis::bytes_at(total.use, level);
-      const double right = left + (column_width - 65) * bytes / most;
+      const std::optional<double> bytes = total.use.known_bytes(level);
+      const double right = left + (column_width - 65) * bytes.value_or(0) / most;
       y += row_height;
       if (level == Level::l1)
         scene.shapes.emplace_back(
             Text{{left - 12, y}, fitted(profile.objects[total.use.object].name, 30), 11, ink, 1});
       scene.shapes.emplace_back(rectangle({left, y - 12, right, y + 3}, colour_of(level)));
-      scene.shapes.emplace_back(Text{{right + 5, y}, format_bytes(bytes), 10, grey});
+      scene.shapes.emplace_back(
+          Text{{right + 5, y}, bytes ? format_bytes(*bytes) : "unknown", 10, grey});
     }
     left += column_width;
   }

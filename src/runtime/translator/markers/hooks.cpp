@@ -42,7 +42,7 @@ struct Scan {
 // were inlined, a ".part" is its only entry.
 bool is_entry_of(std::string_view symbol, std::string_view wanted) {
   const auto has = [&](std::string_view part) { return symbol.find(part) != std::string::npos; };
-  return has(wanted.substr(wanted.find_last_of(':') + 1)) && !has(".cold") && !has("._omp_fn") &&
+  return has(mangling::literal_part(wanted)) && !has(".cold") && !has("._omp_fn") &&
          mangling::is_called(mangling::demangle(symbol.substr(0, symbol.find('.'))), wanted);
 }
 
