@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
 #include <memory>
 #include <set>
 #include <utility>
@@ -126,8 +127,12 @@ Topology describe(hwloc_topology* loaded) {
 }
 
 Topology host_topology(bool whole) {
+  // The plugins only find devices, and loading their drivers takes longer than all the rest.
+  const bool is_users_choice = std::getenv("HWLOC_PLUGINS_PATH") != nullptr;
+  setenv("HWLOC_PLUGINS_PATH", "", 0);
   hwloc_topology_t loaded = nullptr;
   hwloc_topology_init(&loaded);
+  if (!is_users_choice) unsetenv("HWLOC_PLUGINS_PATH");
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(loaded,
                                                                           hwloc_topology_destroy);
   hwloc_topology_set_flags(loaded, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |

@@ -12,6 +12,7 @@
 #include "record/counting/geometry.h"
 #include "record/endings.h"
 #include "record/launch/channels.h"
+#include "record/launch/shared_memory.h"
 #include "record/launch/streams.h"
 #include "record/time_pass.h"
 #include "record/translated_pass.h"
@@ -62,7 +63,7 @@ class Recorder {
     } else if (obstacle) {
       time_natively();
     } else {
-      count_once();
+      count_or_time();
     }
     if (!options_.twice && !options_.pass) seen_.gpu.say_what_a_second_run_adds(session_);
     return finish();
@@ -82,8 +83,7 @@ class Recorder {
       if (!seen_.gpu.has_kernels() && is_translatable && may_go_on()) count_traffic();
       if (options_.timeline && seen_.counts && may_go_on()) recount_ = run_hidden(false, false);
     } catch (const Error& error) {
-      session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
-                                                error.what(), error.hint())});
+      warn_not_counted(error);
     }
   }
 
@@ -126,6 +126,23 @@ class Recorder {
 
   std::uint64_t interval_ns() const {
     return static_cast<std::uint64_t>(1e9 * options_.interval_seconds);
+  }
+
+  // The translator's memory is made before the program starts, so this is still its only run.
+  void count_or_time() {
+    try {
+      count_once();
+    } catch (const NoSharedMemory& error) {
+      if (options_.pass || options_.all_sets || options_.skip || options_.duration) throw;
+      seen_.gpu.stop_watching(session_);
+      warn_not_counted(error);
+      time_natively();
+    }
+  }
+
+  void warn_not_counted(const Error& error) {
+    session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(),
+                                              error.hint())});
   }
 
   // The only run. Tracing every access slows it too much for its times to mean anything.
@@ -184,7 +201,8 @@ class Recorder {
     seen_.windows = std::move(pass.windows);
     show_progress("");
     const std::string tail = output.finish();
-    const bool was_cut = !recording_.profile.run.complete || pass.ending.was_stuck;
+    const bool was_cut =
+        session_.signals.latest() || pass.ending.was_stuck || !pass.ending.outlived.empty();
     if (was_cut) pass.counts.reset();
     if (pass.ending.status != recording_.status && !was_cut && !pass.was_stopped) {
       say(fmt::format("the {} pass ended with status {}, not {}{}", name, pass.ending.status,
@@ -231,13 +249,13 @@ class Recorder {
       return warn(uncounted, "code that was hot in the first did not run in the second");
     }
     const KernelSet suspects = not_slowed(attribution, seen_.traffic->pace);
-    if (!seen_.traffic->reads_clock || suspects.empty() || seen_.traffic->ending.signal ||
-        !may_go_on())
-      return;
-    if (!recount_) recount_ = run_hidden(false, false);
-    if (recount_->counts) {
+    if (!seen_.traffic->reads_clock || suspects.empty()) return;
+    if (!recount_ && may_go_on()) recount_ = run_hidden(false, false);
+    if (recount_ && recount_->counts) {
       warn(counted_differently(attribution, *seen_.counts, *recount_->counts, suspects),
            "how much it does depends on its speed or on chance");
+    } else {
+      warn(suspects, "it seems to run by the clock, and no third pass could check that");
     }
   }
 

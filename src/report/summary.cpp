@@ -102,7 +102,8 @@ std::string doubts_about(const Work& work) {
   std::vector<std::string> doubts;
   if (work.doubtful_seconds > 0 && work.doubtful_seconds >= work.seconds) {
     doubts.emplace_back("time unknown (try --twice)");
-  } else if (const auto error = analysis::time_error(work); error > least_told_error) {
+  } else if (const auto error = analysis::time_error(work);
+             error > least_told_error && analysis::is_timed(work)) {
     doubts.push_back("time ±" + format_percent(*error));
   }
   for (const auto& [level, estimate] : work.estimates) {

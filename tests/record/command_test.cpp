@@ -134,11 +134,14 @@ TEST_F(Record, RescuesAProfileThatCannotBeWritten) {
                                        testing::ContainsRegex("incomplete.*No space left")));
 }
 
-TEST_F(Record, NamesTheLimitThatStopsIt) {
+TEST_F(Record, RunsNativelyUnderALimitAndNamesIt) {
   shell("rafter record true");
-  expect_refusal("--version >/dev/null; ulimit -v 200000; rafter record touch ran", 125,
-                 "ulimit -v 200000");
-  EXPECT_FALSE(fs::exists(folder_ / "ran"));
+  for (const std::string limit : {"ulimit -v 200000", "ulimit -f 20000"}) {
+    EXPECT_EQ(shell("rm -f runs; " + limit + "; rafter record sh -c 'echo >>runs'").status, 0);
+    EXPECT_EQ(file("runs"), "\n");
+    EXPECT_THAT(warning("not-counted"), HasSubstr(limit));
+    EXPECT_THAT(shell(limit + "; rafter record --pass traffic true").err, HasSubstr(limit));
+  }
 }
 
 TEST_F(Record, CountsWhatAProgramDidUntilItWasAskedToStop) {
@@ -150,9 +153,9 @@ TEST_F(Record, CountsWhatAProgramDidUntilItWasAskedToStop) {
     ASSERT_EQ(std::ranges::count(file("steps"), '\n'), 1) << signal;
     EXPECT_EQ(report()["total"]["flops"]["fp64"], 1e6 * std::stoi(file("steps")));
     EXPECT_EQ(report()["run"]["complete"], signal == "USR1");
-    if (signal != "USR1")
-      EXPECT_THAT(outcome.err,
-                  HasSubstr(signal == "TERM" ? "incomplete: signal 15" : "incomplete: signal 24"));
+    if (signal == "USR1") continue;
+    EXPECT_THAT(outcome.err,
+                HasSubstr(signal == "TERM" ? "incomplete: signal 15" : "incomplete: signal 24"));
   }
 }
 

@@ -88,9 +88,8 @@ bool Process::await_report(double seconds) {
   return false;
 }
 
-void Process::watch(const std::stop_token& stop, Ending& ending) {
+void Process::watch(Ending& ending) {
   for (Stillness stillness; !await_report(seconds_between_looks);) {
-    if (stop.stop_requested()) return;
     if (patience_ && stillness.seconds_of(descendants_of(keeper_.id())) > *patience_) {
       ending.was_stuck = true;
       end_descendants_of(keeper_.id());
@@ -111,20 +110,19 @@ void Process::watch(const std::stop_token& stop, Ending& ending) {
 }
 
 Ending Process::run(const std::function<void()>& meanwhile) {
-  Ending ending{.start = monotonic_seconds()};
+  // On a thread of its own, so that a slow `meanwhile` delays neither signals nor the clock.
+  Ending ending;
+  const Pipe ended;
+  std::jthread watcher([&] {
+    watch(ending);
+    std::ignore = write(ended.writer.get(), "", 1);
+  });
+  ending.start = monotonic_seconds();
   int error = 0;
   if (write(release_.writer.get(), "", 1) == 1 &&
       read(failure_.reader.get(), &error, sizeof error) > 0) {
-    has_ended_ = true;
     refuse_command(name_, error);
   }
-
-  // On a thread of its own, so that a slow `meanwhile` delays neither signals nor the clock.
-  const Pipe ended;
-  std::jthread watcher([&](const std::stop_token& stop) {
-    watch(stop, ending);
-    std::ignore = write(ended.writer.get(), "", 1);
-  });
   for (pollfd end{ended.reader.get(), POLLIN}; poll(&end, 1, 10) <= 0;) meanwhile();
   watcher.join();
   signals_.relay(std::nullopt);

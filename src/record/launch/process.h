@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <stop_token>
 #include <vector>
 
 #include "record/launch/command.h"
@@ -46,13 +45,14 @@ class Process {
   pid_t id() const { return keeper_.program(); }
 
   // Calls `meanwhile` about a hundred times a second until the run ends: with its last process, or
-  // a second after the program itself. Throws Error if it cannot be started.
+  // a second after the program itself. Throws Error if it cannot be started. What `meanwhile`
+  // throws is held back until then, so that it does not cost the user their job.
   Ending run(const std::function<void()>& meanwhile);
 
  private:
   void become(const Command& command, Streams streams, const std::vector<int>& inherited) const;
   bool await_report(double seconds);
-  void watch(const std::stop_token& stop, Ending& ending);
+  void watch(Ending& ending);
 
   std::string name_;
   std::optional<double> patience_;

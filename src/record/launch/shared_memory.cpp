@@ -34,11 +34,11 @@ SharedMemory::SharedMemory(std::size_t wanted, std::size_t least)
     data_ = static_cast<std::byte*>(memory);
     return;
   }
-  throw Error(ExitStatus::own_failure,
-              fmt::format("cannot make {} of shared memory under {}",
-                          format_bytes(static_cast<double>(least)),
-                          limits_in_force({RLIMIT_AS, RLIMIT_FSIZE})),
-              "raise the limit; '--pass time' needs less, and gives only times");
+  throw NoSharedMemory(ExitStatus::own_failure,
+                       fmt::format("cannot make {} of shared memory under {}",
+                                   format_bytes(static_cast<double>(least)),
+                                   limits_in_force({RLIMIT_AS, RLIMIT_FSIZE})),
+                       "raise that limit");
 }
 
 SharedMemory::~SharedMemory() { munmap(data_, size_); }

@@ -5,13 +5,18 @@
 #include <string>
 
 #include "base/descriptor.h"
+#include "base/error.h"
 
 namespace rafter::record {
+
+class NoSharedMemory : public Error {
+  using Error::Error;
+};
 
 class SharedMemory {
  public:
   // Pages cost nothing until they are touched. The size is halved, down to `least`, until the
-  // limits on files and on the address space allow it. Throws Error.
+  // limits on files and on the address space allow it. Throws NoSharedMemory if they never do.
   SharedMemory(std::size_t wanted, std::size_t least);
   SharedMemory(const SharedMemory&) = delete;
   ~SharedMemory();
