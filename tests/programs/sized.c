@@ -1,4 +1,4 @@
-// usage: sized ELEMENTS   A triad that does about as much work at any size.
+// usage: sized ELEMENTS [MILLIONS]   A triad that does about so many elements in all, at any size.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,9 +10,10 @@ __attribute__((noipa)) void triad(double* restrict a, const double* restrict b,
 int main(int words, char** word) {
   const long n = words > 1 ? strtol(word[1], NULL, 10) : 0;
   if (n <= 0) return puts("no such size"), 3;
+  const long all = 1000000 * (words > 2 ? strtol(word[2], NULL, 10) : 100);
   double* a = malloc(3 * n * sizeof *a);
   for (long i = 0; i < 3 * n; ++i) a[i] = 1;
-  for (long done = 0; done < 100000000; done += n) triad(a, a + n, a + 2 * n, n);
+  for (long done = 0; done < all; done += n) triad(a, a + n, a + 2 * n, n);
   free(a);
   return 0;
 }

@@ -14,7 +14,7 @@ using testing::HasSubstr;
 TEST(Sweep, GoesOnPastAFailureAndFitsTheRest) {
   const TemporaryFolder folder;
   const Outcome outcome = run_rafter({"sweep", "--param", "n=0,256..4M*4", "--repeat", "2", "-o",
-                                      folder / "p", "--", program("sized"), "{n}"});
+                                      folder / "p", "--", program("sized"), "{n}", "800"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("n=0 is left out: its status was 3, after 'no such size'"));
   EXPECT_FALSE(std::filesystem::exists(folder / "p.partial"));
@@ -67,7 +67,7 @@ TEST(Compare, SplitsASpeedUpIntoFactorsThatMultiplyToIt) {
 }
 
 TEST(Compare, PairsACpuKernelWithAnImportedOne) {
-  const Recording cpu({program("sized"), "1000"});
+  const Recording cpu({program("sized"), "1000", "2000"});
   const TemporaryFolder folder;
   ASSERT_EQ(run_rafter({"import", RAFTER_SOURCE_DIR "/tests/import/samples/ncu-long.csv", "-o",
                         folder / "gpu"})
@@ -84,7 +84,7 @@ TEST(Compare, PairsACpuKernelWithAnImportedOne) {
 }
 
 TEST(Gate, CatchesALoopInterchangeAndPassesTheImprovement) {
-  const std::vector<std::string> caches{"--cache", "L1=32K:8,L2=128K:8,L3=128K:8"};
+  const std::vector<std::string> caches{"--all-sets", "--cache", "L1=32K:8,L2=128K:8,L3=128K:8"};
   const Recording good({program("grid-rows")}, caches);
   const Recording again({program("grid-rows")}, caches);
   const Recording bad({program("grid-columns")}, caches);
@@ -102,7 +102,7 @@ TEST(Gate, CatchesALoopInterchangeAndPassesTheImprovement) {
   for (const char* rule :
        {"bytes.DRAM > 5", "bytes.L4 > +5%", "second > +5%", "flops = 5%", "flops > five%"})
     EXPECT_EQ(gate(good, again, rule).status, 2) << rule;
-  const Outcome refused = gate(good, Recording({program("grid-rows")}));
+  const Outcome refused = gate(good, Recording({program("grid-rows")}, {"--all-sets"}));
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.err, HasSubstr("--cache L1=32K:8,L2=128K:8,L3=128K:8"));
 }

@@ -66,7 +66,8 @@ TEST_P(Launchers, GiveTheWholeProfileInOneJob) {
   EXPECT_EQ(outcome.out, "1000\n") << outcome.err;
   const Recording job = Recording::merged(files_in(folder_));
   expect_known_work(job);
-  EXPECT_FALSE(job.kernel("uneven", "loop")["bytes"]["DRAM"].is_null());
+  EXPECT_EQ(job.report()["run"]["passes"].size(), 1);
+  EXPECT_EQ(job.report()["total"]["method"], Recording({"true"}).report()["total"]["method"]);
 }
 
 TEST_P(Launchers, GiveExactFlopsFromUnder) {
