@@ -3,11 +3,16 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
+#include "base/signals.h"
 #include "base/terminal.h"
 #include "record/agreement.h"
 #include "record/assembly.h"
 #include "record/counting/geometry.h"
+#include "record/endings.h"
+#include "record/launch/channels.h"
+#include "record/launch/shared_memory.h"
 #include "record/launch/streams.h"
 #include "record/refusals.h"
 #include "record/time_pass.h"
@@ -18,11 +23,12 @@ namespace {
 
 class Recorder {
  public:
-  Recorder(const Options& options, Input& input, Command command, Profile machine,
-           std::optional<EventPlan> events, const GpuRoofs& gpu_roofs)
+  Recorder(const Options& options, Input& input, std::optional<Channels> channels, Command command,
+           Profile machine, std::optional<EventPlan> events, const GpuRoofs& gpu_roofs)
       : options_(options),
         gpu_roofs_(gpu_roofs),
         input_(input),
+        channels_(std::move(channels)),
         session_{std::move(command),
                  Ranks(options.command.front(), options.placement, options.ranks),
                  Regions(options.region), options.skip.value_or(0), options.duration},
@@ -58,7 +64,7 @@ class Recorder {
     } else if (obstacle) {
       time_natively();
     } else {
-      count_once();
+      count_or_time();
     }
     if (!options_.twice && !options_.pass) seen_.gpu.say_what_a_second_run_adds(session_);
     return finish();
@@ -78,8 +84,7 @@ class Recorder {
       if (!seen_.gpu.has_kernels() && is_translatable && may_go_on()) count_traffic();
       if (options_.timeline && seen_.counts && may_go_on()) recount_ = run_hidden(false, false);
     } catch (const Error& error) {
-      session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.",
-                                                error.what(), error.hint())});
+      warn_not_counted(error);
     }
   }
 
@@ -91,8 +96,14 @@ class Recorder {
       run.signal = recording_.signal = ending.signal;
       run.complete = !ending.signal;
       run.footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss);
-    } else if (const auto interruption = session_.signals.interruption()) {
-      recording_.signal = interruption;
+      warn_of_first_ending(session_, ending);
+      if (channels_) obstacle_ = obstacle_to_repeating(ending, input_, *channels_);
+    } else {
+      recording_.signal = session_.signals.interruption();
+      if (const auto warning = warning_of_cut(session_.signals, ending)) {
+        session_.warn(*warning);
+        may_repeat_ = false;
+      }
     }
     if (session_.signals.interruption()) run.complete = false;
     run.passes.push_back({name, ending.end - ending.start});
@@ -100,19 +111,39 @@ class Recorder {
 
   bool may_go_on() {
     session_.signals.relay(std::nullopt);
-    Run& run = recording_.profile.run;
-    if (session_.signals.interruption()) run.complete = false;
-    if (run.complete && !input_.can_repeat()) {
-      session_.warnings.push_back(
-          {"not-counted",
-           "FLOPs and bytes are unknown, because the program's input could not "
-           "be kept for a second run. Make room in TMPDIR, or leave out --twice."});
+    if (const auto signal = session_.signals.latest(); signal && !obstacle_)
+      obstacle_ = "it was sent " + signal_text(*signal);
+    if (obstacle_ && std::exchange(may_repeat_, false) && !seen_.counts) {
+      session_.warn(
+          {"not-counted", fmt::format("FLOPs and bytes are unknown. The program was not run again, "
+                                      "because {}. Record it without --twice.",
+                                      *obstacle_)});
     }
-    return run.complete && input_.can_repeat();
+    return may_repeat_;
   }
+
+  // No wait of the first run was longer than that run.
+  double patience() const { return 2 + 1.5 * recording_.profile.run.passes.front().seconds; }
 
   std::uint64_t interval_ns() const {
     return static_cast<std::uint64_t>(1e9 * options_.interval_seconds);
+  }
+
+  // The translator's memory is made before the program starts, so this is still its only run.
+  void count_or_time() {
+    try {
+      count_once();
+    } catch (const NoSharedMemory& error) {
+      if (options_.pass || options_.all_sets || options_.skip || options_.duration) throw;
+      seen_.gpu.stop_watching(session_);
+      warn_not_counted(error);
+      time_natively();
+    }
+  }
+
+  void warn_not_counted(const Error& error) {
+    session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(),
+                                              error.hint())});
   }
 
   // The only run. Tracing every access slows it too much for its times to mean anything.
@@ -126,11 +157,12 @@ class Recorder {
     TranslatedPass& pass =
         seen_.traffic.emplace(run_translated_pass(session_, {}, settings_, timed));
     seen_.gpu.stop_watching(session_);
-    if (pass.was_stopped && !pass.ending.signal) {
-      throw Error(ExitStatus::own_failure, "Rafter's loader could not start the program",
-                  "see 'rafter doctor'; '--pass time' gives its times without the loader");
-    }
     note_pass(options_.pass ? "traffic" : "count", pass.ending);
+    if (pass.was_stopped && !pass.ending.signal) {
+      say("the translator could not run the program to its end; '--pass time' does without it");
+      recording_.profile.run.complete = false;
+      recording_.status = static_cast<int>(ExitStatus::own_failure);
+    }
     seen_.windows = std::move(pass.windows);
     seen_.times = std::move(pass.times);
     seen_.counts = std::move(pass.counts);
@@ -150,7 +182,7 @@ class Recorder {
 
   void measure_gpu() {
     const Descriptor input = input_.begin_pass();
-    if (const auto ending = seen_.gpu.measure(session_, input.get(), recording_.status))
+    if (const auto ending = seen_.gpu.measure(session_, input.get(), recording_.status, patience()))
       note_pass("gpu", *ending);
   }
 
@@ -164,15 +196,16 @@ class Recorder {
     settings_.stacks = timed;
     settings_.interval_ns = options_.timeline && !traffic && !timed ? interval_ns() : 0;
     TranslatedPass pass =
-        run_translated_pass(session_, {input.get(), output.descriptor()}, settings_, timed,
-                            seen_.counts ? &*seen_.counts : nullptr);
+        run_translated_pass(session_, {input.get(), output.descriptor(), patience()}, settings_,
+                            timed, seen_.counts ? &*seen_.counts : nullptr);
     note_pass(name, pass.ending);
     seen_.windows = std::move(pass.windows);
     show_progress("");
     const std::string tail = output.finish();
-    if (!recording_.profile.run.complete) pass.counts.reset();
-    if (pass.ending.status != recording_.status && recording_.profile.run.complete &&
-        !pass.was_stopped) {
+    const bool was_cut =
+        session_.signals.latest() || pass.ending.was_stuck || !pass.ending.outlived.empty();
+    if (was_cut) pass.counts.reset();
+    if (pass.ending.status != recording_.status && !was_cut && !pass.was_stopped) {
       say(fmt::format("the {} pass ended with status {}, not {}{}", name, pass.ending.status,
                       recording_.status, tail.empty() ? "" : "; its output ended with:"));
       std::fwrite(tail.data(), 1, tail.size(), stderr);
@@ -217,13 +250,13 @@ class Recorder {
       return warn(uncounted, "code that was hot in the first did not run in the second");
     }
     const KernelSet suspects = not_slowed(attribution, seen_.traffic->pace);
-    if (!seen_.traffic->reads_clock || suspects.empty() || seen_.traffic->ending.signal ||
-        !may_go_on())
-      return;
-    if (!recount_) recount_ = run_hidden(false, false);
-    if (recount_->counts) {
+    if (!seen_.traffic->reads_clock || suspects.empty()) return;
+    if (!recount_ && may_go_on()) recount_ = run_hidden(false, false);
+    if (recount_ && recount_->counts) {
       warn(counted_differently(attribution, *seen_.counts, *recount_->counts, suspects),
            "how much it does depends on its speed or on chance");
+    } else {
+      warn(suspects, "it seems to run by the clock, and no third pass could check that");
     }
   }
 
@@ -237,6 +270,9 @@ class Recorder {
   const Options& options_;
   const GpuRoofs& gpu_roofs_;
   Input& input_;
+  std::optional<Channels> channels_;     // under --twice
+  std::optional<std::string> obstacle_;  // to running the program again
+  bool may_repeat_ = true;
   Session session_;
   Recording recording_;
   wire::Settings settings_;
@@ -249,6 +285,8 @@ class Recorder {
 Recording record(const Options& options, const std::function<Profile()>& machine,
                  const GpuRoofs& gpu_roofs) {
   Input input(options.twice);
+  std::optional<Channels> channels;
+  if (options.twice) channels.emplace(options.command);
   Command command = find_command(options.command);
   std::vector<Cache> trial;
   if (options.caches) override_caches(trial, *options.caches);
@@ -256,8 +294,8 @@ Recording record(const Options& options, const std::function<Profile()>& machine
   if (options.counters) events = plan_events(options.counter_table);
   Profile roofs = machine();
   if (options.caches) override_caches(roofs.devices.front().caches, *options.caches);
-  return Recorder(options, input, std::move(command), std::move(roofs), std::move(events),
-                  gpu_roofs)
+  return Recorder(options, input, std::move(channels), std::move(command), std::move(roofs),
+                  std::move(events), gpu_roofs)
       .run();
 }
 

@@ -1,1 +1,2 @@
-rafter_test(profile rafter_store rafter_report rafter_record UNTIMED Estimates Query Versions)
+rafter_test(profile rafter_store rafter_merge rafter_report rafter_record
+  UNTIMED Doubts Estimates Query Secrets Versions)

@@ -40,6 +40,8 @@ foreach(name alpha bravo)
   target_compile_options(${name} PRIVATE -O2 -DNAME=${name})
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RAFTER_PROGRAMS_DIR})
 endforeach()
+rafter_program(lives SOURCES lives.c)
+rafter_program(namesakes SOURCES namesakes.c namesakes_other.c)
 rafter_program(faults SOURCES faults.c)
 rafter_program(faults-marked SOURCES faults.c FLAGS -DMARKED)
 
