@@ -7,14 +7,16 @@ from . import advice, gate, importing, limits, merging, page, passes, roofs
 from .running import built
 from .workloads import Workload, workloads
 
-PARTS = ["passes", "accuracy", "objects", "advice", "gate", "roofs", "import", "merge", "page", "limits"]
+PARTS = ["passes", "accuracy", "advice", "gate", "roofs", "import", "merge", "page", "limits"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="measure only this; may be repeated")
 parser.add_argument("--programs", type=pathlib.Path, help="a folder with LULESH and the NAS kernels")
-parser.add_argument("--only", default="", help="only the programs whose names hold this")
+parser.add_argument("--only", default="", help="only the programs whose NAME/THREADS holds one of these, with commas between")
+parser.add_argument("--large", action="append", default=[], metavar="COMMAND",
+                    help="a program with much code, to measure the work after its run; may be repeated")
 parser.add_argument("--rounds", type=int, default=3)
-parser.add_argument("--cachegrind", action="store_true", help="run Cachegrind beside the passes; slow")
+parser.add_argument("--cachegrind", action="store_true", help="run Cachegrind as the baseline; slow")
 given = parser.parse_args()
 
 for part in given.part or PARTS:
@@ -23,8 +25,6 @@ for part in given.part or PARTS:
         passes.costs(workloads(given.programs, given.only), given.rounds, given.cachegrind)
     elif part == "accuracy":
         passes.accuracy(workloads(given.programs, given.only))
-    elif part == "objects":
-        passes.objects(workloads(given.programs, given.only), given.rounds)
     elif part == "advice":
         advice.savings(given.rounds)
         advice.latency()
@@ -41,5 +41,6 @@ for part in given.part or PARTS:
         roofs.compare()
     else:
         limits.start_up(given.rounds)
+        limits.afterwards(given.large)
         limits.markers()
         limits.growth()

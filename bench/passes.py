@@ -1,69 +1,133 @@
-"""What each pass costs over a native run, and how near sampled sets come to all of them."""
+"""What the whole of `rafter record` costs over a native run, and how near its figures come to the references."""
 
+import dataclasses
 import statistics
+from typing import Any
 
-from .running import Report, built, pass_seconds, record, run
+from .running import Report, record, run
 from .workloads import Workload
 
-PASSES = ["time", "count", "traffic"]
 LEVELS = ["L2", "L3", "DRAM"]
+HOT_SHARE = 0.01
+# A level whose bytes are a smaller part of the row's L1 bytes than this holds back no row.
+SLIGHT_SHARE = 0.01
+Row = dict[str, Any]
 
 
-def ratios(workload: Workload, rounds: int) -> list[float]:
-    """The best run of each pass over the best native run, taken in turns."""
-    seconds: dict[str, list[float]] = {name: [] for name in ["native", *PASSES]}
-    for _ in range(rounds):
-        seconds["native"].append(run(workload.command, workload.environment).seconds)
-        _, default = record(workload.command, [], workload.environment)
-        _, once = record(workload.command, ["--once"], workload.environment)
-        for name, report in zip(PASSES, [default, once, default]):
-            seconds[name].append(pass_seconds(report, name))
-    return [min(seconds[name]) / min(seconds["native"]) for name in PASSES]
+def functions(report: Report) -> dict[str, Row]:
+    return {f"{row['name']} in {row['module']}": row for row in report["kernels"] if row["kind"] == "function"}
 
 
-def cachegrind(workload: Workload) -> str:
-    native = run(workload.command, workload.environment)
-    tool = run(["valgrind", "--tool=cachegrind", "--cache-sim=yes", *workload.command], workload.environment)
-    return f"{tool.seconds / native.seconds:12.0f}" if tool.status == 0 else "      failed"
+def hot(report: Report) -> dict[str, Row]:
+    least = HOT_SHARE * report["total"]["seconds"]
+    return {name: row for name, row in functions(report).items() if row["seconds"] > least and row["instructions"] != 0}
+
+
+def short(name: str) -> str:
+    return name.split("(")[0].split(" in ")[0][:32]
+
+
+def near(one: float, reference: float) -> bool:
+    return abs(one - reference) <= 0.1 * reference
+
+
+def least_seconds(reports: list[Report], name: str) -> float:
+    return min(float(functions(report).get(name, {"seconds": 0})["seconds"]) for report in reports)
+
+
+def time_agreement(once: list[Report], native: list[Report]) -> tuple[float, float, str]:
+    """The shares of the hot time that are within 10%, or else within the stated error; and the worst row."""
+    rows = [(least_seconds(native, name), least_seconds(once, name), name) for name in hot(native[0])]
+    whole = sum(row[0] for row in rows)
+    errors = {name: row["seconds_error"] or 0 for name, row in functions(once[0]).items()}
+    within = sum(reference for reference, seconds, _ in rows if near(seconds, reference))
+    stated = sum(reference for reference, seconds, name in rows
+                 if near(seconds, reference) or abs(seconds - reference) <= 2 * errors.get(name, 0) * seconds)
+    reference, seconds, name = max(rows, key=lambda row: abs(row[1] - row[0]))
+    return within / whole, stated / whole, f"{seconds / reference:.2f} {short(name)}"
+
+
+def cachegrind(workload: Workload, native: float) -> str:
+    """It is stopped once it has shown itself to be slower than the limit."""
+    limit = 15
+    done = run(["timeout", f"{limit * native}", "valgrind", "--tool=cachegrind", "--cache-sim=yes", *workload.command],
+               workload.environment)
+    return {0: f"{done.seconds / native:.0f}", 124: f"over {limit}"}.get(done.status, "failed")
 
 
 def costs(workloads: list[Workload], rounds: int, with_cachegrind: bool) -> None:
-    print("program, threads    time   count traffic" + ("  Cachegrind" if with_cachegrind else ""))
+    print("The best of each kind of run, taken in turns. Hot functions' seconds are held against the time pass's.")
+    print("program, threads native  record  within 10%  or 2 errors  worst" + (", Cachegrind" if with_cachegrind else ""))
     table = []
     for workload in workloads:
-        table.append(ratios(workload, rounds))
-        figures = "".join(f"{ratio:8.2f}" for ratio in table[-1])
-        print(f"{workload}   {figures}{cachegrind(workload) if with_cachegrind else ''}", flush=True)
-    print("geometric mean  " + "".join(f"{statistics.geometric_mean(column):8.2f}" for column in zip(*table)))
-    print("worst           " + "".join(f"{max(column):8.2f}" for column in zip(*table)))
+        natives, onces, timed = [], [], []
+        for _ in range(rounds):
+            natives.append(run(workload.command, workload.environment).seconds)
+            onces.append(record(workload.command, [], workload.environment))
+            timed.append(record(workload.command, ["--pass", "time"], workload.environment)[1])
+        ratio = min(done.seconds for done, _ in onces) / min(natives)
+        within, stated, worst = time_agreement([report for _, report in onces], timed)
+        table.append((ratio, within, stated))
+        baseline = f", {cachegrind(workload, min(natives))}" if with_cachegrind else ""
+        print(f"{workload}  {min(natives):6.1f} s{ratio:8.2f}{within:12.0%}{stated:13.0%}  {worst}{baseline}", flush=True)
+    ratios, withins, stateds = zip(*table)
+    print(f"{'mean':23}{statistics.geometric_mean(ratios):8.2f}{statistics.mean(withins):12.0%}"
+          f"{statistics.mean(stateds):13.0%}\n{'worst':23}{max(ratios):8.2f}")
 
 
-def objects(workloads: list[Workload], rounds: int) -> None:
-    print("The traffic pass with objects over that without")
-    allocations = Workload("allocations", [built("advice-allocation-churn"), "small"], 1)
-    for workload in [*workloads, allocations]:
-        runs = [[pass_seconds(record(workload.command, flags.split(), workload.environment)[1], "traffic")
-                 for flags in ("", "--no-objects")] for _ in range(rounds)]
-        with_objects, without = min(pair[0] for pair in runs), min(pair[1] for pair in runs)
-        print(f"{workload}   {with_objects / without:8.2f}", flush=True)
+@dataclasses.dataclass
+class Figure:
+    """One hot function's bytes at one level."""
+
+    name: str
+    seconds: float
+    estimate: float | None
+    error: float
+    reference: float
+
+    @property
+    def verdict(self) -> str:
+        if self.estimate is None:
+            return "unknown"
+        if near(self.estimate, self.reference):
+            return "within 10%"
+        return "stated" if abs(self.estimate - self.reference) <= self.error * self.estimate else "wrong"
 
 
-def hot_functions(report: Report) -> dict[str, dict[str, float]]:
-    least = 0.01 * report["total"]["seconds"]
-    return {kernel["name"]: kernel["bytes"] for kernel in report["kernels"]
-            if kernel["kind"] == "function" and kernel["seconds"] > least
-            and (kernel["instructions"] or 0) > 0.001 * report["total"]["instructions"]}
+def figures(once: Report, exact: Report) -> list[Figure]:
+    references = functions(exact)
+    return [Figure(f"{level} {short(name)}", row["seconds"], row["bytes"][level], row["bytes_error"][level] or 0,
+                   references[name]["bytes"][level])
+            for name, row in hot(once).items() if name in references and row["bytes"]["L1"]
+            for level in LEVELS
+            if max(references[name]["bytes"][level], row["bytes"][level] or 0) > SLIGHT_SHARE * row["bytes"]["L1"]]
+
+
+def counts_differ(once: Report, exact: Report) -> float:
+    """The largest difference in FLOPs of a hot function. Threads wait for each other in other instructions."""
+    references = functions(exact)
+    pairs = [(sum(flops or 0 for flops in row["flops"].values()),
+              sum(flops or 0 for flops in references[name]["flops"].values()))
+             for name, row in hot(once).items() if name in references]
+    return max((abs(one / other - 1) for one, other in pairs if other), default=0.0)
 
 
 def accuracy(workloads: list[Workload]) -> None:
-    print("Functions above 1% of the time and 0.1% of the instructions, at levels that move over 1% of their L1 bytes")
-    print("program, threads  figures  within 5%  worst")
+    verdicts = ["within 10%", "stated", "unknown", "wrong"]
+    print("Hot functions' bytes against --all-sets, by their time, at levels that move over 1% of their L1 bytes")
+    print("program, threads" + "".join(f"{verdict:>11}" for verdict in verdicts) + "  FLOPs differ  worst")
+    table = []
     for workload in workloads:
-        sampled = hot_functions(record(workload.command, [], workload.environment)[1])
-        exact = hot_functions(record(workload.command, ["--all-sets"], workload.environment)[1])
-        errors = [(abs(sampled[name][level] / moved[level] - 1), level, name.split("(")[0])
-                  for name, moved in exact.items() if name in sampled
-                  for level in LEVELS if moved[level] > 0.01 * moved["L1"]]
-        error, level, name = max(errors, default=(0.0, "", ""))
-        within = sum(each[0] <= 0.05 for each in errors)
-        print(f"{workload}   {len(errors):9}{within:11}{error:7.1%} {level} {name}", flush=True)
+        once = record(workload.command, [], workload.environment)[1]
+        exact = record(workload.command, ["--all-sets"], workload.environment)[1]
+        found = figures(once, exact)
+        if not found:
+            print(f"{workload}   no such level; FLOPs differ by {counts_differ(once, exact):.1g}", flush=True)
+            continue
+        table.append([sum(each.seconds for each in found if each.verdict == verdict) / sum(each.seconds for each in found)
+                      for verdict in verdicts])
+        ratio, name = max(((each.estimate / max(each.reference, 1), each.name) for each in found if each.estimate),
+                          key=lambda pair: abs(pair[0] - 1), default=(1.0, ""))
+        print(f"{workload}   " + "".join(f"{share:11.1%}" for share in table[-1]) +
+              f"{counts_differ(once, exact):14.1g}  {ratio:.2f} {name}", flush=True)
+    print(f"{'mean':16}" + "".join(f"{statistics.mean(column):11.1%}" for column in zip(*table)))

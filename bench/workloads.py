@@ -1,16 +1,17 @@
-"""The programs that the cost and the accuracy of the passes are measured on."""
+"""The programs that the cost and the accuracy of recording are measured on. Each runs for some seconds."""
 
 import dataclasses
 import pathlib
 
-from .running import MELT, ROOT, built
+from .running import ROOT, built
 
 # Others' programs, which the user builds: a file's name, its arguments, and its thread counts.
 FOREIGN: list[tuple[str, list[str], list[int]]] = [
-    ("lulesh", ["-s", "30", "-i", "60"], [1]),
-    ("lulesh-omp", ["-s", "30", "-i", "60"], [2]),
+    ("lulesh", ["-s", "30", "-i", "300"], [1]),
+    ("lulesh-omp", ["-s", "30", "-i", "300"], [2]),
+    *((name, [], [1, 2]) for name in ["cg", "mg", "ft", "ep", "bt"]),
 ]
-FOREIGN += [(name, [], [1, 2]) for name in ["cg.A", "mg.A", "ft.A", "ep.W", "bt.W"]]
+OWN = ROOT / "bench/programs"
 
 
 @dataclasses.dataclass
@@ -34,11 +35,12 @@ def workloads(folder: pathlib.Path | None, only: str) -> list[Workload]:
             found += [Workload(name, [str((folder / name).resolve()), *arguments], count) for count in counts]
         else:
             print(f"skipped {name}: give the folder that holds it with --programs")
-    arrays = ["/usr/bin/python3", str(ROOT / "bench/programs/arrays.py")]
+    arrays = ["/usr/bin/python3", str(OWN / "arrays.py")]
     found += [
-        Workload("lammps", ["lmp", "-in", MELT, "-log", "none"], 1),
+        Workload("lammps", ["lmp", "-in", str(OWN / "melt.in"), "-log", "none"], 1),
         Workload("numpy", arrays, 1),
         Workload("numpy", arrays, 2),
         Workload("pointers", [built("pointers")], 1),
+        Workload("interpreter", ["/usr/bin/python3", str(OWN / "interpreter.py")], 1),
     ]
-    return [each for each in found if only in each.name]
+    return [each for each in found if any(part in f"{each.name}/{each.threads}" for part in only.split(","))]

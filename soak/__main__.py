@@ -1,4 +1,4 @@
-"""Checks that real software gives its native results in every pass."""
+"""Checks that real software gives its native results however it is recorded."""
 
 import argparse
 import shlex
@@ -8,6 +8,8 @@ import tempfile
 from bench.running import RAFTER, run
 
 from .cases import CASES
+
+MODES = {"default": [], "short-bursts": ["--stress", "short-bursts"], "twice": ["--twice"]}
 
 
 def results(script: str, flags: list[str] | None) -> tuple[list[str], float]:
@@ -21,13 +23,13 @@ def results(script: str, flags: list[str] | None) -> tuple[list[str], float]:
     return (["not counted"] if "(not-counted)" in done.errors else passes), done.seconds
 
 
-def holds(name: str, script: str) -> bool:
+def holds(name: str, script: str, modes: list[str]) -> bool:
     native, seconds = results(script, None)
     line = f"{name:<24}native {seconds:5.1f} s" + ("" if native[0].endswith("status 0\n") else " FAILS NATIVELY")
     same = "FAILS" not in line
-    for label, least in [("once", 1), ("default", 2)]:
-        passes, seconds = results(script, ["--once"] if label == "once" else [])
-        agrees = len(passes) >= least and set(passes) == set(native)
+    for label in modes:
+        passes, seconds = results(script, MODES[label])
+        agrees = (len(passes) >= 2 if label == "twice" else len(passes) == 1) and set(passes) == set(native)
         line += f"  {label} {seconds:5.1f} s" + ("" if agrees else f" DIFFERS: {passes} for {native}")
         same = same and agrees
     print(line, flush=True)
@@ -36,7 +38,9 @@ def holds(name: str, script: str) -> bool:
 
 parser = argparse.ArgumentParser(prog="./dev soak", description=__doc__)
 parser.add_argument("names", nargs="*", help="only the cases whose names start with these")
-prefixes = tuple(parser.parse_args().names or [""])
-failed = [name for name, script in CASES.items() if name.startswith(prefixes) and not holds(name, script)]
+parser.add_argument("--mode", action="append", choices=MODES, help="only this way of recording; may be repeated")
+given = parser.parse_args()
+failed = [name for name, script in CASES.items()
+          if name.startswith(tuple(given.names or [""])) and not holds(name, script, given.mode or list(MODES))]
 print(f"differ: {' '.join(failed)}" if failed else "all give their native results")
 sys.exit(bool(failed))

@@ -45,7 +45,7 @@ std::unique_ptr<Expression> grow(int depth, unsigned long& state) {
 int main() {
   unsigned long state = 1;
   long sum = 0;
-  for (int round = 0; round < 8; ++round) {
+  for (int round = 0; round < 50; ++round) {
     std::map<unsigned long, int> tree;
     std::unordered_map<std::string, int> table;
     std::vector<std::string> words;
