@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "analysis/conclusions.h"
 #include "base/descriptor.h"
@@ -50,7 +49,7 @@ std::optional<std::string> saved_elsewhere(const Profile& profile) {
   std::error_code unusable;
   const fs::path folder = fs::temp_directory_path(unusable);
   std::string name = (unusable ? "/tmp" : folder) / "rescued-XXXXXX.rafter";
-  if (!Descriptor(mkstemps(name.data(), std::strlen(".rafter")))) return std::nullopt;
+  if (!Descriptor(mkstemps(name.data(), sizeof ".rafter" - 1))) return std::nullopt;
   try {
     save(profile, OutputFile(name));
     return name;

@@ -8,6 +8,7 @@ static __attribute__((noipa)) void step(long millions) {
 }
 
 int main(int count, char** words) {
-  step(count > 1 ? 30 : 10);
-  other_file(count > 1 ? 10 : 30);
+  const int swapped = count > 1 && words[1][0] != 0;
+  step(swapped ? 30 : 10);
+  other_file(swapped ? 10 : 30);
 }

@@ -14,7 +14,7 @@ using testing::HasSubstr;
 TEST(Sweep, GoesOnPastAFailureAndFitsTheRest) {
   const TemporaryFolder folder;
   const Outcome outcome = run_rafter({"sweep", "--param", "n=0,256..4M*4", "--repeat", "2", "-o",
-                                      folder / "p", "--", program("sized"), "{n}", "800"});
+                                      folder / "p", "--", program("sized"), "{n}"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("n=0 is left out: its status was 3, after 'no such size'"));
   EXPECT_FALSE(std::filesystem::exists(folder / "p.partial"));
@@ -67,7 +67,7 @@ TEST(Compare, SplitsASpeedUpIntoFactorsThatMultiplyToIt) {
 }
 
 TEST(Compare, PairsACpuKernelWithAnImportedOne) {
-  const Recording cpu({program("sized"), "1000", "2000"});
+  const Recording cpu({program("sized"), "1000"});
   const TemporaryFolder folder;
   ASSERT_EQ(run_rafter({"import", RAFTER_SOURCE_DIR "/tests/import/samples/ncu-long.csv", "-o",
                         folder / "gpu"})

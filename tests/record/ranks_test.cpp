@@ -148,7 +148,7 @@ class RankFiles : public testing::Test {
  protected:
   std::string file(const std::string& pass, int rank, const std::string& size = "1000") const {
     const std::string path = folder_ / (pass + "-" + std::to_string(rank) + "-" + size);
-    run_rafter({"record", "--pass", pass, "-o", path, program("sized"), size},
+    run_rafter({"record", "--pass", pass, "-o", path, program("sized"), size, "20"},
                {.environment = {"PMI_RANK=" + std::to_string(rank), "PMI_SIZE=6"}});
     return path;
   }
