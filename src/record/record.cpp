@@ -149,7 +149,7 @@ class Recorder {
   void count_once() {
     const bool timed = !options_.pass && !options_.all_sets;
     settings_.tracing = timed ? wire::Tracing::in_bursts : wire::Tracing::always;
-    settings_.objects = options_.objects && !timed;
+    settings_.objects = options_.objects;
     settings_.stacks = timed;
     settings_.interval_ns = timed && options_.timeline ? interval_ns() : 0;
     if (!options_.pass) seen_.gpu.watch(session_);
