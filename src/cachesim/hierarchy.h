@@ -41,6 +41,7 @@ class Hierarchy {
   [[gnu::always_inline]] Outcome access(std::uint64_t line, bool write) const {
     const std::uint32_t tag = tag_of(line);
     Outcome outcome;
+    if (levels_[0].is_newest(tag >> 1, tag, write)) return outcome;
     bool fill = true;
     const auto passes = [&](const Level::Found& found, std::uint32_t& moved) {
       fill = fill && !found.present;
@@ -75,7 +76,8 @@ class Hierarchy {
   // Touches the first level alone.
   bool misses_first_level(std::uint64_t line) const {
     const std::uint32_t tag = tag_of(line);
-    return !levels_[0].touch(tag >> 1, tag, false).present;
+    return !levels_[0].is_newest(tag >> 1, tag, false) &&
+           !levels_[0].touch(tag >> 1, tag, false).present;
   }
 
  private:

@@ -30,6 +30,13 @@ class Level {
     bool evicted_dirty = false;
   };
 
+  // Whether `touch` would change nothing.
+  [[gnu::always_inline]] bool is_newest(std::uint32_t line, std::uint32_t tag, bool writes) const {
+    const Set& set = sets_[index_of(line)];
+    const unsigned way = set.order & 15;
+    return set.tags[way] == tag && (set.dirty >> way & 1) >= (writes ? 1U : 0U);
+  }
+
   // Makes the line the most recently used of its set. Hit or miss, it takes the same branches:
   // a mispredicted one would cost more than all the rest.
   [[gnu::always_inline]] Found touch(std::uint32_t line, std::uint32_t tag, bool writes) const {
@@ -80,8 +87,12 @@ class Level {
   static constexpr std::uint64_t ones = 0x1111'1111'1111'1111;
   static constexpr std::uint64_t ascending = 0xfedc'ba98'7654'3210;
 
+  [[gnu::always_inline]] std::uint32_t index_of(std::uint32_t line) const {
+    return (count_ & (count_ - 1)) == 0 ? line & (count_ - 1) : line % count_;
+  }
+
   [[gnu::always_inline]] Set& set_of(std::uint32_t line) const {
-    Set& set = sets_[(count_ & (count_ - 1)) == 0 ? line & (count_ - 1) : line % count_];
+    Set& set = sets_[index_of(line)];
     if (set.epoch != epoch_) {
       set.epoch = epoch_;
       set.stale = (1U << ways_) - 1;

@@ -95,6 +95,10 @@ TranslatedPass run_translated_pass(Session& session, Streams streams,
   session.regions.note_faults(sampler.regions());
 
   const wire::ArenaHead& head = arena.head();
+  if (getenv("DBG"))
+    fprintf(stderr, "DBG work %.3g traced %.1f%% bursts %u\n", (double)head.schedule.work,
+            100.0 * head.schedule.traced_work / head.schedule.work,
+            head.schedule.stage.load().burst);  // DBG
   pass.refusal = why_incomplete(head);
   pass.was_stopped =
       head.has_ended_program || (head.processes == 0 && head.refusal == Refusal::none);

@@ -29,6 +29,8 @@ Arena::Arena(const wire::Settings& settings, std::size_t mailbox_bytes, symbols:
     : memory_(wanted_bytes(), 4 * sizeof(wire::Bank)), catalog_(catalog) {
   wire::ArenaHead& layout = head();
   layout.settings = settings;
+  if (getenv("NEVER"))
+    layout.settings.tracing = wire::Tracing::never, layout.settings.objects = false;  // DBG
   injected_file("rafter-loader").string().copy(layout.settings.loader.data(), PATH_MAX - 1);
   path_of_descriptor(descriptor())
       .copy(layout.settings.arena_path.data(), layout.settings.arena_path.size() - 1);

@@ -178,6 +178,9 @@ void MailboxSampler::receive(const Message& message) {
     case Kind::window_end:
       return windows_->end_window(header);
     case Kind::thread_end: {
+      if (getenv("DBG"))
+        fprintf(stderr, "DBG cpu %.2f traced %.2f translating %.2f\n", 1e-9 * header.cpu_ns,
+                1e-9 * header.traced_ns, 1e-9 * header.overhead_ns);  // DBG
       Sample sample = progress_of(header);
       sample.system_seconds = std::min(sample.system_seconds, sample.cpu_seconds);
       if (books_time_) ledger_.end_thread(sample);

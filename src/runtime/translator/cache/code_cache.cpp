@@ -61,7 +61,8 @@ void unhook(Trace& trace) {
 Trace& trace_at(std::uint64_t address, bool is_traced) {
   const Traces& traces = traces_of(is_traced);
   const auto known = traces.find(address);
-  return known != traces.end() ? *known->second : add(address, is_traced, regions::near(address));
+  return known != traces.end() ? *known->second
+                               : add(address, is_traced, regions::near(address, is_traced));
 }
 
 Trace& look_up(std::uint64_t address, bool is_traced, Lookup table) {
@@ -69,7 +70,7 @@ Trace& look_up(std::uint64_t address, bool is_traced, Lookup table) {
   const auto known = traces.find(address);
   Trace* trace = known != traces.end() ? known->second : nullptr;
   if (trace != nullptr && trace->lookup_entries[static_cast<int>(table)] != 0) return *trace;
-  Region& region = regions::near(address);
+  Region& region = regions::near(address, is_traced);
   // A new trace follows its entry directly.
   const std::uint64_t entry =
       lookup::emit_entry(trace == nullptr ? region.hot : region.side, address);

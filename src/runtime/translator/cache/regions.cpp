@@ -56,36 +56,40 @@ std::uint64_t map_near(std::uint64_t address) {
   return 0;
 }
 
-Region empty_region(std::uint64_t base) {
-  return {base, Assembler(base), Assembler(base + side_start), Assembler(base + cold_start)};
+Region empty_region(std::uint64_t base, bool is_traced) {
+  return {base, is_traced, Assembler(base), Assembler(base + side_start),
+          Assembler(base + cold_start)};
 }
 
-Region& add(std::uint64_t base) {
-  all[count] = new Region(empty_region(base));
+Region& add(std::uint64_t base, bool is_traced) {
+  all[count] = new Region(empty_region(base, is_traced));
   if (count + 1 == all.size()) errands::give_up(wire::Refusal::too_much_code);
   return *all[count++];
 }
 
 }  // namespace
 
-Region& near(std::uint64_t address) {
+Region& near(std::uint64_t address, bool is_traced) {
   const bool any_will_do = crowded.contains(address >> 28);
   for (Region* region : std::span(all.data(), count)) {
-    if ((any_will_do || suits(region->base, address)) && has_room(*region)) return *region;
+    if (region->is_traced == is_traced && (any_will_do || suits(region->base, address)) &&
+        has_room(*region))
+      return *region;
   }
   if (errands::is_wanted(errands::go_native)) {
     if (count == 0) pages::run_out();
     return *all[count - 1];
   }
-  if (const std::uint64_t base = any_will_do ? map_at(0) : map_near(address)) return add(base);
+  if (const std::uint64_t base = any_will_do ? map_at(0) : map_near(address))
+    return add(base, is_traced);
   crowded.insert(address >> 28);
-  return near(address);
+  return near(address, is_traced);
 }
 
 void clear() {
   for (Region* region : std::span(all.data(), count)) {
     madvise(pointer_to<void>(region->base), region_bytes, MADV_DONTNEED);
-    *region = empty_region(region->base);
+    *region = empty_region(region->base, region->is_traced);
   }
 }
 

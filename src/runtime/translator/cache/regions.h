@@ -13,6 +13,7 @@ namespace rafter::runtime {
 
 struct Region {
   std::uint64_t base = 0;
+  bool is_traced = false;                      // apart, so that counting code lies close together
   Assembler hot;                               // traces
   Assembler side;                              // what runs often but out of line
   Assembler cold;                              // the way to the runtime
@@ -21,9 +22,10 @@ struct Region {
 
 namespace regions {
 
-// One with room for a trace, and if possible within reach of `address`. It needs the RuntimeLock.
-// Once the process is to go on natively, there may be room only for a few exits.
-Region& near(std::uint64_t address);
+// One for code of that mode with room for a trace, and if possible within reach of `address`. It
+// needs the RuntimeLock. Once the process is to go on natively, there may be room only for a few
+// exits.
+Region& near(std::uint64_t address, bool is_traced = false);
 // Empties them all. No thread may be in one.
 void clear();
 // Null if `translated` is in none. It needs no lock.
