@@ -127,7 +127,7 @@ struct ProcessRecord {
 enum class EntryKind : std::uint8_t {
   module,        // the text is a path; modules are numbered from 1, and 0 is generated code
   block,         // the text is straight-line code that ran `counter` times
-  shortfall,     // the end of a block, which a signal cut off `counter` times
+  shortfall,     // the end of a block, which a signal or a branch cut off `counter` times
   call_target,   // of an indirect call
   global,        // object `counter` is the variable that the text names, of `offset` bytes
   small_blocks,  // object `counter` is the small heap blocks that the call before `offset` made

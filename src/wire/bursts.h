@@ -39,6 +39,7 @@ struct Schedule {
   std::atomic<std::uint64_t> past_l1;
   std::atomic<std::uint64_t> past_l3;
   std::atomic<std::uint64_t> guesses;
+  std::atomic<std::uint64_t> simulated;  // in this burst
 
   std::uint64_t began_at;     // this burst or gap
   std::uint64_t traced_work;  // of the bursts that are over

@@ -75,9 +75,10 @@ void Tally::add_thread(std::uint32_t index, std::uint32_t thread, std::uint64_t 
   Block& block = blocks_[index];
   const std::uint64_t key = std::uint64_t{index} << 32;
   if (std::exchange(block.process, process_) != process_) block.first_threads = 0;
-  if (static_cast<std::int64_t>(executions) >= 256) {
+  // A shortfall is logged before what it is taken from.
+  if (std::abs(static_cast<std::int64_t>(executions)) >= 256) {
     if (const std::uint64_t all = by_thread_[key | thread] += executions;
-        all > block.busiest_executions) {
+        static_cast<std::int64_t>(all - block.busiest_executions) > 0) {
       block.busiest_executions = all;
       block.busiest_thread = thread;
     }
@@ -129,7 +130,8 @@ void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
   const std::uint32_t index = index_of(block);
   Block& sum = blocks_[index];
   sum.executions += executions;
-  if (block.entry.not_taken != 0) sum.not_taken += bank.count(block.entry.not_taken) * sign;
+  if (block.entry.not_taken != 0)
+    sum.not_taken += bank.count(block.entry.not_taken) * (is_shortfall ? -sign : sign);
   add_thread(index, bank.thread, executions, !is_shortfall && sign > 0);
   add_notes(sum, block, bank, sign);
   if (rank_ >= 0 && sum.has_arithmetic) add_rank_flops(sum, block, bank, sign, executions);

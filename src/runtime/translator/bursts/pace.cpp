@@ -4,6 +4,8 @@
 
 #include "runtime/translator/bursts/evidence.h"
 #include "runtime/translator/bursts/schedule.h"
+#include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/core/translating.h"
 #include "runtime/translator/signals/sampling.h"
 
 namespace rafter::runtime {
@@ -58,6 +60,15 @@ void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
   }
 }
 
+void tune_if_hot(Thread& thread, const Pace& pace) {
+  const std::uint64_t least_work = arena::settings().short_bursts ? shortest_grant : least_hot_work;
+  if (pace.trace->tunable_blocks == 0 ||
+      pace.work_of(thread.bank->count(pace.counter)) < least_work)
+    return;
+  const Translating translating(thread);
+  code_cache::tune(*pace.trace, *thread.bank);
+}
+
 void sample_work_if_due(Thread& thread, const Exit& exit) {
   constexpr std::uint64_t samples_per_doubling = 180;
   Pacing& pacing = thread.pacing;
@@ -87,6 +98,7 @@ void on_pace(Thread& thread, const Exit& exit) {
   }
   schedule::add_work(work);
   sample_work_if_due(thread, exit);
+  tune_if_hot(thread, pace);
 }
 
 void on_unpaced_tick(Thread& thread) {

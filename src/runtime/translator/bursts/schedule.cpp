@@ -18,6 +18,8 @@ constexpr std::uint64_t first_burst = 4'000'000;
 constexpr double shortest_in_longest = 1.0 / 32;
 // Enough to stream through a large L3, a word at a time.
 constexpr double least_patience = 40e6;
+// Simulating a line takes about as long as tracing so many instructions.
+constexpr std::uint64_t work_per_line = 50;
 constexpr std::uint64_t short_stretch = 20'000;
 
 Schedule& shared() { return arena::head().schedule; }
@@ -66,10 +68,14 @@ std::uint64_t begin_burst(wire::Stage& stage, std::uint64_t work) {
 std::uint64_t end_burst(wire::Stage& stage, std::uint64_t work) {
   Schedule& all = shared();
   const std::uint64_t length = work - std::exchange(all.began_at, work);
+  // The first burst simulates every set, which says nothing of what later ones will cost.
+  const std::uint64_t lines = all.simulated.exchange(0);
+  const std::uint64_t cost =
+      length + (stage.burst == 0 || is_stressed() ? 0 : work_per_line * lines);
   all.traced_work += length;
   all.threads = all.joined;
   stage.is_over = true;
-  return around(static_cast<std::uint64_t>(static_cast<double>(length) * gap_per_burst()));
+  return around(static_cast<std::uint64_t>(static_cast<double>(cost) * gap_per_burst()));
 }
 
 std::uint64_t end_round(wire::Stage& stage, std::uint64_t work) {
@@ -115,6 +121,7 @@ void add_work(std::uint64_t work) {
 }
 
 void add_lines(const Lines& lines) {
+  shared().simulated += lines.simulated;
   shared().past_l1 += lines.past[0];
   shared().past_l3 += lines.past[2];
   shared().guesses += lines.guessed[2];

@@ -29,10 +29,11 @@ void point(const Exit& exit, std::uint64_t target) {
   asm volatile("movl %1, (%0)" : : "r"(exit.code), "r"(distance) : "memory");
 }
 
-Trace& add(std::uint64_t address, bool is_traced, Region& region) {
+Trace& add(std::uint64_t address, bool is_traced, Region& region,
+           std::span<const std::uint64_t> counts = {}) {
   lookup::prepare(is_traced);
   const std::uint32_t first_exit = exits.size();
-  Trace& trace = *region.traces.emplace_back(translate(address, is_traced, region));
+  Trace& trace = *region.traces.emplace_back(translate(address, is_traced, region, counts));
   traces_of(is_traced)[address] = &trace;
   live_bytes += bytes_of(trace);
   for (std::uint32_t exit = first_exit; exit < exits.size(); ++exit) {
@@ -89,6 +90,27 @@ Trace& look_up(std::uint64_t address, bool is_traced, Lookup table) {
         {}, {});
   }
   return *trace;
+}
+
+void tune(Trace& hot, const wire::Bank& bank) {
+  const auto live = traces_of(false).find(hot.start);
+  std::vector<std::uint64_t> counts(std::exchange(hot.tunable_blocks, 0));
+  if (counts.empty() || live == traces_of(false).end() || live->second != &hot) return;
+  for (wire::CounterId id = hot.first_counter; std::uint64_t& count : counts)
+    count = bank.count(id++);
+  const Lookup table =
+      hot.lookup_entries[static_cast<int>(Lookup::call)] != 0 ? Lookup::call : Lookup::jump;
+  const bool is_looked_up = hot.lookup_entries[static_cast<int>(table)] != 0;
+  const std::vector<std::uint32_t> incoming = hot.incoming;
+  unhook(hot);
+
+  Region& region = regions::near(hot.start);
+  region.hot.align(16);
+  const std::uint64_t entry = is_looked_up ? lookup::emit_entry(region.hot, hot.start) : 0;
+  Trace& trace = add(hot.start, false, region, counts);
+  trace.lookup_entries[static_cast<int>(table)] = entry;
+  if (is_looked_up) lookup::insert(table, false, hot.start, entry);
+  for (const std::uint32_t exit : incoming) link(exit);
 }
 
 void link(std::uint32_t exit) {

@@ -15,6 +15,9 @@ inline std::uint64_t entry_for(const Thread& thread, std::uint64_t address) {
 // Likewise, and later searches of `table` find it.
 Trace& look_up(std::uint64_t address, bool is_traced, Lookup table);
 
+// Replaces a hot trace by one that is tuned to what `bank` has counted of it.
+void tune(Trace& hot, const wire::Bank& bank);
+
 // Makes a branch go straight to its target, if that is translated.
 void link(std::uint32_t exit);
 

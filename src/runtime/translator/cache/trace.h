@@ -34,7 +34,7 @@ struct Site {
   wire::CounterId units = 0;
   wire::CounterId block = 0;
   std::uint16_t offset = 0;     // of the instruction, from the trace's start
-  std::uint16_t block_end = 0;  // likewise
+  std::uint16_t block_end = 0;  // likewise, of the last block that has the same counter
   Kind kind = Kind::clean;
   std::uint8_t own_bytes = 0;  // of code that is not the program's, just before it
   bool counted : 1 = false;    // the block's counter has been raised
@@ -55,7 +55,11 @@ struct Trace {
   std::array<std::uint64_t, 2> lookup_entries{};
   std::vector<Site> sites;
   std::vector<std::uint32_t> incoming;  // exits that are linked to it
-  std::uint32_t hook_bytes = 0;         // at the start of its code
+  // Its blocks' counters follow each other, until it is tuned; see emit/tuning.h.
+  wire::CounterId first_counter = 0;
+  std::uint16_t tunable_blocks = 0;
+  std::vector<std::uint16_t> derived_at;  // where blocks begin whose counts are derived, ascending
+  std::uint32_t hook_bytes = 0;           // at the start of its code
   bool is_traced = false;
   // The counters of its accesses, as in wire::Evidence, and one that says whether a bank has them.
   std::vector<std::pair<wire::CounterId, wire::CounterId>> accesses;
@@ -66,7 +70,7 @@ struct Trace {
 struct Pace {
   static constexpr std::uint32_t parts = 16;
 
-  const Trace* trace = nullptr;
+  Trace* trace = nullptr;
   wire::CounterId counter = 0;
   std::uint32_t key = 0;   // equal for all translations of the code, in every run
   std::uint32_t work = 0;  // of one count, in parts of an instruction

@@ -62,6 +62,12 @@ void load_active_lanes(Assembler& code, const isa::Cost& cost) {
   code.bytes({0xf3, 0x48, 0x0f, 0xb8, 0xc9});  // popcnt rcx, rcx
 }
 
+void count_through(Assembler& code, wire::CounterId id, Register spare) {
+  code.load(spare, counter(id));
+  code.lea(spare, at(spare, 1));
+  code.store(counter(id), spare);
+}
+
 // Goes to the runtime if the flags say that `pace.counter` is above zero.
 void check_pace(Output& out, Pace pace, std::uint64_t address) {
   pace.trace = &out.trace;
@@ -112,20 +118,11 @@ const Step* cheapest_place_to_count(const Block& block) {
 }
 
 void count_block_in(Output& out, Register spare) {
-  if (getenv("NOCOUNT") && out.unpaced_work == 0 && !out.block->loops) {
-    out.state.counted = true;
-    return;
-  const Memory count = counter(out.block->counter);
-  out.code.load(spare, count);
-  out.code.lea(spare, at(spare, 1));
-  out.code.store(count, spare);
+  count_through(out.code, out.block->counter, spare);
   out.state.counted = true;
 }
 
 void count_block(Output& out, const Step* step) {
-  if (getenv("NOCOUNT") && out.unpaced_work == 0 && !out.block->loops) {
-    out.state.counted = true;
-    return;
   if (!(step != nullptr ? step->live : out.block->live).others) {
     out.code.instruction({0xff}, 0, counter(out.block->counter));  // inc
     check_block_pace(out, no_register);
@@ -133,14 +130,24 @@ void count_block(Output& out, const Step* step) {
   } else if (step != nullptr && overwritten_by(*step) != no_register) {
     count_block_in(out, overwritten_by(*step));
   } else {
-    out.code.store(slot(GS_RAX), rax);
-    count_block_in(out, rax);
-    out.code.load(rax, slot(GS_RAX));
+    count_quietly(out.code, out.block->counter);
+    out.state.counted = true;
   }
 }
 
-void count_trip(Output& out, const Step& step, Register count) {
-  if (step.live.others) {
+void count_quietly(Assembler& code, wire::CounterId id) {
+  code.store(slot(GS_RAX), rax);
+  count_through(code, id, rax);
+  code.load(rax, slot(GS_RAX));
+}
+
+void check_loop_pace(Output& out, Register count) {
+  out.code.instruction({0x85}, count, count);  // test
+  check_block_pace(out, count);
+}
+
+void count_trip(Output& out, Register count) {
+  if (!out.state.is_paced) {
     out.code.lea(count, at(count, 1));
   } else {
     out.code.instruction({0xff}, 0, count);  // inc

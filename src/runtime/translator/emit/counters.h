@@ -10,8 +10,12 @@ namespace rafter::runtime {
 const Step* cheapest_place_to_count(const Block& block);
 // `step` is that place.
 void count_block(Output& out, const Step* step);
-// In a loop: `step` is that place, or if its flags are live the first.
-void count_trip(Output& out, const Step& step, Register count);
+// In a loop. If that is paced, the flags must be dead.
+void count_trip(Output& out, Register count);
+// Before a loop whose trips are counted in `count`. It changes the flags.
+void check_loop_pace(Output& out, Register count);
+// Changes no flag and no register.
+void count_quietly(Assembler& code, wire::CounterId id);
 // Through a register whose value is not needed.
 void count_block_in(Output& out, Register spare);
 

@@ -17,6 +17,7 @@ struct Output {
   std::vector<wire::Note> notes;             // of the block
   std::uint64_t copied_until = trace.entry;  // what follows is not the program's code
   bool has_entry_hook = false;               // which must not run twice for one call
+  std::uint64_t to_next_copy = 0;  // the displacement of a branch that is still to be given it
   std::uint32_t unpaced_work = 0;  // that a run of the trace does, until a pace check takes it
 
   void add_site(std::uint64_t address, Site::Kind kind = Site::Kind::clean,

@@ -198,11 +198,6 @@ LiveFlags live_before(const Step& step, LiveFlags live) {
           live.others || (tested & ~(ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_DF)) != 0};
 }
 
-bool is_plain_branch(const Step& step) {
-  return step.flow == Flow::branch && (step.instruction.info.opcode & 0xf0) != 0xe0 &&
-         step.instruction.mnemonic() != ZYDIS_MNEMONIC_XBEGIN;
-}
-
 void form_blocks() {
   const auto add = [](std::span<const Step> part, bool loops) {
     const bool follows_branch =
@@ -224,6 +219,15 @@ void form_blocks() {
 }
 
 }  // namespace
+
+bool is_plain_branch(const Step& step) {
+  return step.flow == Flow::branch && (step.instruction.info.opcode & 0xf0) != 0xe0 &&
+         step.instruction.mnemonic() != ZYDIS_MNEMONIC_XBEGIN;
+}
+
+bool has_dead_flags(const Block& block) {
+  return std::ranges::any_of(block.steps, [](const Step& step) { return !step.live.others; });
+}
 
 Plan& plan_trace(std::uint64_t address, std::uint64_t translated) {
   translated_at = translated;

@@ -44,6 +44,12 @@ struct Block {
   bool loops = false;           // its last instruction branches to its first
   LiveFlags live;               // before it
   wire::CounterId counter = 0;
+  // These are set only in a trace that is tuned.
+  bool is_derived =
+      false;              // it has the counter of the one before, whose branch is counted if taken
+  bool is_short = false;  // a loop of few trips
+  bool repeats = false;   // it leads to the start of the trace's next copy, and not of the trace
+  bool leaves = false;    // an empty block, after which the trace is left
 };
 
 struct Plan {
@@ -56,6 +62,9 @@ struct Plan {
   Obstacle obstacle = Obstacle::unfetchable;
   wire::Refusal refusal = wire::Refusal::none;
 };
+
+bool is_plain_branch(const Step& step);
+bool has_dead_flags(const Block& block);  // anywhere
 
 // For code that will lie near `translated`. It holds until the next call.
 Plan& plan_trace(std::uint64_t address, std::uint64_t translated);

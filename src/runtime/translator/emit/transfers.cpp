@@ -1,15 +1,41 @@
 #include "runtime/translator/emit/transfers.h"
 
+#include <algorithm>
+
 #include "runtime/translator/cache/lookup.h"
 #include "runtime/translator/emit/counters.h"
+#include "runtime/translator/emit/shortfalls.h"
 
 namespace rafter::runtime {
 namespace {
 
 using isa::Flow;
 
+// What was counted with it does not run then, but for the branch itself.
+void emit_counted_branch(Output& out, const Step& step) {
+  Assembler& side = out.region.side;
+  const wire::CounterId taken = arena::new_counters(1);
+  out.code.fixed_branch(step.instruction.info.opcode & 15, side.here());
+  count_quietly(side, taken);
+  out.exit_to(side, step.target());
+  const std::uint16_t at = step.address - out.trace.start;
+  log_shortfall(out.trace, at, out.state.block_end, taken);
+  arena::log({.kind = wire::EntryKind::block,
+              .module = out.trace.module,
+              .counter = taken,
+              .offset = out.trace.offset + at},
+             {}, step.bytes);
+}
+
 void emit_branch(Output& out, const Step& step) {
   const ZydisDecodedInstruction& info = step.instruction.info;
+  if (out.block->repeats) {
+    out.code.fixed_branch(info.opcode & 15, out.code.here());
+    out.to_next_copy = out.code.here() - 4;
+    return;
+  }
+  if (std::ranges::binary_search(out.trace.derived_at, step.next() - out.trace.start))
+    return emit_counted_branch(out, step);
   if (info.mnemonic == ZYDIS_MNEMONIC_XBEGIN) {
     // Any transaction may abort at once, and one that ran the runtime's code would.
     out.code.load_constant(rax, 0);
@@ -105,7 +131,8 @@ bool emit_transfer(Output& out, const Step& step) {
       out.copied_until = out.code.here();
       return true;
     case Flow::jump:
-      out.exit_to(out.code, step.target());
+      // No two sites may have one address.
+      out.block->repeats ? out.code.pad(1) : out.exit_to(out.code, step.target());
       return false;
     case Flow::indirect_call:
       begin_lookup(out, step);

@@ -4,6 +4,7 @@
 #include "runtime/translator/emit/hooking.h"
 #include "runtime/translator/emit/recorder.h"
 #include "runtime/translator/emit/transfers.h"
+#include "runtime/translator/emit/tuning.h"
 
 namespace rafter::runtime {
 namespace {
@@ -50,10 +51,6 @@ void copy_instruction(Output& out, const Step& step, Site::Kind kind, wire::Coun
   code.load(far, slot(GS_FAR));
 }
 
-bool can_be_paced(const Block& block) {
-  return std::ranges::any_of(block.steps, [](const Step& step) { return !step.live.others; });
-}
-
 void record_step(Output& out, const Step& step, Recorder& recorder) {
   // A thread that is summoned stops here, and not after the whole string has been recorded.
   if (step.cost.unit == isa::Unit::repetition) out.add_site(step.address);
@@ -81,21 +78,24 @@ bool emit_loop(Output& out, Recorder& recorder) {
     code.store(slot(GS_COUNTER), count);
     code.load(count, counter(block.counter));
   }
+  if (count != no_register && block.is_short && !block.live.carry && !block.live.others) {
+    check_loop_pace(out, count);
+    out.state.is_paced = false;
+  }
   // A short loop runs fastest within one line of code.
-  constexpr std::size_t bytes_to_count = 9;
+  const std::size_t bytes_to_count = out.state.is_paced ? 9 : 4;
   const std::size_t size = text_of(block).size() + bytes_to_count;
   if (code.here() % 64 + size > 64) code.align(size <= 64 && !out.trace.is_traced ? 64 : 16);
   const std::uint64_t top = out.copied_until = code.here();
   const Step* place = cheapest_place_to_count(block);
-  if (count != no_register && place->live.others) place = &block.steps.front();
+  if (count != no_register && !out.state.is_paced) place = &block.steps.front();
   // A tick here must find the count's register too.
   if (count != no_register && !out.trace.is_traced && place == &block.steps.front())
     out.add_site(place->address, Site::Kind::faults_only);
   recorder.begin_trip(start);
   UnitCounter unit_counter;
   for (const Step& step : block.steps) {
-    if (&step == place)
-      count != no_register ? count_trip(out, step, count) : count_block(out, place);
+    if (&step == place) count != no_register ? count_trip(out, count) : count_block(out, place);
     record_step(out, step, recorder);
     if (step.flow == Flow::next) emit_step(out, step, unit_counter);
   }
@@ -111,19 +111,31 @@ bool emit_loop(Output& out, Recorder& recorder) {
   return true;
 }
 
-// Returns whether the next block can follow.
-bool emit_block(Output& out) {
-  const Block& block = *out.block;
+// The fall-through of a copy's last branch leaves the trace, and the next copy follows.
+void end_copy(Output& out, std::uint64_t next) {
+  out.exit_to(out.code, next);
+  const auto distance = static_cast<std::int32_t>(out.code.here() - (out.to_next_copy + 4));
+  std::memcpy(pointer_to<void>(out.to_next_copy), &distance, sizeof distance);
+  out.copied_until = out.code.here();
+}
+
+// `rest` are the blocks from this one on. Returns whether the next block can follow.
+bool emit_block(Output& out, std::span<const Block> rest) {
+  const Block& block = *(out.block = &rest.front());
   if (block.steps.empty()) {
-    count_block(out, nullptr);
+    if (!block.is_derived) count_block(out, nullptr);
+    if (block.leaves) end_copy(out, (&block)[-1].steps.back().next());
     return true;
   }
+  const auto is_own = [](const Block& later) { return !later.is_derived || later.steps.empty(); };
+  const Block& last = std::find_if(rest.begin() + 1, rest.end(), is_own)[-1];
   out.state = {.block = block.counter,
-               .block_end = static_cast<std::uint16_t>(block.steps.back().next() - out.trace.start),
-               .is_paced = can_be_paced(block) || (!block.loops && out.unpaced_work == 0)};
+               .block_end = static_cast<std::uint16_t>(last.steps.back().next() - out.trace.start),
+               .counted = block.is_derived,
+               .is_paced = has_dead_flags(block) || (!block.loops && out.unpaced_work == 0)};
   Recorder recorder(out);
   if (block.loops && emit_loop(out, recorder)) return true;
-  const Step* place = cheapest_place_to_count(block);
+  const Step* place = block.is_derived ? nullptr : cheapest_place_to_count(block);
   UnitCounter unit_counter;
   for (const Step& step : block.steps) {
     if (&step == place) count_block(out, place);
@@ -199,9 +211,22 @@ void list_accesses(Output& out) {
   }
 }
 
+void give_counters(Plan& plan, Trace& trace) {
+  std::size_t steps = 0;
+  for (Block& block : plan.blocks) {
+    block.counter = block.is_derived ? (&block)[-1].counter : arena::new_counters(1);
+    steps += block.steps.size();
+    if (block.is_derived)
+      trace.derived_at.push_back((&block)[-1].steps.back().next() - trace.start);
+  }
+  std::ranges::sort(trace.derived_at);
+  trace.sites.reserve(steps + 3);
+}
+
 }  // namespace
 
-std::unique_ptr<Trace> translate(std::uint64_t address, bool is_traced, Region& region) {
+std::unique_ptr<Trace> translate(std::uint64_t address, bool is_traced, Region& region,
+                                 std::span<const std::uint64_t> counts) {
   Plan& plan = plan_trace(address, region.base);
   auto trace = std::make_unique<Trace>(
       Trace{.start = address, .end = plan.end, .entry = region.hot.here(), .is_traced = is_traced});
@@ -211,12 +236,13 @@ std::unique_ptr<Trace> translate(std::uint64_t address, bool is_traced, Region& 
   }
   Output out{region, region.hot, *trace};
   out.unpaced_work = expected_work(plan);
-  std::size_t steps = 0;
-  for (Block& block : plan.blocks) {
-    block.counter = arena::new_counters(1);
-    steps += block.steps.size();
+  if (!counts.empty() && counts.size() == plan.blocks.size())
+    out.unpaced_work *= tune(plan, counts);
+  give_counters(plan, *trace);
+  if (counts.empty() && !is_traced && trace->module != 0 && !plan.blocks.empty()) {
+    trace->first_counter = plan.blocks.front().counter;
+    trace->tunable_blocks = plan.blocks.size();
   }
-  trace->sites.reserve(steps + 3);
   if (!plan.blocks.empty()) emit_hooks(out);
   trace->hook_bytes = out.code.here() - trace->entry;
   if (plan.blocks.empty()) {
@@ -229,9 +255,8 @@ std::unique_ptr<Trace> translate(std::uint64_t address, bool is_traced, Region& 
 
   bool goes_on = false;
   for (const Block& block : plan.blocks) {
-    out.block = &block;
     out.notes.clear();
-    goes_on = emit_block(out);
+    goes_on = emit_block(out, {&block, std::to_address(plan.blocks.cend())});
     if (block.steps.empty()) continue;
     std::ranges::sort(out.notes, {}, &wire::Note::at);
     if (is_traced && arena::settings().tracing == wire::Tracing::in_bursts) list_accesses(out);

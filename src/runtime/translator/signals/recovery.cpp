@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/emit/shortfalls.h"
 
 namespace rafter::runtime {
 namespace {
@@ -13,15 +13,7 @@ wire::CounterId shortfall_counter(const Trace& trace, const Site& site) {
   const auto [entry, added] = shortfalls.try_emplace(&site);
   if (added) {
     entry->second = arena::new_counters(1);
-    std::vector<std::uint8_t> text(site.block_end - site.offset);
-    if (copy_in(text.data(), trace.start + site.offset, text.size())) {
-      arena::log({.kind = wire::EntryKind::shortfall,
-                  .is_traced = trace.is_traced,
-                  .module = trace.module,
-                  .counter = entry->second,
-                  .offset = trace.offset + site.offset},
-                 {}, text);
-    }
+    log_shortfall(trace, site.offset, site.block_end, entry->second);
   }
   return entry->second;
 }

@@ -72,7 +72,7 @@ class Replay {
   // `address` is the first of the line that the access reaches.
   [[gnu::always_inline]] void touch(Access& access, std::uint64_t line, std::uint64_t address) {
     const bool is_sampled = Chosen == Coverage::sampled || group_of(line) == sampled_group;
-    if (Chosen != Coverage::sampled) ++lines_;
+    ++lines_;
     if (objects_ != nullptr && (Chosen == Coverage::exact || objects_->is_due())) {
       noted_ = &objects_->cell(access.counters, address);
       noted_->touches += Chosen == Coverage::exact

@@ -22,12 +22,14 @@ enum class Coverage {
 struct Lines {
   std::array<std::uint64_t, 3> past{};
   std::array<std::uint64_t, 3> guessed{};  // [N] is about `past[N]`
+  std::uint64_t simulated = 0;             // hits too, and not weighted
 
   Lines operator-(Lines earlier) const {
     for (std::size_t level = 0; level < past.size(); ++level) {
       earlier.past[level] = past[level] - earlier.past[level];
       earlier.guessed[level] = guessed[level] - earlier.guessed[level];
     }
+    earlier.simulated = simulated - earlier.simulated;
     return earlier;
   }
 };
@@ -49,7 +51,7 @@ struct ReplayState {
   std::uint32_t flushed = 0;  // lines that are known to be absent, though their sets are not full
 };
 
-// `entries` is aligned to 64 bytes. Returns how many lines were touched, unless sampled.
+// `entries` is aligned to 64 bytes. Returns how many lines were touched.
 std::uint64_t replay(std::span<const std::uint64_t> entries, Coverage coverage, ReplayState& state);
 
 }  // namespace rafter::runtime

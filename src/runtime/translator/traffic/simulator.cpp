@@ -70,6 +70,7 @@ std::uint64_t Simulator::drain(std::uint64_t end, wire::Bank& bank) {
   state_.objects.use(bank);
   const Coverage coverage = next_coverage();
   const std::uint64_t lines = replay({buffer_, pointer_to<std::uint64_t>(end)}, coverage, state_);
+  state_.lines.simulated += lines;
   if (coverage != Coverage::sampled) {
     using Verdict = PileUpDetector::Verdict;
     const Verdict verdict = state_.detector.end_probe(lines);
