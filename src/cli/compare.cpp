@@ -14,7 +14,7 @@
 namespace rafter::cli {
 namespace {
 
-struct Arguments {
+struct CompareArguments {
   std::vector<std::string> files;
   std::vector<std::string> rules;
   std::vector<std::string> matches;
@@ -51,7 +51,7 @@ std::map<std::string, std::string> aliases_of(const std::vector<std::string>& ma
   return aliases;
 }
 
-int run(const Arguments& given) {
+int run(const CompareArguments& given) {
   if (given.files.size() < 2)
     throw Error(ExitStatus::bad_input, "two or more profiles are needed",
                 "write 'rafter compare OLD NEW'");
@@ -76,7 +76,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Verb compare_verb() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<CompareArguments>();
   return {.name = "compare",
           .summary = "Set versions or devices side by side, and fail if one got worse",
           .example = "rafter compare old.rafter new.rafter --fail-if 'bytes.DRAM > +5%'",

@@ -18,7 +18,7 @@
 namespace rafter::cli {
 namespace {
 
-struct Arguments {
+struct ImportArguments {
   std::vector<std::string> files;
   std::optional<std::string> output;
   std::optional<std::string> from;
@@ -46,7 +46,7 @@ std::map<import::Machine, Device> roofs_in(const std::string& path,
   return roofs;
 }
 
-int run(const Arguments& given) {
+int run(const ImportArguments& given) {
   if (given.files.empty()) {
     throw Error(ExitStatus::bad_input, "no file was given", "write 'rafter import FILE...'");
   }
@@ -76,7 +76,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Verb import_verb() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ImportArguments>();
   return {
       .name = "import",
       .summary = "Turn other profilers' output into a profile, joining the files by kernel",

@@ -13,12 +13,12 @@
 namespace rafter::cli {
 namespace {
 
-struct Arguments {
+struct MergeArguments {
   std::vector<std::string> files;
   std::optional<std::string> output;
 };
 
-int run(const Arguments& given) {
+int run(const MergeArguments& given) {
   if (given.files.empty()) {
     throw Error(ExitStatus::bad_input, "no file was given",
                 "write 'rafter merge rank-*.rafter -o job.rafter'");
@@ -37,7 +37,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Verb merge_verb() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<MergeArguments>();
   return {.name = "merge",
           .summary = "Make one profile of the files of MPI ranks, or of separate passes",
           .example = "rafter merge rank-*.rafter -o job.rafter",

@@ -24,7 +24,7 @@ namespace {
 
 constexpr std::size_t longest_region_name = 240;
 
-struct Arguments {
+struct RecordArguments {
   record::Options options;
   std::optional<std::string> output;
   std::optional<std::string> sampler;
@@ -48,7 +48,7 @@ double seconds_of(const std::string& interval) {
               "write it as 10ms or 0.5s; a bare number is milliseconds");
 }
 
-void check(const Arguments& given) {
+void check(const RecordArguments& given) {
   if (given.options.command.empty()) {
     throw Error(ExitStatus::bad_input, "no program was given",
                 "write 'rafter record -- ./program ARGUMENTS'");
@@ -113,7 +113,7 @@ void check(const Arguments& given) {
   _exit(128 + signal);
 }
 
-int run(Arguments& given) {
+int run(RecordArguments& given) {
   given.options.counters = given.options.counters || given.options.counter_table;
   check(given);
   // Copies of stacks come and go all through a pass, and must not cost page faults each time.
@@ -163,7 +163,7 @@ int run(Arguments& given) {
 }  // namespace
 
 Verb record_verb() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<RecordArguments>();
   record::Options& options = given->options;
   return {
       .name = "record",

@@ -12,7 +12,7 @@ namespace {
 
 using report::View;
 
-struct Arguments {
+struct ReportArguments {
   std::optional<std::string> file;
   std::optional<std::string> format;
   std::optional<std::string> output;
@@ -36,7 +36,7 @@ std::string recipe_output(const std::string& name, const Profile& profile,
                                                         destination.has_colour());
 }
 
-int run(const Arguments& given) {
+int run(const ReportArguments& given) {
   const std::string path = given.file.value_or(store::default_path);
   const Destination destination(given.output, given.format, {"html", "json", "csv", "folded"},
                                 {path});
@@ -84,7 +84,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Verb report_verb() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ReportArguments>();
   return {.name = "report",
           .summary = "Print a profile, or draw its roofline",
           .example = "rafter report -o roofline.svg",

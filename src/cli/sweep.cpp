@@ -31,7 +31,7 @@ namespace {
 namespace fs = std::filesystem;
 using analysis::Parameters;
 
-struct Arguments {
+struct SweepArguments {
   std::vector<std::string> parameters;
   std::vector<std::string> environment;
   std::vector<std::string> command;
@@ -45,7 +45,7 @@ struct Arguments {
 
 volatile std::sig_atomic_t interruption = 0;
 
-std::vector<Parameters> checked_points(const Arguments& given) {
+std::vector<Parameters> checked_points(const SweepArguments& given) {
   if (given.command.empty() || given.parameters.empty())
     throw Error(ExitStatus::bad_input, "a sweep needs a --param and a program",
                 "write 'rafter sweep --param n=1K..64M -- ./app {n}'");
@@ -75,7 +75,7 @@ std::vector<Parameters> checked_points(const Arguments& given) {
 
 // The points as the profile names them: the values of a parameter that fills in a secret are only
 // numbered. Adds all secrets to `secrets`.
-std::vector<Parameters> concealed(std::vector<Parameters> points, const Arguments& given,
+std::vector<Parameters> concealed(std::vector<Parameters> points, const SweepArguments& given,
                                   std::vector<std::string>& secrets) {
   std::vector<std::string> words = given.command;
   words.insert(words.end(), given.environment.begin(), given.environment.end());
@@ -97,7 +97,7 @@ std::vector<Parameters> concealed(std::vector<Parameters> points, const Argument
 // comes from its command and the program's age, so that a sweep resumes only its own.
 class Sweep {
  public:
-  explicit Sweep(const Arguments& given)
+  explicit Sweep(const SweepArguments& given)
       : given_(given), folder_(given.output.value_or(store::default_path) + ".partial") {
     std::error_code error;
     fs::create_directory(folder_, error);
@@ -179,11 +179,11 @@ class Sweep {
     return last.empty() ? "" : ", after " + in_quotes(last);
   }
 
-  const Arguments& given_;
+  const SweepArguments& given_;
   fs::path folder_;
 };
 
-int run(const Arguments& given) {
+int run(const SweepArguments& given) {
   const std::vector<Parameters> points = checked_points(given);
   std::vector<std::string> secrets;
   const std::vector<Parameters> shown = concealed(points, given, secrets);
@@ -238,7 +238,7 @@ int run(const Arguments& given) {
 }  // namespace
 
 Verb sweep_verb() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<SweepArguments>();
   return {
       .name = "sweep",
       .summary = "Record a program over sizes, threads or other parameters",

@@ -13,7 +13,7 @@
 namespace rafter::cli {
 namespace {
 
-struct Arguments {
+struct ViewArguments {
   std::vector<std::string> files;
   std::vector<std::string> recipes;
   std::optional<std::string> output;
@@ -24,7 +24,7 @@ bool is_set(const char* variable) {
   return std::getenv(variable) != nullptr && *std::getenv(variable) != '\0';
 }
 
-int run(Arguments given) {
+int run(ViewArguments given) {
   if (given.files.empty()) given.files = {store::default_path};
   const std::string path =
       std::filesystem::absolute(
@@ -43,7 +43,7 @@ int run(Arguments given) {
 }  // namespace
 
 Verb view_verb() {
-  const auto given = std::make_shared<Arguments>();
+  const auto given = std::make_shared<ViewArguments>();
   return {
       .name = "view",
       .summary = "Write the dashboard as one page, print its path, and open it",

@@ -12,7 +12,7 @@ namespace rafter::merge {
 namespace {
 
 constexpr int most_timelines = 16;
-constexpr double fewest_samples = 50;
+constexpr double fewest_rank_samples = 50;
 
 // From the sum over the ranks to wall time. Blocked time is their mean.
 void rescale(Work& work, double scale, double parts) {
@@ -155,7 +155,7 @@ void RankSum::share_devices() {
 void RankSum::add_warnings() {
   Profile& sum = union_.sum;
   for (auto& [warning, ranks, parts] : warnings_) {
-    if (warning.id == "few-samples" && sum.total.samples >= fewest_samples) continue;
+    if (warning.id == "few-samples" && sum.total.samples >= fewest_rank_samples) continue;
     if (parts < parts_) warning.text = fmt::format("Rank {}: {}", ranks.text(), warning.text);
     sum.warnings.push_back(warning);
   }

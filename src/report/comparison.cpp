@@ -18,8 +18,6 @@ using analysis::Side;
 using analysis::SpeedUp;
 using Figure = std::optional<double>;
 
-constexpr std::size_t rows_on_a_screen = 12;
-
 SpeedUp speed_up_of(const Match& match, std::size_t side) {
   return match.sides[0] && match.sides[side]
              ? analysis::speed_up(*match.sides[0], *match.sides[side])

@@ -21,7 +21,6 @@ namespace {
 using analysis::Findings;
 using analysis::Judged;
 
-constexpr std::size_t rows_on_a_screen = 12;
 constexpr double least_told_error = 0.1;
 constexpr double least_told_share = 0.02;  // of the L1 bytes; a smaller error moves no bound
 

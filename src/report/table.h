@@ -8,6 +8,8 @@
 
 namespace rafter::report {
 
+inline constexpr std::size_t rows_on_a_screen = 12;
+
 class WorkTable {
  public:
   static constexpr std::size_t name_width = 34;

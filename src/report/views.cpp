@@ -23,7 +23,6 @@ namespace {
 using analysis::Judged;
 
 constexpr std::array cpu_levels{Level::l1, Level::l2, Level::l3, Level::dram};
-constexpr std::size_t rows_on_a_screen = 12;
 
 std::string or_dash(const std::optional<double>& figure, const auto& format) {
   return figure ? format(*figure) : "-";

@@ -25,6 +25,7 @@ add_dependencies(product rafter-sampler)
 
 file(GLOB_RECURSE translator CONFIGURE_DEPENDS translator/*.cpp translator/*.S)
 add_executable(rafter-loader ${translator})
+rafter_compile_by_folder(rafter-loader)
 set_target_properties(rafter-loader PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 target_compile_options(rafter-loader PRIVATE ${injected_options})

@@ -9,13 +9,13 @@
 namespace rafter::sass {
 namespace {
 
-using Names = std::set<std::string>;
+using NameSet = std::set<std::string>;
 
 bool is_in_name(char letter) { return is_letter(letter) || is_digit(letter) || letter == '_'; }
 
 // What stands before each '[': "a", "p.x" for "p->x". `declared` are those that follow a type.
-Names indexed_in(std::string_view line, Names* declared = nullptr) {
-  Names names;
+NameSet indexed_in(std::string_view line, NameSet* declared = nullptr) {
+  NameSet names;
   line = line.substr(0, line.find("//"));
   for (std::size_t end = 0; (end = line.find('[', end + 1)) != std::string_view::npos;) {
     std::string name;
@@ -60,7 +60,7 @@ class Namer {
       if (code[index].address() == nullptr) continue;
       const Origin& origin = origins_[index] = tracer.of_address(index);
       if (origin.roots.size() == 1) accesses_[*origin.roots.begin()].push_back(index);
-      const Names names = among(shared_, index);
+      const NameSet names = among(shared_, index);
       if (code[index].space != Space::shared || names.size() != 1) continue;
       std::int64_t& start =
           shared_starts_.try_emplace(*names.begin(), origin.constant).first->second;
@@ -114,9 +114,9 @@ class Namer {
   }
 
   // Those that its own line indexes, or else the lines that it is inlined at.
-  Names named_near(int index) const {
+  NameSet named_near(int index) const {
     const std::vector<symbols::Frame> frames = image_.frames_at(index * instruction_bytes);
-    Names names;
+    NameSet names;
     for (auto frame = frames.rbegin(); frame != frames.rend() && names.empty(); ++frame) {
       names = indexed_in(
           side_of(line_of(sources_, *frame), code_[index].stores && !code_[index].loads));
@@ -124,15 +124,15 @@ class Namer {
     return names;
   }
 
-  Names among(const Names& declared, int index) const {
-    Names names = named_near(index);
+  NameSet among(const NameSet& declared, int index) const {
+    NameSet names = named_near(index);
     std::erase_if(names, [&](const std::string& name) { return !declared.contains(name); });
     return names;
   }
 
   // Where a line has several, it is the last one that starts at or before the address's constant.
   std::string shared_name(int index) const {
-    const Names names = among(shared_, index);
+    const NameSet names = among(shared_, index);
     if (names.size() == 1) return *names.begin();
     if (shared_.size() == 1) return *shared_.begin();
     std::pair<std::int64_t, std::string> best{INT64_MIN, "[shared]"};
@@ -147,7 +147,7 @@ class Namer {
   }
 
   std::string local_name(int index) const {
-    const Names names = among(arrays_, index);
+    const NameSet names = among(arrays_, index);
     if (names.size() == 1) return *names.begin();
     return names.empty() && code_[index].address()->registers == std::vector{stack_pointer}
                ? spills_name
@@ -156,9 +156,9 @@ class Namer {
 
   // The member of `owner` that is on all the lines that use the root.
   std::optional<std::string> member_of(const std::string& owner, const Root& root) const {
-    std::optional<Names> common;
+    std::optional<NameSet> common;
     for (const int index : accesses_.contains(root) ? accesses_.at(root) : std::vector<int>()) {
-      Names names = named_near(index);
+      NameSet names = named_near(index);
       std::erase_if(names, [&](const std::string& name) {
         return !name.starts_with(owner + ".") || (common && !common->contains(name));
       });
@@ -191,7 +191,7 @@ class Namer {
   }
 
   Variable in_global_memory(const std::set<Root>& roots) const {
-    Names names;
+    NameSet names;
     for (const Root& root : roots) names.insert(name_of(root));
     if (names.empty() || names.contains(unknown_name)) return {unknown_name};
     Variable variable{fmt::format("{}", fmt::join(names, " or "))};
@@ -204,8 +204,8 @@ class Namer {
   const KernelImage& image_;
   const Sources& sources_;
   std::vector<std::string> parameters_;
-  Names shared_;
-  Names arrays_;
+  NameSet shared_;
+  NameSet arrays_;
   std::map<int, Origin> origins_;
   std::map<Root, std::vector<int>> accesses_;
   std::map<std::string, std::int64_t> shared_starts_;

@@ -10,19 +10,19 @@ namespace {
 
 using testing::UnorderedElementsAre;
 
-const std::string tools = RAFTER_BUILD_DIR "/conda/bin";
+const std::string cuda_tools = RAFTER_BUILD_DIR "/conda/bin";
 
 class Tracing : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    if (!std::filesystem::exists(image_) || !std::filesystem::exists(tools + "/cuobjdump"))
+    if (!std::filesystem::exists(image_) || !std::filesystem::exists(cuda_tools + "/cuobjdump"))
       GTEST_SKIP() << "this needs nvcc and cuobjdump";
   }
 
   // With no GPU to count them, an instruction runs once, or a hundred times in a loop.
   sass::Explanation explain(const std::string& kernel) const {
-    const std::string text = run({tools + "/cuobjdump", "-sass", "-fun", kernel, image_},
-                                 {.environment = {"PATH=" + tools}})
+    const std::string text = run({cuda_tools + "/cuobjdump", "-sass", "-fun", kernel, image_},
+                                 {.environment = {"PATH=" + cuda_tools}})
                                  .out;
     sass::Listing listing;
     for (const std::string_view line : words_of(text, "\n")) {

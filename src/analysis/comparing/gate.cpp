@@ -16,7 +16,7 @@ namespace rafter::analysis {
 namespace {
 
 // A kernel matters if it has this much of the total, and changes by the second.
-constexpr double least_share = 0.02;
+constexpr double least_gated_share = 0.02;
 constexpr double least_change = 0.005;
 
 std::optional<Level> level_of(const std::string& metric) {
@@ -133,7 +133,7 @@ class Gate {
     const double excess = (*after - *before * (1 + rule_.change)) * (rule_.is_upper_limit ? 1 : -1);
     const bool matters =
         &match == &comparison_.total ||
-        (std::max(*before, *after) >= least_share * whole && excess >= least_change * whole);
+        (std::max(*before, *after) >= least_gated_share * whole && excess >= least_change * whole);
     if (matters &&
         excess > std::hypot(noise_of(earlier, rule_.metric), noise_of(later, rule_.metric)))
       breaches_.push_back({rule_.text, match.name, side, before, after});
@@ -157,11 +157,12 @@ class Gate {
     const Work& work = judged.work;
     if (is_unsettled(work)) {
       const auto [bytes, error] = work.estimates.at(*level_);
-      return bytes + error >= std::max(least_share * whole, least_simulated(total(side)));
+      return bytes + error >= std::max(least_gated_share * whole, least_simulated(total(side)));
     }
     if (judged.kernel->kind == KernelKind::gpu)
-      return !judged.kernel->launches.empty() && work.seconds >= least_share * gpu_seconds(side);
-    return work.instructions > least_share * total(side).instructions.value_or(0);
+      return !judged.kernel->launches.empty() &&
+             work.seconds >= least_gated_share * gpu_seconds(side);
+    return work.instructions > least_gated_share * total(side).instructions.value_or(0);
   }
 
   double gpu_seconds(std::size_t side) const {

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t fewest_configurations = 4;
 constexpr std::size_t most_scalings = 40;
 constexpr int pursuits = 2500;
-constexpr std::size_t most_steps = 15;
+constexpr std::size_t most_resource_steps = 15;
 constexpr double least_loss = 0.05;
 
 double dot(const Numbers& one, const Numbers& other) {
@@ -71,7 +71,8 @@ class Ensemble {
     for (int pursuit = 0; pursuit < pursuits; ++pursuit) {
       std::vector<std::size_t> chosen;
       const State* state = &state_of(chosen);
-      while (chosen.size() < std::min(most_steps, target_.size() - 1) && !state->next.empty()) {
+      while (chosen.size() < std::min(most_resource_steps, target_.size() - 1) &&
+             !state->next.empty()) {
         double drawn =
             std::ldexp(static_cast<double>(random()), -32) *
             std::accumulate(state->next.begin(), state->next.end(), 0.0,

@@ -11,7 +11,7 @@ namespace rafter::analysis {
 namespace {
 
 constexpr std::size_t most_series = 16;
-constexpr double least_share = 0.05;
+constexpr double least_series_share = 0.05;
 
 auto identity_of(const Kernel& kernel) {
   return std::tuple(kernel.name, kernel.kind, kernel.line, kernel.device);
@@ -42,7 +42,7 @@ std::vector<Series> series_of(const Profile& profile, const Findings& findings) 
   for (const Judged& row : findings.rows) {
     const bool is_setting_up = row.verdict.bound == "system" || row.kernel->name == "[unsampled]" ||
                                row.kernel->name == "[others]";
-    if (row.work.seconds >= least_share * wholes[row.kernel->parameters] && !is_setting_up)
+    if (row.work.seconds >= least_series_share * wholes[row.kernel->parameters] && !is_setting_up)
       all[identity_of(*row.kernel)].first += *row.work.seconds;
   }
   for (const Judged& each : findings.kernels) {

@@ -131,7 +131,7 @@ void count_threads(Device& device) {
   }
 }
 
-Readings read(Input& input) {
+Readings read_advisor(Input& input) {
   constexpr std::size_t most_roofs = 1000;
   Readings readings;
   Device device{.allowed_cpus = 0};
@@ -158,7 +158,7 @@ Readings read(Input& input) {
   return readings;
 }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_advisor(std::string_view line, std::string_view key) {
   if (has(key, name_key) || key.starts_with("survey_data_version")) return Sign::strong;
   if (!has(key, "bandwidth") && !has(key, "peak")) return Sign::none;
   Cells cells;
@@ -167,6 +167,6 @@ Sign sign_in(std::string_view line, std::string_view key) {
 
 }  // namespace
 
-const Format advisor_format{"advisor", sign_in, read};
+const Format advisor_format{"advisor", sign_of_advisor, read_advisor};
 
 }  // namespace rafter::import

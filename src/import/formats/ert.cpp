@@ -53,7 +53,7 @@ json parse(Input& input) {
   }
 }
 
-Readings read(Input& input) {
+Readings read_ert(Input& input) {
   const json root = parse(input);
   const json& config = member(root, {"empirical", "metadata", "CONFIG"});
   const json& precisions = member(config, {"ERT_PRECISION"});
@@ -90,12 +90,12 @@ Readings read(Input& input) {
   return {{.devices = {{machine, device}}}};
 }
 
-Sign sign_in(std::string_view line, std::string_view) {
+Sign sign_of_ert(std::string_view line, std::string_view) {
   return strong_if(has(line, "\"empirical\"") || has(line, "\"gbytes\""));
 }
 
 }  // namespace
 
-const Format ert_format{"ert", sign_in, read};
+const Format ert_format{"ert", sign_of_ert, read_ert};
 
 }  // namespace rafter::import

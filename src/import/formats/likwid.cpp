@@ -262,7 +262,7 @@ Entry entry_of(const Block& block) {
 
 // A reading for each group, so that groups join as files do. The groups of one run take turns,
 // though, and are of the same work only if their times agree.
-Readings read(Input& input) {
+Readings read_likwid(Input& input) {
   const std::vector<Block> blocks = Parser(input).read();
   std::map<std::pair<int, std::string>, std::vector<const Block*>> turns;
   for (const Block& block : blocks) turns[{block.run, block.region}].push_back(&block);
@@ -290,7 +290,7 @@ Readings read(Input& input) {
   return readings;
 }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_likwid(std::string_view line, std::string_view key) {
   return strong_if(key.starts_with("cpu_type_") || key.starts_with("struct_info_") ||
                    (key.starts_with("table_") && has(key, "_raw_")) ||
                    (key.starts_with("event_counter_") && has(line, "|")));
@@ -298,6 +298,6 @@ Sign sign_in(std::string_view line, std::string_view key) {
 
 }  // namespace
 
-const Format likwid_format{"likwid", sign_in, read};
+const Format likwid_format{"likwid", sign_of_likwid, read_likwid};
 
 }  // namespace rafter::import

@@ -238,14 +238,14 @@ Reading read_text(Input& input) {
   return launches.finish();
 }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_ncu(std::string_view line, std::string_view key) {
   if (key == "id_0" && gui_separator(line, key)) return Sign::weak;
   return strong_if((has(key, "kernel_name") && csv_header(line)) || is_text_heading(line) ||
                    is_summary_heading(line) || key.starts_with("api_call_id_") ||
                    line.starts_with("==PROF== Connected"));
 }
 
-Readings read(Input& input) {
+Readings read_ncu(Input& input) {
   Readings readings;
   std::string complaint;
   while (input.next()) {
@@ -271,6 +271,6 @@ Readings read(Input& input) {
 
 }  // namespace
 
-const Format ncu_format{"ncu", sign_in, read};
+const Format ncu_format{"ncu", sign_of_ncu, read_ncu};
 
 }  // namespace rafter::import

@@ -77,7 +77,7 @@ Reading read_mangled(const Input& report, bool by_shape) {
 }
 
 // Both pages list the kernels in the order of their first launches.
-Readings read(Input& input) {
+Readings read_ncu_report(Input& input) {
   Readings readings = ncu_format.read(*page_of(input, {"--page", "raw"}, true));
   const Reading mangled = read_mangled(input, false);
   if (readings.size() != 1 || readings[0].entries.size() != mangled.entries.size()) return readings;
@@ -103,6 +103,6 @@ std::optional<std::string> find_ncu() {
 
 Reading read_measured_launches(Input& report) { return read_mangled(report, true); }
 
-const Format ncu_report_format{"ncu", nullptr, read, std::string_view("NVR\0", 4)};
+const Format ncu_report_format{"ncu", nullptr, read_ncu_report, std::string_view("NVR\0", 4)};
 
 }  // namespace rafter::import

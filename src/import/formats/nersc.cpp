@@ -71,7 +71,7 @@ Device device_of(const Input& input, Lists& lists) {
   return device;
 }
 
-Readings read(Input& input) {
+Readings read_nersc(Input& input) {
   Lists lists = read_lists(input);
   if (lists.numbers.empty()) return {};
   Reading reading{.adds_up = false};
@@ -108,12 +108,12 @@ Readings read(Input& input) {
   return {std::move(reading)};
 }
 
-Sign sign_in(std::string_view, std::string_view key) {
+Sign sign_of_nersc(std::string_view, std::string_view key) {
   return strong_if(key.starts_with("memroofs_") || key.starts_with("comproofs_"));
 }
 
 }  // namespace
 
-const Format nersc_format{"nersc", sign_in, read};
+const Format nersc_format{"nersc", sign_of_nersc, read_nersc};
 
 }  // namespace rafter::import

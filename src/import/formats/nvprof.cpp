@@ -12,7 +12,7 @@
 namespace rafter::import {
 namespace {
 
-using Words = std::vector<std::string_view>;
+using Fields = std::vector<std::string_view>;
 
 // "Tesla V100 (0)" and "kernel(int) [117]" without their numbers.
 std::string without_number(std::string_view text, std::string_view opening) {
@@ -181,7 +181,7 @@ void read_text_metrics(Input& input, bool has_total, Kernels& kernels) {
   while (input.next()) {
     const std::string_view line = trimmed(input.line());
     if (ends_table(line)) return input.again();
-    Words words = words_of(line);
+    Fields words = words_of(line);
     if (line.starts_with("Device \"")) {
       device = words_of(line, "\"").back();
     } else if (line.starts_with("Kernel: ")) {
@@ -211,7 +211,7 @@ void read_text_summary(Input& input, Kernels& kernels) {
   while (input.next()) {
     const std::string_view line = input.line();
     if (ends_table(line)) return input.again();
-    const Words words = words_of(line);
+    const Fields words = words_of(line);
     const auto share = std::ranges::find_if(words, [](auto word) { return word.ends_with('%'); });
     if (share == words.end() || share - words.begin() > 2) continue;
     if (share != words.begin()) on_device = words[0] == "GPU";
@@ -232,7 +232,7 @@ void read_text_trace(Input& input, Kernels& kernels) {
   while (input.next()) {
     const std::string_view line = input.line();
     if (ends_table(line)) return input.again();
-    const Words words = words_of(line);
+    const Fields words = words_of(line);
     if (words.size() < 3 || !is_digit(words[0][0]) || !words[2].starts_with('(')) continue;
     // The device's name is cut to its column, and may have lost its number.
     std::size_t context = 12;
@@ -250,7 +250,7 @@ void read_text_trace(Input& input, Kernels& kernels) {
   }
 }
 
-Readings read(Input& input) {
+Readings read_nvprof(Input& input) {
   Readings readings;
   std::optional<Kernels> kernels(std::in_place, input);
   Layout last = Layout::none;
@@ -284,7 +284,7 @@ Readings read(Input& input) {
   return readings;
 }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_nvprof(std::string_view line, std::string_view key) {
   if (is_message(line) && has(line, "NVPROF is profiling")) return Sign::strong;
   const Layout layout = layout_of(key);
   return strong_if(layout != Layout::none && (layout != Layout::summary || has(line, "(%)")));
@@ -292,6 +292,6 @@ Sign sign_in(std::string_view line, std::string_view key) {
 
 }  // namespace
 
-const Format nvprof_format{"nvprof", sign_in, read};
+const Format nvprof_format{"nvprof", sign_of_nvprof, read_nvprof};
 
 }  // namespace rafter::import

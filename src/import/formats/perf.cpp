@@ -13,7 +13,7 @@
 namespace rafter::import {
 namespace {
 
-struct Row {
+struct PerfRow {
   std::string time;   // of the interval's end
   std::string scope;  // the CPU, thread or cgroup
   std::string value;
@@ -52,7 +52,7 @@ class Run {
 
   bool is_empty() const { return entry_.counts.empty() && entry_.figures.empty(); }
 
-  void add(const Row& row) {
+  void add(const PerfRow& row) {
     if (!row.time.empty()) {
       if (row.time != time_) previous_ = std::exchange(spelt_, {});
       time_ = row.time;
@@ -139,7 +139,7 @@ bool is_json(std::string_view line) {
   return trimmed(line).starts_with('{') && has(line, "\"counter-value\"");
 }
 
-Row json_row(Input& input) {
+PerfRow json_row(Input& input) {
   const auto object = nlohmann::json::parse(input.line(), nullptr, false);
   if (!object.is_object()) input.fail_truncated("a line is not whole JSON");
   const auto text = [&](const char* key) -> std::string {
@@ -149,15 +149,15 @@ Row json_row(Input& input) {
            : found->is_number() ? fmt::format("{:.9f}", found->get<double>())
                                 : "";
   };
-  Row row{text("interval"),    "", text("counter-value"), text("unit"), text("event"),
-          text("pcnt-running")};
+  PerfRow row{text("interval"),    "", text("counter-value"), text("unit"), text("event"),
+              text("pcnt-running")};
   for (const char* key : {"cpu", "core", "die", "socket", "node", "thread", "cgroup"})
     row.scope += text(key);
   return row;
 }
 
 // [time,] [CPU or socket, ...] value, unit, event, [cgroup,] [variance,] run time, percent, ...
-std::optional<Row> csv_row(std::string_view line, Cells& cells) {
+std::optional<PerfRow> csv_row(std::string_view line, Cells& cells) {
   for (const char separator : {';', '\t', ',', '|'}) {
     if (!has(line, {&separator, 1}) || !cells.split(line, separator)) continue;
     std::size_t at = 2;
@@ -168,9 +168,9 @@ std::optional<Row> csv_row(std::string_view line, Cells& cells) {
       ++at;
     }
     if (at >= std::min<std::size_t>(cells.size(), 6)) continue;
-    Row row{.value = std::string(cells[at - 2]),
-            .unit = std::string(cells[at - 1]),
-            .event = std::string(cells[at])};
+    PerfRow row{.value = std::string(cells[at - 2]),
+                .unit = std::string(cells[at - 1]),
+                .event = std::string(cells[at])};
     for (std::size_t cell = 0; cell + 2 < at; ++cell) {
       (cell == 0 && is_value(cells[0]) ? row.time : row.scope) += cells[cell];
     }
@@ -186,9 +186,9 @@ std::optional<Row> csv_row(std::string_view line, Cells& cells) {
 }
 
 // [time] [CPU or socket ...] value [unit] event [cgroup] [# comment] [( +- 1% )] [(50.00%)]
-std::optional<Row> text_row(Input& input, bool has_time) {
+std::optional<PerfRow> text_row(Input& input, bool has_time) {
   std::string line(input.line());
-  Row row;
+  PerfRow row;
   if (const std::size_t open = line.rfind('(');
       open != line.npos && trimmed(line).ends_with("%)")) {
     row.percent = line.substr(open + 1, line.rfind('%') - open - 1);
@@ -227,9 +227,9 @@ bool is_interval_heading(std::string_view key) {
   return key.starts_with("time_") && has(key, "counts_unit_events");
 }
 
-class Reader {
+class PerfReader {
  public:
-  explicit Reader(Input& input) : input_(input), run_(std::in_place, input) {}
+  explicit PerfReader(Input& input) : input_(input), run_(std::in_place, input) {}
 
   Readings read() {
     while (input_.next()) {
@@ -283,7 +283,7 @@ class Reader {
     } else if (is_json(line)) {
       layout_ = Layout::rows;
       is_sure_ = true;
-      if (const Row row = json_row(input_); !row.event.empty()) run_->add(row);
+      if (const PerfRow row = json_row(input_); !row.event.empty()) run_->add(row);
       return;
     } else if (const auto row = csv_row(line, cells_)) {
       if (!input_.line_is_ended() && cells_.size() < widest_ && row->percent.empty())
@@ -309,14 +309,14 @@ class Reader {
   Readings readings_;
 };
 
-Readings read(Input& input) { return Reader(input).read(); }
+Readings read_perf(Input& input) { return PerfReader(input).read(); }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_perf(std::string_view line, std::string_view key) {
   if (key.starts_with("performance_counter_stats_for") || is_interval_heading(key) || is_json(line))
     return Sign::strong;
   if (line.size() > 1000 || line.find_first_of(",;\t|") == line.npos) return Sign::none;
   Cells cells;
-  const std::optional<Row> row = csv_row(line, cells);
+  const std::optional<PerfRow> row = csv_row(line, cells);
   const bool is_event = row && cells.size() <= 16 &&
                         (is_value(row->percent) || has(row->event, "/") || has(row->event, "-") ||
                          counters::Formulas::named("cpu").counter(split_event(row->event).name));
@@ -325,6 +325,6 @@ Sign sign_in(std::string_view line, std::string_view key) {
 
 }  // namespace
 
-const Format perf_format{"perf", sign_in, read};
+const Format perf_format{"perf", sign_of_perf, read_perf};
 
 }  // namespace rafter::import

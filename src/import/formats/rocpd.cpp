@@ -75,7 +75,7 @@ double number(sqlite3_stmt* row, int column) {
                                                                                        : NAN;
 }
 
-Readings read(Input& input) {
+Readings read_rocpd(Input& input) {
   Database database(input);
   Dispatches dispatches(input);
   bool has_counters = false;
@@ -110,6 +110,7 @@ Readings read(Input& input) {
 
 }  // namespace
 
-const Format rocpd_format{"rocprof", nullptr, read, std::string_view("SQLite format 3\0", 16)};
+const Format rocpd_format{"rocprof", nullptr, read_rocpd,
+                          std::string_view("SQLite format 3\0", 16)};
 
 }  // namespace rafter::import

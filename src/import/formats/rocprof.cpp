@@ -127,7 +127,7 @@ Reading read_sysinfo(Input& input, const Header& header) {
   return reading;
 }
 
-Readings read(Input& input) {
+Readings read_rocprof(Input& input) {
   Readings readings;
   while (input.next()) {
     const auto header = header_of(input.line(), key_of(input.line()));
@@ -139,12 +139,12 @@ Readings read(Input& input) {
   return readings;
 }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_rocprof(std::string_view line, std::string_view key) {
   return strong_if(header_of(line, key).has_value());
 }
 
 }  // namespace
 
-const Format rocprof_format{"rocprof", sign_in, read};
+const Format rocprof_format{"rocprof", sign_of_rocprof, read_rocprof};
 
 }  // namespace rafter::import

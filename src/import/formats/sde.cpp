@@ -200,14 +200,14 @@ Reading read_masks(Input& input) {
   return {.entries = {entry}, .adds_up = false};
 }
 
-Sign sign_in(std::string_view line, std::string_view) {
+Sign sign_of_sde(std::string_view line, std::string_view) {
   line = trimmed(line);
   return strong_if(line.starts_with("# Mix output version") ||
                    line.starts_with("# $global-dynamic-counts") ||
                    line.starts_with("<thread-number>") || line == "<summarytable>");
 }
 
-Readings read(Input& input) {
+Readings read_sde(Input& input) {
   while (input.next()) {
     const std::string_view line = trimmed(input.line());
     if (line == "<thread>") return {read_masks(input)};
@@ -221,6 +221,6 @@ Readings read(Input& input) {
 
 }  // namespace
 
-const Format sde_format{"sde", sign_in, read};
+const Format sde_format{"sde", sign_of_sde, read_sde};
 
 }  // namespace rafter::import

@@ -73,9 +73,9 @@ void set(Entry& entry, const Meaning& meaning, double value, const std::string& 
   if (!std::isnan(value)) entry.calls = value;
 }
 
-class Reader {
+class TableReader {
  public:
-  Reader(Input& input, const Header& header)
+  TableReader(Input& input, const Header& header)
       : input_(input),
         header_(header),
         table_(input, header),
@@ -205,21 +205,21 @@ class Reader {
   Reading reading_;
 };
 
-Readings read(Input& input) {
+Readings read_table(Input& input) {
   Readings readings;
   while (input.next()) {
     if (const auto header = header_of(input.line()))
-      readings.push_back(Reader(input, *header).read());
+      readings.push_back(TableReader(input, *header).read());
   }
   return readings;
 }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_table(std::string_view line, std::string_view key) {
   return has(key, "kernel") && header_of(line) ? Sign::weak : Sign::none;
 }
 
 }  // namespace
 
-const Format table_format{"table", sign_in, read};
+const Format table_format{"table", sign_of_table, read_table};
 
 }  // namespace rafter::import

@@ -242,7 +242,7 @@ bool starts_text_summary(std::string_view line) {
   return line.starts_with("Elapsed Time: ") && line.size() > 14 && is_digit(line[14]);
 }
 
-Readings read(Input& input) {
+Readings read_vtune(Input& input) {
   Readings readings;
   while (input.next()) {
     const std::string key = key_of(input.line());
@@ -259,7 +259,7 @@ Readings read(Input& input) {
   return readings;
 }
 
-Sign sign_in(std::string_view line, std::string_view key) {
+Sign sign_of_vtune(std::string_view line, std::string_view key) {
   if (starts_text_summary(line)) return Sign::weak;
   return strong_if(names_events(key) || (has(key, "hierarchy_level") && has(key, "metric_name")) ||
                    key == "collection_and_platform_info" || key.starts_with("uncore_event_type_"));
@@ -267,6 +267,6 @@ Sign sign_in(std::string_view line, std::string_view key) {
 
 }  // namespace
 
-const Format vtune_format{"vtune", sign_in, read};
+const Format vtune_format{"vtune", sign_of_vtune, read_vtune};
 
 }  // namespace rafter::import

@@ -9,7 +9,6 @@ namespace rafter::record {
 namespace {
 
 using symbols::Frame;
-constexpr int none = symbols::FlowGraph::none;
 
 void set_place(Kernel& kernel, const std::string& file, int line) {
   if (file.empty() || line <= 0) return;
@@ -119,8 +118,9 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
   const SourceLoops source = find_source_loops(body, sources_);
   std::vector<int> loop_rows;
   const auto row_at = [&](int loop, const std::vector<Frame>& place) {
-    return loop == none ? descend(top, outermost, place)
-                        : descend(loop_rows[loop], source.loops[loop].place, place);
+    return loop == symbols::FlowGraph::none
+               ? descend(top, outermost, place)
+               : descend(loop_rows[loop], source.loops[loop].place, place);
   };
   for (const SourceLoops::Loop& loop : source.loops) {
     const Frame& head = loop.place.back();
@@ -143,7 +143,8 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
       *indirect_bytes += each.counts->moved_bytes[0];
     }
     // A loop's listing takes in what is inlined into it.
-    by_row[source.loop_of[at] == none ? row : loop_rows[source.loop_of[at]]].push_back(each);
+    by_row[source.loop_of[at] == symbols::FlowGraph::none ? row : loop_rows[source.loop_of[at]]]
+        .push_back(each);
   }
   for (const auto& [row, observed] : by_row) list(row, module, body, observed);
   const CodeTraits traits = traits_of(module, body);

@@ -5,12 +5,12 @@
 namespace rafter::record {
 namespace {
 
-using Factors = std::array<double, 3>;
+using LevelFactors = std::array<double, 3>;
 
 // Returns by how much that changed what it moved.
-Factors estimate(const BurstFindings& findings, const BurstFindings* others,
-                 symbols::CodeAddress address, InstructionCounts& counts) {
-  Factors factors{1, 1, 1};
+LevelFactors estimate(const BurstFindings& findings, const BurstFindings* others,
+                      symbols::CodeAddress address, InstructionCounts& counts) {
+  LevelFactors factors{1, 1, 1};
   const auto asked = static_cast<double>(counts.loaded_bytes + counts.stored_bytes);
   if (counts.streams || asked == 0) return factors;
   const Traced* own = counts.is_sum ? nullptr : findings.traced_at(address);
@@ -61,9 +61,10 @@ void estimate_traffic(const BurstFindings& findings, CountFacts& counts,
   double estimated_dram = 0;
   for (auto& [address, counted] : counts.by_address) {
     if (!counted.streams) simulated_dram += counted.moved_bytes.back();
-    const Factors factors = estimate(findings, others, address, counted);
+    const LevelFactors factors = estimate(findings, others, address, counted);
     if (!counted.streams) estimated_dram += counted.moved_bytes.back();
-    if (objects == nullptr || factors == Factors{1, 1, 1} || !objects->by_address.contains(address))
+    if (objects == nullptr || factors == LevelFactors{1, 1, 1} ||
+        !objects->by_address.contains(address))
       continue;
     for (auto& [object, touches] : objects->by_address[address]) {
       for (std::size_t level = 0; level < factors.size(); ++level)

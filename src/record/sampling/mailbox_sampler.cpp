@@ -8,7 +8,7 @@
 namespace rafter::record {
 namespace {
 
-using Kind = wire::MessageKind;
+using wire::MessageKind;
 
 constexpr std::size_t most_images = 4096;
 
@@ -123,7 +123,7 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
   sample.system_seconds = std::min(seconds, seconds_between(last.system_ns, header.system_ns));
   sample.page_faults = static_cast<double>(header.page_faults - last.page_faults);
   last = header;
-  if (header.kind == Kind::thread_end) last.overhead_ns = last.traced_ns = 0;
+  if (header.kind == MessageKind::thread_end) last.overhead_ns = last.traced_ns = 0;
   return sample;
 }
 
@@ -131,7 +131,7 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
 void MailboxSampler::receive_tick(const Message& message) {
   const wire::MessageHeader& header = message.header;
   const std::optional<PlacedPath> path =
-      header.kind == Kind::time_sample ? std::optional(place(message)) : std::nullopt;
+      header.kind == MessageKind::time_sample ? std::optional(place(message)) : std::nullopt;
   if (path && header.is_uncounted) uncounted_.insert(path->leaf);
   if (!books_time_) return;
   if (windows_ != nullptr && !header.is_uncounted && session_.ranks.of_process(header.process))
@@ -151,7 +151,7 @@ void MailboxSampler::receive_tick(const Message& message) {
     return ledger_.extend(sample);
   }
   static const int knob = getenv("KNOB") ? atoi(getenv("KNOB")) : 0;
-  if ((header.kind == Kind::own_time && knob != 2) || (header.is_counting && knob == 1))
+  if ((header.kind == MessageKind::own_time && knob != 2) || (header.is_counting && knob == 1))
     sample.overhead_seconds += std::exchange(sample.cpu_seconds, 0);
   sample.system_seconds = path ? std::min(sample.system_seconds, sample.cpu_seconds) : 0;
   if (header.is_counting) sample.doubtful_seconds = sample.cpu_seconds;
@@ -160,24 +160,26 @@ void MailboxSampler::receive_tick(const Message& message) {
 
 void MailboxSampler::receive(const Message& message) {
   const wire::MessageHeader& header = message.header;
-  const bool has_time = header.kind == Kind::time_sample || header.kind == Kind::own_time ||
-                        header.kind == Kind::clocked_time || header.kind == Kind::thread_end;
-  if (header.kind != Kind::mappings && !has_time && !session_.ranks.of_process(header.process))
+  const bool has_time =
+      header.kind == MessageKind::time_sample || header.kind == MessageKind::own_time ||
+      header.kind == MessageKind::clocked_time || header.kind == MessageKind::thread_end;
+  if (header.kind != MessageKind::mappings && !has_time &&
+      !session_.ranks.of_process(header.process))
     return;
   switch (header.kind) {
-    case Kind::mappings:
+    case MessageKind::mappings:
       return receive_mappings(message);
-    case Kind::allocation: {
+    case MessageKind::allocation: {
       std::vector<symbols::CodeAddress> frames = path_of(message).frames;
       frames.resize(std::min<std::size_t>(frames.size(), 40));
       allocations_[static_cast<wire::ObjectId>(header.work)] = std::move(frames);
       return;
     }
-    case Kind::counts:
+    case MessageKind::counts:
       return windows_->add_counts(header, message.data);
-    case Kind::window_end:
+    case MessageKind::window_end:
       return windows_->end_window(header);
-    case Kind::thread_end: {
+    case MessageKind::thread_end: {
       if (getenv("DBG"))
         fprintf(stderr, "DBG cpu %.2f traced %.2f translating %.2f\n", 1e-9 * header.cpu_ns,
                 1e-9 * header.traced_ns, 1e-9 * header.overhead_ns);  // DBG
@@ -187,18 +189,18 @@ void MailboxSampler::receive(const Message& message) {
       if (header.thread != header.process) last_readings_.erase(header.thread);
       return;
     }
-    case Kind::time_sample:
-    case Kind::own_time:
-    case Kind::clocked_time:
+    case MessageKind::time_sample:
+    case MessageKind::own_time:
+    case MessageKind::clocked_time:
       return receive_tick(message);
-    case Kind::work_sample: {
+    case MessageKind::work_sample: {
       const PlacedPath path = place(message);
       if (path.selected && ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
         paths_.nodes()[path.id].work += static_cast<double>(header.work);
       return;
     }
-    case Kind::running:
-    case Kind::simulating: {
+    case MessageKind::running:
+    case MessageKind::simulating: {
       const symbols::CodeAddress at = space_of(images_[header.image])
                                           .locate(header.registers.back())
                                           .value_or(symbols::unsampled);
@@ -206,7 +208,7 @@ void MailboxSampler::receive(const Message& message) {
         windows_->add_tick(
             header, catalog_[at.module].is_of_mpi() || catalog_[at.module].is_spin_wait(at.offset));
       Pace& pace = pace_[at];
-      (header.kind == Kind::running ? pace.running : pace.simulating) +=
+      (header.kind == MessageKind::running ? pace.running : pace.simulating) +=
           progress_of(header).cpu_seconds;
       return;
     }
@@ -221,7 +223,7 @@ void MailboxSampler::collect(bool /*last*/) {
     messages.swap(pending_);
   }
   std::ranges::sort(messages, {}, [](const Message& message) {
-    return std::pair(message.header.kind != Kind::mappings, message.header.time_ns);
+    return std::pair(message.header.kind != MessageKind::mappings, message.header.time_ns);
   });
   for (const Message& message : messages) receive(message);
   // A process that outlives its entry has its mappings read again.

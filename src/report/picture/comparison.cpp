@@ -31,9 +31,9 @@ void draw_arrow(Point from, Point to, Scene& scene) {
   scene.shapes.emplace_back(Polygon{{back(5, 0), back(13, 3.5), back(13, -3.5)}, grey, grey});
 }
 
-class Layout {
+class ComparisonLayout {
  public:
-  explicit Layout(const Compared& compared) : compared_(compared) {
+  explicit ComparisonLayout(const Compared& compared) : compared_(compared) {
     for (const Match& match : compared.comparison.kernels) {
       const bool is_drawn = std::ranges::any_of(match.sides, [](const auto& side) {
         return side && side->judged.flop_rate() > 0 && does_arithmetic(side->judged.work);
@@ -141,7 +141,7 @@ class Layout {
 }  // namespace
 
 std::string comparison_picture(const Compared& compared, PictureFormat format) {
-  return rendered(Layout(compared).draw(), format);
+  return rendered(ComparisonLayout(compared).draw(), format);
 }
 
 }  // namespace rafter::report

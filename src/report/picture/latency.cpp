@@ -12,7 +12,7 @@
 namespace rafter::report {
 namespace {
 
-constexpr std::size_t most_kernels = 10;
+constexpr std::size_t most_latency_rows = 10;
 
 // Each coordinate goes from 0 to 1. Intensity runs to the right, latency into the page, rate up.
 Point projected(double intensity, double latency, double rate) {
@@ -56,7 +56,7 @@ Scene latency_scene(const Profile& profile) {
   points.add_windows(timeline);
   std::erase_if(points.points, [](const TimedPoint& point) { return !point.latency; });
   const bool has_windows = !points.points.empty();
-  for (std::size_t row = 0; row < std::min(findings.rows.size(), most_kernels); ++row) {
+  for (std::size_t row = 0; row < std::min(findings.rows.size(), most_latency_rows); ++row) {
     const analysis::Judged& judged = findings.rows[row];
     if (judged.latency_seconds && 100 * judged.work.seconds.value_or(0) >= findings.whole.seconds) {
       points.add(judged, {.colour = has_windows ? ink : colour_of_series(row),

@@ -23,9 +23,9 @@ double marker_radius(std::optional<double> share) {
   return std::max(3.0, 13 * std::sqrt(std::min(share.value_or(0.2), 1.0)));
 }
 
-class Layout {
+class RooflineLayout {
  public:
-  explicit Layout(const Contents& contents) : contents_(contents) {
+  explicit RooflineLayout(const Contents& contents) : contents_(contents) {
     chart_.x.include(0.1);
     chart_.y.include(contents.peaks.empty() ? 1e9 : contents.peaks.back().value / 8);
     chart_.y.include(1.2 * top_rate());
@@ -205,6 +205,6 @@ class Layout {
 
 }  // namespace
 
-Scene roofline_scene(const Profile& profile) { return Layout(contents_of(profile)).draw(); }
+Scene roofline_scene(const Profile& profile) { return RooflineLayout(contents_of(profile)).draw(); }
 
 }  // namespace rafter::report

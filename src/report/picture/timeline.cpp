@@ -37,9 +37,9 @@ std::vector<int> threads_to_show(const Profile& profile) {
   return threads;
 }
 
-class Layout {
+class TimelineLayout {
  public:
-  explicit Layout(const Profile& profile)
+  explicit TimelineLayout(const Profile& profile)
       : profile_(profile),
         findings_(analysis::examine(profile)),
         timeline_(analysis::timeline_of(profile, findings_)),
@@ -179,6 +179,6 @@ class Layout {
 
 }  // namespace
 
-Scene timeline_scene(const Profile& profile) { return Layout(profile).draw(); }
+Scene timeline_scene(const Profile& profile) { return TimelineLayout(profile).draw(); }
 
 }  // namespace rafter::report
