@@ -35,6 +35,23 @@ KERNEL(scattered) {
   }
 }
 
+// Twelve of the sixteen lines of each record, so that some sets are never used.
+KERNEL(records) {
+  double sum = c[0];
+  for (long record = 0; record < n; record += 128) {
+    for (long i = 8; i < 104; i += 8) sum += b[record + i];
+  }
+  a[0] = sum;
+}
+
+KERNEL(flushed) {
+  double sum = c[0];
+  for (long i = 0; i < n; i += 8) _mm_clflush(b + i);
+  _mm_mfence();
+  for (long i = 0; i < n; ++i) sum += b[i];
+  a[0] = sum;
+}
+
 int main(int count, char** words) {
   if (count != 4) return 2;
   const long n = strtol(words[2], NULL, 10);
@@ -43,9 +60,10 @@ int main(int count, char** words) {
     arrays[index] = aligned_alloc(4096, 8 * n);
     for (long i = 0; i < n; ++i) arrays[index][i] = 1;
   }
-  const char* names[] = {"triad", "streaming", "strided", "columns", "scattered"};
-  __typeof__(triad)* kernels[] = {triad, streaming, strided, columns, scattered};
-  for (int index = 0; index < 5; ++index) {
+  const char* names[] = {"triad",     "streaming", "strided", "columns",
+                         "scattered", "records",   "flushed"};
+  __typeof__(triad)* kernels[] = {triad, streaming, strided, columns, scattered, records, flushed};
+  for (int index = 0; index < 7; ++index) {
     for (long round = strtol(words[3], NULL, 10); round > 0 && strcmp(names[index], words[1]) == 0;
          --round) {
       kernels[index](arrays[0], arrays[1], arrays[2], n);

@@ -77,6 +77,14 @@ void likwid() {
   }
 }
 
+void short_regions() {
+  for (int round = 0; round < 3'000'000; ++round) {
+    const rafter::Region region("short");
+    double sum = 0;
+    for (int i = 0; i < 64; ++i) asm volatile("addsd %0, %0" : "+x"(sum));
+  }
+}
+
 void time_markers() {
   constexpr int pairs = 2'000'000;
   const auto start = std::chrono::steady_clock::now();
@@ -94,6 +102,7 @@ int main(int count, char** words) {
   if (name == "nested") nested();
   if (name == "operators") operators();
   if (name == "likwid") likwid();
+  if (name == "short") short_regions();
   if (name == "cost") time_markers();
   if (name == "unbalanced") {
     rafter_end("stray");

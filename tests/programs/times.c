@@ -76,12 +76,40 @@ APART void uneven_team(void) {
   for (int member = 0; member < 2; ++member) add_for(member == 0 ? 0.5 : 0.1);
 }
 
+enum { crowd = 256 };
+static pthread_barrier_t all_there;
+
+APART void* in_crowd(void* unused) {
+  pthread_barrier_wait(&all_there);
+  add(6000000);
+  pthread_barrier_wait(&all_there);
+  return unused;
+}
+
+static void run_crowd(void) {
+  pthread_t threads[crowd];
+  pthread_barrier_init(&all_there, NULL, crowd);
+  for (int index = 0; index < crowd; ++index) pthread_create(&threads[index], NULL, in_crowd, NULL);
+  for (int index = 0; index < crowd; ++index) pthread_join(threads[index], NULL);
+}
+
+static void* in_shares(void* unused) {
+  sixty();
+  thirty();
+  ten();
+  return unused;
+}
+
 int main(int count, char** words) {
   const char* name = count > 1 ? words[1] : "";
   if (strcmp(name, "shares") == 0) {
-    sixty();
-    thirty();
-    ten();
+    in_shares(NULL);
+  } else if (strcmp(name, "orphan") == 0) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, in_shares, NULL);
+    pthread_exit(NULL);
+  } else if (strcmp(name, "crowd") == 0) {
+    run_crowd();
   } else if (strcmp(name, "family") == 0) {
     pthread_t threads[2];
     for (int index = 0; index < 2; ++index) pthread_create(&threads[index], NULL, in_thread, NULL);

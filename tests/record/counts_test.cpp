@@ -39,7 +39,7 @@ TEST_P(Assembly, IsCountedExactly) {
   if (run({program("known-work"), work.name, "1"}).status == 2)
     GTEST_SKIP() << "the kernel withholds the tiles";
   for (const auto& [threads, flags] :
-       {std::pair(1, Words{"--once"}), {4, {"--once"}}, {1, {}}, {4, {}}}) {
+       {std::pair(1, Words{}), {4, {}}, {4, {"--stress", "short-bursts"}}, {4, {"--twice"}}}) {
     const json kernel =
         Recording({program("known-work"), work.name, std::to_string(threads)}, flags)
             .kernel(work.name);
@@ -116,6 +116,14 @@ TEST(Traffic, OfATriad) {
   EXPECT_NEAR(bytes_an_element("streaming", 8'000'000, 10, "DRAM"), 24, 0.3);
   EXPECT_NEAR(bytes_an_element("triad", 16'384, 5000, "L2"), 32, 0.3);
   EXPECT_LT(bytes_an_element("triad", 16'384, 5000, "DRAM"), 0.01);
+}
+
+TEST(Traffic, OfRecordsThatUseOnlySomeSets) {
+  EXPECT_NEAR(bytes_an_element("records", 8'000'000, 100, "DRAM"), 6, 0.3);
+}
+
+TEST(Traffic, OfFlushedLinesComesFromMemory) {
+  EXPECT_NEAR(bytes_an_element("flushed", 2048, 20'000, "DRAM"), 8, 0.4);
 }
 
 TEST(Traffic, OfSampledSetsIsThatOfAll) {

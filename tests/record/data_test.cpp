@@ -126,22 +126,24 @@ TEST(Nodes, OfASyntheticTopologyGiveEachThreadItsRemoteShare) {
   EXPECT_THAT(local.kernel("triad")["advice"].dump(), testing::Not(HasSubstr("remote-memory")));
 }
 
-class Timeline : public testing::TestWithParam<std::string> {};
+class Timeline : public testing::TestWithParam<Words> {};
 
 TEST_P(Timeline, AddsUpAndHasTwoPhases) {
-  const Recording recording({program("phases")}, {GetParam()});
+  const Recording recording({program("phases")}, GetParam());
   const json& report = recording.report();
   double flops = 0;
   double bytes = 0;
+  double from_memory = 0;
   std::set<int> threads;
   for (const json& window : report["timeline"]) {
     flops += window["flops"].value("fp64", 0.0);
     bytes += window["bytes"]["L1"].get<double>();
     threads.insert(window["thread"].get<int>());
-    EXPECT_EQ(window["bytes"]["DRAM"].is_null(), GetParam() == "--once");
+    from_memory += window["bytes"]["DRAM"].get<double>();
   }
   EXPECT_EQ(flops, report["total"]["flops"]["fp64"]);
   EXPECT_NEAR(bytes / report["total"]["bytes"]["L1"].get<double>(), 1, 0.001);
+  EXPECT_NEAR(from_memory / report["total"]["bytes"]["DRAM"].get<double>(), 1, 0.02);
   EXPECT_EQ(threads.size(), 2);
   ASSERT_EQ(report["phases"].size(), 2)
       << run_rafter({"report", recording.profile(), "--view", "timeline"}).out;
@@ -157,10 +159,14 @@ TEST_P(Timeline, AddsUpAndHasTwoPhases) {
               testing::AllOf(HasSubstr("Thread 1"), HasSubstr("Phase 2")));
   EXPECT_EQ(run_rafter({"report", recording.profile(), "--view", "latency", "-o", folder / "b.png"})
                 .status,
-            GetParam() == "--once" ? 2 : 0);
+            0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Modes, Timeline, testing::Values("--once", "--timeline"));
+INSTANTIATE_TEST_SUITE_P(Modes, Timeline,
+                         testing::Values(Words{"--timeline"}, Words{"--timeline", "--twice"}),
+                         [](const auto& each) {
+                           return each.param.size() == 1 ? "once" : "twice";
+                         });
 
 TEST(Interval, SetsTheWindowsAndIsChecked) {
   const json timeline =

@@ -1,4 +1,4 @@
-// The time pass, by both samplers and as an ordinary user.
+// Times in one run, and of the time pass by both samplers, all as an ordinary user.
 #include <gmock/gmock.h>
 #include <grp.h>
 #include <linux/filter.h>
@@ -27,15 +27,21 @@ void refuse_perf_events() {
     _exit(99);
 }
 
-// The parameter says whether perf events are allowed. Rafter is copied to where anyone can run it.
-class Times : public testing::TestWithParam<bool> {
+// Only the first of these is allowed perf events.
+enum class Way { perf, timers, once };
+
+// Rafter is copied to where anyone can run it.
+class Times : public testing::TestWithParam<Way> {
  protected:
+  static bool has_perf() { return GetParam() == Way::perf; }
+
   void SetUp() override {
     ASSERT_EQ(run_rafter({"record", "-o", folder_ / "first.rafter", "true"}).status, 0);
-    for (const char* part : {"bin", "lib", "test-cache"}) {
+    fs::create_directory(folder_ / "bin");
+    for (const char* part : {"bin/rafter", "lib", "test-cache"}) {
       fs::copy(fs::path(RAFTER_BUILD_DIR) / part, folder_ / part, fs::copy_options::recursive);
     }
-    if (GetParam() && as_user({"doctor"}).out.find("perf events        yes") == std::string::npos) {
+    if (has_perf() && as_user({"doctor"}).out.find("perf events        yes") == std::string::npos) {
       GTEST_SKIP() << "an ordinary user gets no perf events here";
     }
   }
@@ -51,13 +57,14 @@ class Times : public testing::TestWithParam<bool> {
            if (getuid() == 0 &&
                (setgroups(0, nullptr) != 0 || setgid(nobody) != 0 || setuid(nobody) != 0))
              _exit(99);
-           if (!GetParam()) refuse_perf_events();
+           if (!has_perf()) refuse_perf_events();
          }});
   }
 
   void record(const std::string& name, const std::string& which) {
     fs::copy(program(name), folder_ / name);
-    const Outcome outcome = as_user({"record", "--twice", "./" + name, which});
+    const Outcome outcome =
+        as_user({"record", GetParam() == Way::once ? "--once" : "--twice", "./" + name, which});
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     report_ = json::parse(as_user({"report", "--format", "json"}).out);
   }
@@ -89,7 +96,7 @@ TEST_P(Times, OfAStaticProgram) {
   record("times-static", "shares");
   expect_shares();
   EXPECT_EQ(report_["warnings"].dump().find("times-from-count-pass") == std::string::npos,
-            GetParam());
+            GetParam() != Way::timers);
 }
 
 TEST_P(Times, CoverThreadsAndChildren) {
@@ -99,6 +106,21 @@ TEST_P(Times, CoverThreadsAndChildren) {
   EXPECT_EQ(figure("in_thread", "threads"), 2);
   const double wall = report_["run"]["passes"][0]["seconds"];
   EXPECT_NEAR(figure("total", "seconds") + figure("total", "blocked_seconds"), wall, 0.1 * wall);
+}
+
+TEST_P(Times, GoOnWhenTheFirstThreadHasLeft) {
+  record("times", "orphan");
+  expect_shares();
+  EXPECT_NEAR(figure("total", "seconds"), figure("total", "thread_seconds"), 0.05);
+}
+
+TEST_P(Times, OfMoreThreadsThanCpusAreWallTime) {
+  record("times", "crowd");
+  const double wall = report_["run"]["passes"][0]["seconds"];
+  const double cpus = std::thread::hardware_concurrency();
+  EXPECT_EQ(report_["run"]["threads"], 257);
+  EXPECT_LT(figure("total", "thread_seconds"), 1.05 * cpus * figure("total", "seconds"));
+  EXPECT_LT(figure("total", "seconds"), 1.05 * wall);
 }
 
 TEST_P(Times, KeepFaultsAndSleepApart) {
@@ -117,8 +139,11 @@ TEST_P(Times, KeepSpinningApart) {
   EXPECT_GT(figure("total", "waiting_seconds"), 0.15);
 }
 
-INSTANTIATE_TEST_SUITE_P(Both, Times, testing::Bool(),
-                         [](const auto& each) { return each.param ? "perf" : "timers"; });
+INSTANTIATE_TEST_SUITE_P(All, Times, testing::Values(Way::perf, Way::timers, Way::once),
+                         [](const auto& each) {
+                           return std::array{"perf", "timers",
+                                             "once"}[static_cast<int>(each.param)];
+                         });
 
 TEST(Passes, DisagreeOnWorkThatRunsByTheClock) {
   const Recording recording({program("times"), "clocked"}, {"--twice"});

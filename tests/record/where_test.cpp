@@ -44,6 +44,19 @@ TEST_P(Regions, LimitTheProfile) {
       Recording({program("regions"), "nested"}, with("absent")).has_warning("nothing-selected"));
 }
 
+TEST_P(Regions, ThatAreShortHaveARateAndNoMarkersInTheTable) {
+  const Recording recording({program("regions"), "short"}, GetParam());
+  const json region = recording.kernel("short", "region");
+  EXPECT_EQ(flops_of(region), 64 * 3e6);
+  EXPECT_FALSE(region["bound"].is_null());
+  double elsewhere = 0;
+  for (const json& row : recording.report()["kernels"]) {
+    if (row["kind"] == "function" && row["module"] != "regions")
+      elsewhere += row["seconds"].get<double>();
+  }
+  EXPECT_LT(elsewhere, 0.15 * recording.report()["total"]["seconds"].get<double>());
+}
+
 TEST_P(Regions, ComeFromLikwidMarkers) {
   const Recording recording({program("regions"), "likwid"}, GetParam());
   EXPECT_EQ(flops_of(recording.kernel("first", "region")), 20e6);
