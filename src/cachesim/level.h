@@ -2,12 +2,13 @@
 // it runs for every sampled access.
 #pragma once
 
-#include <emmintrin.h>
-
 #include <bit>
 #include <cstdint>
 
 #include "cachesim/set.h"
+#ifdef __x86_64__
+#include "cachesim/x86/matching.h"
+#endif
 
 namespace rafter::cachesim {
 
@@ -107,17 +108,15 @@ class Level {
     return places ^ (places - 1);
   }
 
-  // NOLINTBEGIN(portability-simd-intrinsics)
   unsigned ways_holding(const Set& set, std::uint32_t tag) const {
-    const __m128i wanted = _mm_set1_epi32(static_cast<int>(tag));
-    const auto* tags = reinterpret_cast<const __m128i*>(set.tags.data());
-    const auto eight = [&](int first) {
-      return _mm_packs_epi32(_mm_cmpeq_epi32(tags[first], wanted),
-                             _mm_cmpeq_epi32(tags[first + 1], wanted));
-    };
-    return _mm_movemask_epi8(_mm_packs_epi16(eight(0), ways_ > 8 ? eight(2) : _mm_setzero_si128()));
+#ifdef __x86_64__
+    return x86::matching(set.tags.data(), ways_, tag);
+#else
+    unsigned hits = 0;
+    for (unsigned way = 0; way < ways_; ++way) hits |= (set.tags[way] == tag ? 1U : 0U) << way;
+    return hits;
+#endif
   }
-  // NOLINTEND(portability-simd-intrinsics)
 
   Set* sets_ = nullptr;
   std::uint32_t count_ = 0;

@@ -23,7 +23,14 @@ target_link_libraries(rafter-sampler PRIVATE
   rafter_options rafter_runtime_common rafter_old_glibc)
 add_dependencies(product rafter-sampler)
 
+# Apart, so that tests can replay traces without a program.
+file(GLOB_RECURSE traffic CONFIGURE_DEPENDS translator/traffic/*.cpp)
+add_library(rafter_traffic STATIC ${traffic})
+target_compile_options(rafter_traffic PRIVATE ${injected_options})
+target_link_libraries(rafter_traffic PUBLIC rafter_options)
+
 file(GLOB_RECURSE translator CONFIGURE_DEPENDS translator/*.cpp translator/*.S)
+list(REMOVE_ITEM translator ${traffic})
 add_executable(rafter-loader ${translator})
 rafter_compile_by_folder(rafter-loader)
 set_target_properties(rafter-loader PROPERTIES
@@ -32,5 +39,5 @@ target_compile_options(rafter-loader PRIVATE ${injected_options})
 target_link_options(rafter-loader PRIVATE -pie -static-libstdc++ -static-libgcc -Wl,-z,now
   -Wl,--wrap=__libc_start_main -Wl,--disable-new-dtags)
 target_link_libraries(rafter-loader PRIVATE
-  rafter_isa rafter_mangling rafter_runtime_common rafter_old_glibc)
+  rafter_traffic rafter_isa rafter_mangling rafter_runtime_common rafter_old_glibc)
 add_dependencies(product rafter-loader)

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "runtime/translator/cache/trace.h"
+#include "runtime/translator/code/trace.h"
 #include "wire/arena.h"
 
 namespace rafter::runtime::evidence {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/translator/core/arena.h"
-#include "runtime/translator/core/thread.h"
+#include "runtime/translator/thread/thread.h"
 
 namespace rafter::runtime {
 

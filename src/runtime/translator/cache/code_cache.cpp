@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "runtime/translator/cache/lookup.h"
-#include "runtime/translator/cache/regions.h"
-#include "runtime/translator/emit/plan.h"
-#include "runtime/translator/emit/translate.h"
+#include "runtime/translator/x86/lookup.h"
+#include "runtime/translator/x86/regions.h"
+#include "runtime/translator/x86/plan.h"
+#include "runtime/translator/x86/translate.h"
 #include "runtime/translator/traffic/access.h"
 
 namespace rafter::runtime::code_cache {

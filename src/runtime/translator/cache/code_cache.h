@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "runtime/translator/cache/trace.h"
+#include "runtime/translator/code/trace.h"
 
 namespace rafter::runtime::code_cache {
 

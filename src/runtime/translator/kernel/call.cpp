@@ -1,4 +1,4 @@
-#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/thread/call.h"
 
 #include "runtime/translator/meeting/meeting.h"
 

@@ -4,10 +4,11 @@
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/kernel/families.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/signals/signals.h"
 #include "wire/loader_call.h"
+#include "runtime/translator/clock/lifetime.h"
 
 namespace rafter::runtime {
 namespace {

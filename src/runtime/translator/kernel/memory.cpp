@@ -3,14 +3,15 @@
 
 #include <cstdio>
 
-#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/core/translating.h"
-#include "runtime/translator/kernel/call.h"
-#include "runtime/translator/markers/hooks.h"
+#include "runtime/translator/thread/translating.h"
+#include "runtime/translator/kernel/families.h"
+#include "runtime/translator/markers/symbol_scan.h"
 #include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/cache/changes.h"
 
 namespace rafter::runtime {
 namespace {
@@ -21,7 +22,7 @@ long change_break(const Call& call) {
   const std::uint64_t earlier = page_ceiling(system_call(SYS_brk, 0));
   const long result = call.make();
   if (!failed(result) && page_ceiling(result) < earlier)
-    code_map::unmap(page_ceiling(result), earlier);
+    changes::unmap(page_ceiling(result), earlier);
   return result;
 }
 
@@ -38,25 +39,25 @@ void note_mapped(const Call& call, std::uint64_t start) {
   const auto [hint, size, protection, flags, descriptor, offset] = call.arguments;
   const bool is_module = (protection & PROT_EXEC) != 0 && (flags & MAP_ANONYMOUS) == 0;
   const std::uint32_t module = is_module ? module_open_as(static_cast<int>(descriptor)) : 0;
-  code_map::map(start, {page_ceiling(start + size), static_cast<int>(protection),
+  changes::map(start, {page_ceiling(start + size), static_cast<int>(protection),
                         (flags & MAP_SHARED) != 0, module, offset});
   if (!is_module) return;
   const OwnTime own_time(*call.thread);
-  hooks::find_in(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
+  scan_symbols(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
 }
 
 void note_moved(const Call& call, std::uint64_t start) {
   const std::uint64_t earlier = call.arguments[0];
   code_map::Mapping mapping = code_map::mapping_from(earlier).value_or(code_map::Mapping());
   mapping.end = page_ceiling(start + call.arguments[2]);
-  code_map::unmap(earlier, page_ceiling(earlier + call.arguments[1]));
-  code_map::map(start, mapping);
+  changes::unmap(earlier, page_ceiling(earlier + call.arguments[1]));
+  changes::map(start, mapping);
 }
 
 void note_attached(const Call& call, std::uint64_t start) {
   shmid_ds segment{};
   shmctl(static_cast<int>(call.arguments[0]), IPC_STAT, &segment);
-  code_map::map(start, {.end = page_ceiling(start + segment.shm_segsz),
+  changes::map(start, {.end = page_ceiling(start + segment.shm_segsz),
                         .protection = (call.arguments[2] & SHM_EXEC) != 0 ? PROT_EXEC : PROT_READ,
                         .shared = true});
 }
@@ -79,13 +80,13 @@ long follow(Call& call) {
       note_attached(call, result);
       break;
     case SYS_shmdt:
-      if (const auto mapping = code_map::mapping_from(begin)) code_map::unmap(begin, mapping->end);
+      if (const auto mapping = code_map::mapping_from(begin)) changes::unmap(begin, mapping->end);
       break;
     case SYS_munmap:
-      code_map::unmap(begin, end);
+      changes::unmap(begin, end);
       break;
     default:
-      code_map::protect(begin, end, static_cast<int>(call.arguments[2]));
+      changes::protect(begin, end, static_cast<int>(call.arguments[2]));
   }
   return result;
 }

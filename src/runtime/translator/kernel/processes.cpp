@@ -4,14 +4,15 @@
 #include <cstring>
 
 #include "runtime/translator/cache/code_cache.h"
-#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/core/translating.h"
-#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/thread/translating.h"
+#include "runtime/translator/kernel/families.h"
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/signals/signals.h"
+#include "runtime/translator/clock/lifetime.h"
 
 namespace rafter::runtime {
 namespace {

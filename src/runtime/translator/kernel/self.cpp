@@ -7,7 +7,7 @@
 
 #include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/kernel/families.h"
 
 namespace rafter::runtime {
 namespace {

@@ -1,7 +1,7 @@
 #include <cerrno>
 
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/kernel/families.h"
 #include "runtime/translator/signals/frame.h"
 
 namespace rafter::runtime {

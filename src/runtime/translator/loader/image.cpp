@@ -7,11 +7,12 @@
 #include <span>
 #include <vector>
 
-#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/core/stubs.h"
 #include "runtime/translator/loader/request.h"
-#include "runtime/translator/markers/hooks.h"
+#include "runtime/translator/markers/symbol_scan.h"
+#include "runtime/translator/cache/changes.h"
 
 namespace rafter::runtime {
 namespace {
@@ -51,9 +52,9 @@ class ImageFile {
         (protection & PROT_WRITE) != 0) {
       std::memset(pointer_to<void>(data_end), 0, file_end - data_end);
     }
-    code_map::map(begin,
+    changes::map(begin,
                   {.end = end, .protection = protection, .module = module, .offset = offset});
-    if ((protection & PROT_EXEC) != 0) hooks::find_in(file_, path_, offset, begin, true);
+    if ((protection & PROT_EXEC) != 0) scan_symbols(file_, path_, offset, begin, true);
   }
 
  private:
@@ -110,7 +111,7 @@ void note_vdso(std::uint64_t start) {
   for (const Elf64_Phdr& segment :
        std::span(pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum)) {
     if (segment.p_type != PT_LOAD) continue;
-    code_map::map(start, {.end = page_ceiling(start + segment.p_memsz),
+    changes::map(start, {.end = page_ceiling(start + segment.p_memsz),
                           .protection = PROT_READ | PROT_EXEC,
                           .module = code_map::module_number("[vdso]")});
   }

@@ -7,17 +7,19 @@
 #include <cstring>
 
 #include "runtime/translator/cache/code_cache.h"
-#include "runtime/translator/cache/code_map.h"
-#include "runtime/translator/cache/lookup.h"
+#include "runtime/translator/code/code_map.h"
+#include "runtime/translator/x86/lookup.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/kernel/call.h"
+#include "runtime/translator/kernel/families.h"
 #include "runtime/translator/loader/image.h"
 #include "runtime/translator/loader/request.h"
 #include "runtime/translator/native/diversions.h"
 #include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/signals/signals.h"
 #include "wire/ranks.h"
+#include "runtime/translator/clock/lifetime.h"
+#include "runtime/translator/cache/changes.h"
 
 namespace rafter::runtime {
 
@@ -77,7 +79,7 @@ std::uint64_t load(const Request& request, std::uint64_t stack) {
   if (program.executable_stack) {
     constexpr int protection = PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN;
     mprotect(pointer_to<void>(page_floor(stack)), page_bytes, protection);
-    code_map::protect(page_floor(stack), page_floor(stack) + page_bytes, protection);
+    changes::protect(page_floor(stack), page_floor(stack) + page_bytes, protection);
   }
   return program.interpreter.empty() ? program.entry : interpreter.entry;
 }
@@ -107,7 +109,7 @@ bool has_xsave() {
     lookup::set_up();
     code_map::forget_described();
     Thread* thread = new_thread(nullptr);
-    if (arena::settings().objects) note_first_stack(stack);
+    if (arena::settings().objects) begin_following_objects(stack);
     if (errands::is_wanted(errands::go_native)) start_natively();
     pages::set_up(pages::end_program);
     thread->registers[rsp] = stack;

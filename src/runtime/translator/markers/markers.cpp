@@ -3,9 +3,10 @@
 #include <bit>
 
 #include "runtime/translator/cache/code_cache.h"
-#include "runtime/translator/cache/lookup.h"
+#include "runtime/translator/x86/lookup.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/cache/changes.h"
 
 namespace rafter::runtime {
 namespace {
@@ -19,7 +20,7 @@ void enter_function(Thread& thread) {
   const std::uint64_t return_address = *pointer_to<std::uint64_t>(stack_pointer);
   if (std::exchange(thread.function_return, return_address) == return_address) return;
   const RuntimeLock lock;
-  hooks::add(return_address, Hook::function_return);
+  changes::add_hook(return_address, Hook::function_return);
 }
 
 void leave_function(Thread& thread, std::uint64_t address) {
@@ -49,16 +50,16 @@ void hook_stub(const Thread& thread, std::uint64_t swab) {
       !copy_in(target, target_at(stub + bytes.size() - code.size() + 2)) || target != swab)
     return;
   const RuntimeLock lock;
-  hooks::add(stub, Hook::swab);
+  changes::add_hook(stub, Hook::swab);
 }
 
 }  // namespace
 
 void follow_creator(Thread& thread) {
-  const std::uint64_t changes = lookup::region_changes();
+  const std::uint64_t seen = lookup::region_changes();
   const wire::Whereabouts wanted = thread.regions->whereabouts();
   if (wanted != thread.bank->region) switch_bank(thread, wanted);
-  thread.slot(GS_CHANGES_SEEN) = -changes;
+  thread.slot(GS_CHANGES_SEEN) = -seen;
 }
 
 void on_hook(Thread& thread, Hook hook, std::uint64_t address) {

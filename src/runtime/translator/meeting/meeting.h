@@ -5,7 +5,7 @@
 // thread finds all the others still runs the errand.
 #pragma once
 
-#include "runtime/translator/core/thread.h"
+#include "runtime/translator/thread/thread.h"
 
 namespace rafter::runtime::meeting {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "runtime/translator/cache/code_cache.h"
-#include "runtime/translator/signals/recovery.h"
+#include "runtime/translator/cache/recovery.h"
 
 namespace rafter::runtime {
 namespace {

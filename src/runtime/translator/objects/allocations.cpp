@@ -8,11 +8,12 @@
 #include <unordered_map>
 
 #include "runtime/common/python_frames.h"
-#include "runtime/translator/cache/code_map.h"
+#include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/kernel/call.h"
-#include "runtime/translator/signals/recovery.h"
+#include "runtime/translator/thread/call.h"
+#include "runtime/translator/cache/recovery.h"
+#include "runtime/translator/cache/changes.h"
 
 namespace rafter::runtime {
 namespace {
@@ -117,7 +118,7 @@ void enter_allocator(Thread& thread, Hook hook, std::uint64_t address) {
                        object_for(thread, address, size)};
   thread.slot(GS_ALLOCATING) = 1;
   const RuntimeLock lock;
-  hooks::add(caller, Hook::allocator_return);
+  changes::add_hook(caller, Hook::allocator_return);
 }
 
 void leave_allocator(Thread& thread, std::uint64_t address) {
@@ -129,6 +130,23 @@ void leave_allocator(Thread& thread, std::uint64_t address) {
   if (done.result_at != 0)
     block = static_cast<int>(block) == 0 ? *pointer_to<std::uint64_t>(done.result_at) : 0;
   if (block != 0) drained_ledger(thread).note_block(block, done.size, done.object);
+}
+
+// Unknown for one allocator's call of another, whose blocks the outer one will claim.
+wire::ObjectId small_blocks_from(std::uint64_t caller) {
+  const RuntimeLock lock;
+  const auto [entry, added] = by_caller.try_emplace(caller, wire::unknown_object);
+  const auto code =
+      added && !hooks::lies_in_allocator(caller) ? code_map::code_at(caller) : std::nullopt;
+  if (code) {
+    entry->second = new_object();
+    arena::log({.kind = wire::EntryKind::small_blocks,
+                .module = code->module,
+                .counter = entry->second,
+                .offset = code->offset},
+               {}, {});
+  }
+  return entry->second;
 }
 
 }  // namespace
@@ -158,21 +176,6 @@ void note_mapping(const Call& call, std::uint64_t start) {
   drained_ledger(thread).note_block(start, size, object_for(thread, thread.working_for, size));
 }
 
-wire::ObjectId small_blocks_from(std::uint64_t caller) {
-  const RuntimeLock lock;
-  const auto [entry, added] = by_caller.try_emplace(caller, wire::unknown_object);
-  const auto code =
-      added && !hooks::lies_in_allocator(caller) ? code_map::code_at(caller) : std::nullopt;
-  if (code) {
-    entry->second = new_object();
-    arena::log({.kind = wire::EntryKind::small_blocks,
-                .module = code->module,
-                .counter = entry->second,
-                .offset = code->offset},
-               {}, {});
-  }
-  return entry->second;
-}
 
 void note_global(const char* name, std::uint32_t module, std::uint64_t address, std::uint64_t size,
                  std::uint64_t offset) {
@@ -186,7 +189,8 @@ void note_global(const char* name, std::uint32_t module, std::uint64_t address, 
   owners::paint(address, size, object);
 }
 
-void note_first_stack(std::uint64_t pointer) {
+void begin_following_objects(std::uint64_t pointer) {
+  ObjectLedger::object_of_caller = small_blocks_from;
   rlimit limit{};
   getrlimit(RLIMIT_STACK, &limit);
   const std::uint64_t size = std::min<std::uint64_t>(limit.rlim_cur, std::uint64_t{1} << 34);

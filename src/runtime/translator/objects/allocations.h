@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "runtime/translator/markers/hooks.h"
+#include "runtime/translator/code/hooks.h"
 #include "wire/objects.h"
 
 namespace rafter::runtime {
@@ -15,15 +15,13 @@ namespace rafter::runtime {
 struct Call;
 struct Thread;
 
-// These three take the RuntimeLock.
+// These two take the RuntimeLock.
 void on_allocation_hook(Thread& thread, Hook hook, std::uint64_t address);
 void note_mapping(const Call& call, std::uint64_t start);  // after any call that may have made one
-// Unknown for one allocator's call of another, whose blocks the outer one will claim.
-wire::ObjectId small_blocks_from(std::uint64_t caller);
 
 // These two need it. Without a name, the global is a segment at that offset of its file.
 void note_global(const char* name, std::uint32_t module, std::uint64_t address, std::uint64_t size,
                  std::uint64_t offset = 0);
-void note_first_stack(std::uint64_t pointer);
+void begin_following_objects(std::uint64_t pointer);  // into the first stack
 
 }  // namespace rafter::runtime

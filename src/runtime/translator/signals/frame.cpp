@@ -5,7 +5,7 @@
 
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/core/translating.h"
+#include "runtime/translator/thread/translating.h"
 
 namespace rafter::runtime {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <ucontext.h>
 
-#include "runtime/translator/core/thread.h"
+#include "runtime/translator/thread/thread.h"
 
 namespace rafter::runtime {
 

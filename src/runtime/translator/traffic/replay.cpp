@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "runtime/translator/traffic/access.h"
-#include "runtime/translator/traffic/filter.h"
+#include "runtime/translator/traffic/processor.h"
 
 namespace rafter::runtime {
 namespace {
@@ -44,7 +44,7 @@ class Replay {
       : entries_(entries),
         caches_(state.caches),
         state_(state),
-        objects_(arena::settings().objects ? &state.objects : nullptr) {}
+        objects_(state.follows_objects ? &state.objects : nullptr) {}
 
   [[gnu::always_inline]] std::uint64_t run(Filter filter) {
     const std::size_t blocks = (entries_.size() + 63) / 64;

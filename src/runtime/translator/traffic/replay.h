@@ -6,7 +6,7 @@
 #include <span>
 
 #include "cachesim/hierarchy.h"
-#include "runtime/translator/objects/ledger.h"
+#include "runtime/translator/traffic/ledger.h"
 #include "runtime/translator/traffic/pile_up.h"
 
 namespace rafter::runtime {
@@ -46,6 +46,7 @@ struct ReplayState {
   cachesim::Hierarchy caches;
   PileUpDetector detector;
   std::uint64_t* counters = nullptr;
+  bool follows_objects = false;
   ObjectLedger objects;
   Lines lines;
   std::uint32_t flushed = 0;  // lines that are known to be absent, though their sets are not full

@@ -24,6 +24,7 @@ std::uint64_t Simulator::start() {
     sets_ = static_cast<cachesim::Set*>(
         pages::allocate((shapes[0].sets + shapes[1].sets) * sizeof(cachesim::Set)));
   }
+  state_.follows_objects = arena::settings().objects;
   choose_last_level();
   return address_of(buffer_);
 }
@@ -67,7 +68,7 @@ Coverage Simulator::next_coverage() {
 
 std::uint64_t Simulator::drain(std::uint64_t end, wire::Bank& bank) {
   state_.counters = bank.counters.data();
-  state_.objects.use(bank);
+  objects(bank);
   const Coverage coverage = next_coverage();
   const std::uint64_t lines = replay({buffer_, pointer_to<std::uint64_t>(end)}, coverage, state_);
   state_.lines.simulated += lines;

@@ -6,6 +6,7 @@
 
 #include "runtime/translator/core/dice.h"
 #include "runtime/translator/traffic/replay.h"
+#include "runtime/translator/core/arena.h"
 
 namespace rafter::runtime {
 
@@ -23,7 +24,7 @@ class Simulator {
   const Lines& lines() const { return state_.lines; }
   Lines take_new_lines() { return state_.lines - std::exchange(taken_, state_.lines); }
   ObjectLedger& objects(wire::Bank& bank) {
-    state_.objects.use(bank);
+    state_.objects.use(bank, arena::settings());
     return state_.objects;
   }
 

@@ -1,0 +1,110 @@
+#include "runtime/translator/clock/pace.h"
+
+#include <algorithm>
+
+#include "runtime/translator/bursts/evidence.h"
+#include "runtime/translator/bursts/schedule.h"
+#include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/thread/translating.h"
+#include "runtime/translator/clock/sampling.h"
+
+namespace rafter::runtime {
+namespace {
+
+constexpr std::uint64_t shortest_grant = 2000;
+constexpr std::uint64_t least_watched_work = 4000;
+constexpr unsigned debt_bits = 14;
+// Code is hot from this share of the work on.
+constexpr std::uint64_t hot_divisor = 200;
+constexpr std::uint64_t least_hot_work = 300'000;
+// Tracing makes up for this many times the counting that it stands for in the schedule.
+constexpr double repayment = 4;
+constexpr int most_unpaced_ticks = 8;
+constexpr std::uint64_t work_per_tick = 10'000'000;
+
+// Returns the work to book. That is never more than the code has done already, or else code that
+// stops running would have been booked for much that it never did.
+std::uint64_t grant(Thread& thread, const Pace& pace) {
+  std::uint64_t& stored = thread.bank->counters[pace.counter];
+  std::uint64_t& advance = thread.bank->advances[pace.counter];
+  std::uint64_t& running = pace.held_in != no_register ? thread.registers[pace.held_in] : stored;
+  const std::uint64_t overshoot = running;
+  const std::uint64_t total = overshoot + advance;
+  const std::uint64_t wanted =
+      std::min(std::max(pace.work_of(total) / 2, shortest_grant), schedule::longest_grant());
+  const std::uint64_t counts = thread.pacing.dice.around(pace.counts_for(wanted));
+  advance = total + counts;
+  stored = running = -counts;
+  return pace.work_of(std::min(total, overshoot + counts));
+}
+
+void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
+  Pacing& pacing = thread.pacing;
+  if (thread.slot(GS_SELECTED) == 0) return;
+  pacing.selected_work += work;
+  if (pacing.debts == nullptr)
+    pacing.debts = static_cast<std::int64_t*>(pages::allocate(sizeof(std::int64_t) << debt_bits));
+  std::int64_t& debt =
+      pacing.debts[(pace.key + 0x51ed'270bU * thread.bank->region) * 0x9e37'79b1U >>
+                   (32 - debt_bits)];
+  const auto hot =
+      static_cast<std::int64_t>(std::max(least_hot_work, pacing.selected_work / hot_divisor));
+  if (!pacing.is_tracing) {
+    debt += static_cast<std::int64_t>(work);
+    if (debt > hot) schedule::ask_for_burst();
+  } else if (pacing.stage.burst != 0) {
+    if (pacing.stage.round != 0)
+      debt -= static_cast<std::int64_t>(repayment * schedule::gap_per_burst() *
+                                        static_cast<double>(work));
+    if (debt > hot / 4) schedule::ask_for_round();
+  }
+}
+
+void tune_if_hot(Thread& thread, const Pace& pace) {
+  const std::uint64_t least_work = arena::settings().short_bursts ? shortest_grant : least_hot_work;
+  if (pace.trace->tunable_blocks == 0 ||
+      pace.work_of(thread.bank->count(pace.counter)) < least_work)
+    return;
+  const Translating translating(thread);
+  code_cache::tune(*pace.trace, *thread.bank);
+}
+
+void sample_work_if_due(Thread& thread, const Exit& exit) {
+  constexpr std::uint64_t samples_per_doubling = 180;
+  Pacing& pacing = thread.pacing;
+  if (pacing.work < pacing.next_sample_at) return;
+  sample_work(thread, exit.code, pacing.work - std::exchange(pacing.sampled_work, pacing.work));
+  pacing.next_sample_at =
+      pacing.work + pacing.dice.around(std::clamp<std::uint64_t>(pacing.work / samples_per_doubling,
+                                                                 200'000, 20'000'000));
+}
+
+}  // namespace
+
+void on_pace(Thread& thread, const Exit& exit) {
+  const Pace& pace = paces[exit.pace];
+  Pacing& pacing = thread.pacing;
+  const std::uint64_t work = grant(thread, pace);
+  pacing.work += work;
+  pacing.unpaced_ticks = 0;
+  if (work < shortest_grant / 4) return schedule::add_work(work);
+  if (arena::settings().tracing == wire::Tracing::in_bursts) {
+    note_heat(thread, pace, work);
+    if (pacing.is_tracing) {
+      if (pace.work_of(thread.bank->count(pace.counter)) >= least_watched_work)
+        evidence::watch(*thread.bank, *pace.trace);
+      schedule::add_lines(thread.simulator.take_new_lines());
+    }
+  }
+  schedule::add_work(work);
+  sample_work_if_due(thread, exit);
+  tune_if_hot(thread, pace);
+}
+
+void on_unpaced_tick(Thread& thread) {
+  if (++thread.pacing.unpaced_ticks < most_unpaced_ticks) return;
+  thread.pacing.work += work_per_tick;
+  schedule::add_work(work_per_tick);
+}
+
+}  // namespace rafter::runtime

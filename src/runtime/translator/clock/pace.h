@@ -1,0 +1,17 @@
+// The clock of the schedule, which is work and not time, so that a run's bursts repeat.
+//
+// A pace check comes to the runtime when its counter has run up to zero. It is then granted more
+// counts, and their work is booked in advance.
+#pragma once
+
+#include "runtime/translator/code/trace.h"
+
+namespace rafter::runtime {
+
+// The thread may be halfway through a block.
+void on_pace(Thread& thread, const Exit& exit);
+
+// At a tick in a block that has no pace check. A loop of such blocks would stop the clock.
+void on_unpaced_tick(Thread& thread);
+
+}  // namespace rafter::runtime

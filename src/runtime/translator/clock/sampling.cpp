@@ -1,0 +1,76 @@
+#include "runtime/translator/clock/sampling.h"
+
+#include "runtime/translator/clock/pace.h"
+#include "runtime/translator/bursts/stages.h"
+#include "runtime/translator/code/code_map.h"
+#include "runtime/translator/x86/regions.h"
+#include "runtime/translator/core/lock.h"
+#include "runtime/translator/cache/recovery.h"
+#include "runtime/translator/thread/windows.h"
+
+namespace rafter::runtime {
+namespace {
+
+using Kind = wire::MessageKind;
+
+void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, bool is_counting) {
+  const bool is_timed =
+      arena::settings().tracing != wire::Tracing::always && arena::settings().stacks;
+  SampleSender& sender = arena::sender();
+  const bool is_clocked = thread.is_translating || thread.pacing.is_tracing;
+  wire::Slot* slot = !is_timed ? sender.begin(thread.simulating ? Kind::simulating : Kind::running)
+                     : is_own  ? sender.begin(is_clocked ? Kind::clocked_time : Kind::own_time)
+                               : sender.begin_sample(Kind::time_sample, context);
+  if (slot == nullptr) return;
+  slot->header.registers.back() = context.gregs[REG_RIP];
+  slot->header.is_counting = is_counting;
+  send(thread, *slot);
+}
+
+void sample_translated_code(Thread& thread, mcontext_t context) {
+  code_cache::Place place;
+  {
+    const RuntimeLock lock;
+    place = code_cache::place_of(context.gregs[REG_RIP]);
+    code_map::describe_to_host();
+  }
+  if (place.trace == nullptr) return send_tick(thread, context, true, false);
+  const Site& site = *place.site;
+  const Register count = site.borrowed.counter;
+  const bool holds_count = place.exact && count != no_register && count != site.borrowed.far;
+  // A program that is killed in a long loop then loses no more than one tick's trips.
+  if (holds_count) thread.bank->counters[site.block] = register_in(context, count);
+  if (!site.is_paced) on_unpaced_tick(thread);
+  if (thread.pacing.unpaced_ticks > 1 && is_behind_schedule(thread)) thread.summoned = true;
+  recover_registers(thread, place, context);
+  send_tick(thread, context, place.follows_hook, place.follows_counting);
+  if (holds_count || count == no_register) end_window_if_due(thread);
+}
+
+}  // namespace
+
+void sample_time(Thread& thread, const mcontext_t& interrupted) {
+  if (errands::wanted != 0) thread.summoned = true;
+  if (regions::holding(interrupted.gregs[REG_RIP]) != nullptr)
+    return sample_translated_code(thread, interrupted);
+  const std::uint64_t address = thread.working_for;
+  send_tick(thread, context_of(thread, address),
+            address == 0 || thread.simulating || thread.is_translating, false);
+}
+
+void sample_work(Thread& thread, std::uint64_t translated, std::uint64_t work) {
+  mcontext_t context = context_of(thread, translated);
+  {
+    const RuntimeLock lock;
+    const code_cache::Place place = code_cache::place_of(translated);
+    if (place.trace == nullptr) return;
+    recover_registers(thread, place, context);
+    code_map::describe_to_host();
+  }
+  if (wire::Slot* slot = arena::sender().begin_sample(Kind::work_sample, context)) {
+    slot->header.work = work;
+    send(thread, *slot);
+  }
+}
+
+}  // namespace rafter::runtime

@@ -1,0 +1,45 @@
+// The functions at whose entry translated code tells the runtime. It needs the RuntimeLock.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+namespace rafter::runtime {
+
+enum class Hook : std::uint8_t {
+  none,
+  swab,  // the markers of rafter.h
+  likwid_start,
+  likwid_stop,
+  function_entry,  // of the function that --region names
+  function_return,
+  starts_cuda,
+  // Allocators, by where their arguments are.
+  malloc,
+  calloc,
+  realloc,
+  memalign,
+  posix_memalign,
+  free,
+  allocator_return,
+};
+
+inline bool is_about_objects(Hook hook) { return hook >= Hook::malloc; }
+
+namespace hooks {
+
+// `size` is that of the function, which matters for an allocator.
+void set(std::uint64_t address, Hook hook, std::uint64_t size = 0);
+void remove(std::uint64_t begin, std::uint64_t end);
+// One address can have a hook of each family: one for regions, and one about objects.
+Hook at(std::uint64_t address, bool about_objects);
+const std::map<std::uint64_t, Hook>& of_regions();
+inline bool any_at(std::uint64_t address) {
+  return at(address, false) != Hook::none || at(address, true) != Hook::none;
+}
+
+// Whether the code is that of `malloc`, `operator new` or the like.
+bool lies_in_allocator(std::uint64_t address);
+
+}  // namespace hooks
+}  // namespace rafter::runtime

@@ -1,0 +1,109 @@
+// A trace is the translation of a straight run of blocks: it is entered at the top, falls through
+// conditional branches and returns from calls, and leaves by exits. It either only counts, or
+// traces accesses too, and it leads only to traces of its own mode.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "runtime/translator/core/stable_table.h"
+#include "runtime/translator/thread/thread.h"
+#include "runtime/translator/code/hooks.h"
+
+namespace rafter::runtime {
+
+// Registers whose program values are in their slots behind %gs.
+struct Borrowed {
+  Register pointer = no_register;  // into the access buffer
+  Register temporary = no_register;
+  Register counter = no_register;  // holds the block's count
+  Register far = no_register;      // the address of an operand that %rip cannot reach
+  bool lookup = false;             // rcx and r11
+};
+
+// A point in translated code where the program's state can be recovered.
+struct Site {
+  enum class Kind : std::uint8_t {
+    clean,
+    faults_only,  // the instruction's cost is already counted, so no other signal stops here
+    repeating,    // a `rep` instruction: rcx is still to be taken from `units`
+    unfetchable,  // the program has no code here
+  };
+  std::uint32_t code_offset = 0;
+  wire::CounterId units = 0;
+  wire::CounterId block = 0;
+  std::uint16_t offset = 0;     // of the instruction, from the trace's start
+  std::uint16_t block_end = 0;  // likewise, of the last block that has the same counter
+  Kind kind = Kind::clean;
+  std::uint8_t own_bytes = 0;  // of code that is not the program's, just before it
+  bool counted : 1 = false;    // the block's counter has been raised
+  bool is_paced : 1 = false;   // its block cannot run without a pace check
+  Borrowed borrowed;
+};
+
+// Indirect calls are looked up apart from jumps, which shows where functions begin.
+enum class Lookup : std::uint8_t { jump, call };
+
+struct Trace {
+  std::uint64_t start = 0;  // in the program
+  std::uint64_t end = 0;
+  std::uint32_t module = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t entry = 0;  // in the cache
+  std::uint64_t code_end = 0;
+  std::array<std::uint64_t, 2> lookup_entries{};
+  std::vector<Site> sites;
+  std::vector<std::uint32_t> incoming;  // exits that are linked to it
+  // Its blocks' counters follow each other, until it is tuned; see x86/tuning.h.
+  wire::CounterId first_counter = 0;
+  std::uint16_t tunable_blocks = 0;
+  std::vector<std::uint16_t> derived_at;  // where blocks begin whose counts are derived, ascending
+  std::uint32_t hook_bytes = 0;           // at the start of its code
+  bool is_traced = false;
+  // The counters of its accesses, as in wire::Evidence, and one that says whether a bank has them.
+  std::vector<std::pair<wire::CounterId, wire::CounterId>> accesses;
+  wire::CounterId is_watched = 0;
+};
+
+// A check of a counter that runs up to zero; see clock/pace.h.
+struct Pace {
+  static constexpr std::uint32_t parts = 16;
+
+  Trace* trace = nullptr;
+  wire::CounterId counter = 0;
+  std::uint32_t key = 0;   // equal for all translations of the code, in every run
+  std::uint32_t work = 0;  // of one count, in parts of an instruction
+  Register held_in = no_register;
+
+  std::uint64_t work_of(std::uint64_t counts) const { return counts * work / parts; }
+  std::uint64_t counts_for(std::uint64_t wanted) const { return wanted * parts / work; }
+};
+
+struct Exit {
+  enum class Kind : std::uint8_t {
+    miss,
+    branch,
+    system_call,
+    buffer_full,
+    changed_code,
+    refusal,
+    hook,
+    pace
+  };
+  Kind kind = Kind::miss;
+  Hook hook = Hook::none;
+  bool is_traced = false;  // of a branch or a system call
+  union {
+    wire::Refusal refusal;
+    std::uint32_t pace = 0;
+  };
+  std::uint64_t target = 0;  // in the program
+  std::uint64_t code = 0;    // a branch's displacement; for the others, where to go on
+  std::uint64_t stub = 0;
+};
+
+inline StableTable<Exit> exits;
+inline StableTable<Pace> paces;
+
+}  // namespace rafter::runtime

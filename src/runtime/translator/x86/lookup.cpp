@@ -1,0 +1,117 @@
+#include "runtime/translator/x86/lookup.h"
+
+#include <sys/mman.h>
+
+#include "runtime/translator/x86/regions.h"
+
+namespace rafter::runtime::lookup {
+namespace {
+
+using Table = std::array<std::uint64_t, 1 << 16>;
+
+Table* tables;  // in the lowest 2 GiB, where any code can index them without a register
+std::atomic<std::uint32_t>* change_count;  // likewise
+std::array<bool, 2> is_prepared;      // by mode
+
+Table& table_of(Lookup table, bool is_traced) {
+  return tables[(is_traced ? 2 : 0) + static_cast<int>(table)];
+}
+
+std::uint64_t& head_of(Lookup table, bool is_traced, std::uint64_t address) {
+  return table_of(table, is_traced)[address & 0xffff];
+}
+
+// An entry's link lies just before its code.
+std::uint64_t& link_of(std::uint64_t entry) { return *pointer_to<std::uint64_t>(entry - 8); }
+
+template <class OnMismatch>
+void emit_comparison(Assembler& code, std::uint64_t address, const OnMismatch& on_mismatch) {
+  code.load_constant(rcx, -address);
+  code.lea(rcx, {.base = rcx, .index = r11});
+  std::uint8_t* equal = code.short_branch(Assembler::jrcxz);
+  on_mismatch();
+  code.land(equal);
+}
+
+void emit_restoring(Assembler& code) {
+  code.load(rcx, slot(GS_RCX));
+  code.load(r11, slot(GS_R11));
+}
+
+}  // namespace
+
+void set_up() {
+  // Below where any linker puts a program, if that is free.
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT;
+  void* memory = mmap(pointer_to<void>(0xf0000), 4 * sizeof(Table) + sizeof *change_count,
+                      PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (memory == MAP_FAILED) pages::run_out();
+  tables = static_cast<Table*>(memory);
+  change_count = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 4));
+  clear();
+}
+
+void prepare(bool is_traced) {
+  if (std::exchange(is_prepared[is_traced ? 1 : 0], true)) return;
+  constexpr int populate_for_writing = 23;
+  madvise(&table_of(Lookup::jump, is_traced), 2 * sizeof(Table), populate_for_writing);
+  table_of(Lookup::jump, is_traced).fill(address_of(rafter_jump_miss));
+  table_of(Lookup::call, is_traced).fill(address_of(rafter_call_miss));
+}
+
+void clear() {
+  is_prepared = {};
+  Assembler& code = regions::near(address_of(getpid)).side;
+  stray_returns.pad = code.here();
+  code.jump_through(slot(GS_STRAY));
+  for (const bool is_traced : {false, true}) {
+    stray_returns.searches[is_traced ? 1 : 0] = code.here();
+    emit_search(code, Lookup::jump, is_traced);
+  }
+  exits.add({});
+  exits.add({});
+}
+
+std::atomic<std::uint32_t>& region_changes() { return *change_count; }
+
+void emit_search(Assembler& code, Lookup table, bool is_traced) {
+  code.bytes({0x41, 0x0f, 0xb7, 0xcb});  // movzx ecx, r11w
+  code.jump_through(
+      {.index = rcx, .scale = 8, .displacement = address_of(&table_of(table, is_traced))});
+}
+
+void emit_return_pad(Assembler& code, std::uint64_t address, bool is_traced) {
+  emit_comparison(code, address, [&] { emit_search(code, Lookup::jump, is_traced); });
+  emit_restoring(code);
+}
+
+std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
+  code.align(8);
+  const std::uint64_t link = code.here();
+  code.value<std::uint64_t>(0);
+  emit_comparison(code, address, [&] { code.jump_through(absolute(link)); });
+  if (*change_count != 0) {
+    code.instruction({0x8b}, rcx, {.displacement = address_of(change_count)}, false);
+    code.load(r11, slot(GS_CHANGES_SEEN));
+    code.instruction({0x8d}, rcx, {.base = rcx, .index = r11}, false);  // lea ecx
+    std::uint8_t* seen = code.short_branch(Assembler::jrcxz);
+    code.load_constant(r11, address);
+    code.jump_far(address_of(rafter_jump_miss));
+    code.land(seen);
+  }
+  emit_restoring(code);
+  return link + 8;
+}
+
+void insert(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry) {
+  link_of(entry) = head_of(table, is_traced, address);
+  std::atomic_ref(head_of(table, is_traced, address)).store(entry);
+}
+
+void remove(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry) {
+  std::uint64_t* link = &head_of(table, is_traced, address);
+  while (*link != entry) link = &link_of(*link);
+  std::atomic_ref(*link).store(link_of(entry));
+}
+
+}  // namespace rafter::runtime::lookup

@@ -1,0 +1,19 @@
+// Makes a hot trace cheaper to count, from how often each of its blocks has run.
+//
+// - Where a branch is seldom taken, it is the taking that is counted, and the next block's count
+//   follows from that. The edges that have counters are then those off a spanning tree.
+// - A short loop of several blocks is repeated, each copy with its own counters: one counter in
+//   memory would take longer to raise than a trip takes.
+// - A loop of one block and few trips has its pace checked only where it is entered.
+#pragma once
+
+#include <span>
+
+#include "runtime/translator/x86/plan.h"
+
+namespace rafter::runtime {
+
+// Returns how many copies of the first block there now are.
+unsigned tune(Plan& plan, std::span<const std::uint64_t> counts);
+
+}  // namespace rafter::runtime
