@@ -139,11 +139,10 @@ TEST_P(Times, KeepSpinningApart) {
   EXPECT_GT(figure("total", "waiting_seconds"), 0.15);
 }
 
+const std::array way_names{"perf", "timers", "once"};
+
 INSTANTIATE_TEST_SUITE_P(All, Times, testing::Values(Way::perf, Way::timers, Way::once),
-                         [](const auto& each) {
-                           return std::array{"perf", "timers",
-                                             "once"}[static_cast<int>(each.param)];
-                         });
+                         [](const auto& each) { return way_names.at(each.index); });
 
 TEST(Passes, DisagreeOnWorkThatRunsByTheClock) {
   const Recording recording({program("times"), "clocked"}, {"--twice"});
