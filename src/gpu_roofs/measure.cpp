@@ -18,7 +18,7 @@
 namespace rafter::gpu_roofs {
 namespace {
 
-constexpr std::uint32_t lanes = 256;
+constexpr std::uint32_t block_lanes = 256;
 constexpr std::size_t vector_bytes = 16;
 constexpr std::size_t near_bytes = 16 << 10;
 constexpr double least_seconds = 0.02;
@@ -73,7 +73,7 @@ class Benchmarks {
  private:
   // Several waves of blocks, so that the last one's tail is short.
   Launch filling(const std::string& kernel, std::uint32_t count = 0) const {
-    return {kernel, 24 * static_cast<std::uint32_t>(gpu_.units), lanes, count};
+    return {kernel, 24 * static_cast<std::uint32_t>(gpu_.units), block_lanes, count};
   }
 
   // Of one thread's repeat.
@@ -150,16 +150,16 @@ class Benchmarks {
     const Words input = random_words(gpu_.buffer_bytes / 4, random_);
     gpu_.write(input, false);
     const auto vectors = static_cast<std::uint32_t>(gpu_.buffer_bytes / vector_bytes);
-    const Launch copy{"copy", vectors / lanes, lanes, vectors};
+    const Launch copy{"copy", vectors / block_lanes, block_lanes, vectors};
     double dram = std::max(best_rate([&](int times) { gpu_.copy(gpu_.buffer_bytes, times); }),
                            passes(copies_rightly(gpu_, copy, input), copy)
                                ? best_rate([&](int times) { gpu_.run(copy, times); })
                                : 0) *
                   2 * static_cast<double>(gpu_.buffer_bytes);
     // Each thread reads once, so that no block finds another's data in a cache.
-    const Launch once{"read_far", vectors / lanes / 8 - 1, lanes, vectors};
+    const Launch once{"read_far", vectors / block_lanes / 8 - 1, block_lanes, vectors};
     if (passes(reads_rightly(gpu_, once, input), once))
-      dram = std::max(dram, 8.0 * vector_bytes * once.blocks * lanes *
+      dram = std::max(dram, 8.0 * vector_bytes * once.blocks * block_lanes *
                                 best_rate([&](int times) { gpu_.run(once, times); }));
     add_bandwidth("shared", {}, reading("read_shared", near_bytes, input));
     add_bandwidth("L1", Level::l1, reading("read_near", near_bytes, input));

@@ -3,17 +3,17 @@
 
 #include <cstdint>
 
-#include "isa/arithmetic.h"
-#include "isa/instruction.h"
-
 namespace rafter::isa {
+
+enum class Operation : std::uint8_t { none, add, multiply, fma, divide, square_root, dot, tile };
+enum class Precision : std::uint8_t { fp64, fp32, fp16, bf16, x87, int8 };
 
 // What must be read from the registers at run time to know an instruction's cost.
 enum class Unit : std::uint8_t {
   none,
-  opmask_lane,  // a set bit among the low `lanes` bits of its k register
+  opmask_lane,  // a set bit among the low `lanes` bits of `mask`
   vector_lane,  // a set sign bit among the `lanes` elements of `mask`
-  repetition,   // one round of a `rep` string instruction
+  repetition,   // one round of a string instruction
   tile_byte,    // rows x bytes per row of the tile that is loaded or stored
   tile_lane,    // rows x 32-bit columns of the result x 32-bit columns of the first source
 };
@@ -39,15 +39,7 @@ struct Cost {
 
   Unit unit = Unit::none;
   int lanes = 0;
-  ZydisRegister mask = ZYDIS_REGISTER_NONE;
+  int mask = 0;  // a register, as its instruction set's decoder numbers them
 };
-
-Cost cost_of(const Instruction& instruction);
-
-// Whether the operand moves data: the operands of lea, long no-ops and cache hints do not.
-bool moves_data(const Instruction& instruction, const ZydisDecodedOperand& operand);
-
-// Whether the instruction stores past the caches.
-bool is_streaming_store(const Instruction& instruction);
 
 }  // namespace rafter::isa

@@ -190,20 +190,14 @@ const Function& FunctionTable::at(std::uint64_t offset) {
 }
 
 std::string_view FunctionTable::import_used_at(std::uint64_t offset) {
-  isa::Instruction instruction;
   const auto address = file_.address_of(offset);
-  if (!isa::host_is_x86 || !address || offset >= file_.bytes().size() ||
-      !isa::decode(file_.bytes().subspan(offset), instruction)) {
+  const isa::Instruction instruction = isa::decode(file_.bytes(), offset);
+  const isa::Operand& operand = instruction.operands[0];
+  if (!address || operand.kind != isa::Operand::Kind::relative ||
+      (instruction.flow != isa::Flow::indirect_jump && instruction.flow != isa::Flow::indirect_call))
     return {};
-  }
-  const isa::Flow flow = instruction.flow();
-  const ZydisDecodedOperand& operand = instruction.operand[0];
-  if ((flow != isa::Flow::indirect_jump && flow != isa::Flow::indirect_call) ||
-      operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.base != ZYDIS_REGISTER_RIP) {
-    return {};
-  }
   if (!imports_) imports_ = imports_of(file_);
-  const auto found = imports_->find(*address + instruction.info.length + operand.mem.disp.value);
+  const auto found = imports_->find(*address + instruction.length + operand.displacement);
   return found != imports_->end() ? found->second : "";
 }
 

@@ -150,9 +150,8 @@ const UnwindRules* Module::unwind_rules(std::uint64_t offset) {
 }
 
 bool Module::calls_yield(std::uint64_t offset) {
-  isa::Instruction call;
-  if (!isa::decode(bytes().subspan(offset), call)) return false;
-  return is_yield(call.flow() == isa::Flow::call ? function_at(call.target(offset)).symbol
+  const isa::Instruction call = isa::decode(bytes(), offset);
+  return is_yield(call.flow == isa::Flow::call ? function_at(call.target(offset)).symbol
                                                  : functions().import_used_at(offset));
 }
 

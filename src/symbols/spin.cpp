@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/cost.h"
+#include "isa/instruction.h"
 #include "symbols/polling.h"
 
 namespace rafter::symbols {
@@ -12,9 +12,8 @@ constexpr std::size_t longest_cycle = 40;
 constexpr int most_steps = 400;
 
 bool stores_beyond_stack(const isa::Instruction& instruction) {
-  return std::ranges::any_of(instruction.operands(), [&](const ZydisDecodedOperand& operand) {
-    return isa::moves_data(instruction, operand) && operand.mem.base != ZYDIS_REGISTER_RSP &&
-           (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+  return std::ranges::any_of(instruction.operands, [](const isa::Operand& operand) {
+    return operand.moves_data && operand.is_written && operand.kind != isa::Operand::Kind::stack;
   });
 }
 
@@ -24,22 +23,20 @@ SpinWaits::Node& SpinWaits::node_at(std::uint64_t offset) {
   const auto [entry, added] = nodes_.try_emplace(offset);
   Node& node = entry->second;
   if (!added) return node;
-  isa::Instruction instruction;
-  if (offset >= code_.size() || !isa::decode(code_.subspan(offset), instruction) ||
-      isa::cost_of(instruction).operation != isa::Operation::none ||
+  using Role = isa::Instruction::Role;
+  const isa::Instruction instruction = isa::decode(code_, offset);
+  if (instruction.role == Role::unknown || instruction.cost.operation != isa::Operation::none ||
       stores_beyond_stack(instruction))
     return node;
-  const isa::Flow flow = instruction.flow();
-  const ZydisMnemonic mnemonic = instruction.mnemonic();
+  const isa::Flow flow = instruction.flow;
   const bool yields =
       (flow == isa::Flow::call || flow == isa::Flow::indirect_call) && calls_yield_(offset);
   return node = {.target = instruction.target(offset),
-                 .length = instruction.info.length,
+                 .length = instruction.length,
                  .jumps = flow == isa::Flow::branch || flow == isa::Flow::jump,
                  .goes_on = flow == isa::Flow::branch || flow == isa::Flow::next || yields,
-                 .pauses = yields || mnemonic == ZYDIS_MNEMONIC_PAUSE ||
-                           mnemonic == ZYDIS_MNEMONIC_TPAUSE || mnemonic == ZYDIS_MNEMONIC_UMWAIT,
-                 .use = isa::register_use(instruction)};
+                 .pauses = yields || instruction.role == Role::pause,
+.use = instruction.use};
 }
 
 // Whether a value is handed on from each trip to the next, as a counter or a pointer is.
@@ -56,7 +53,8 @@ bool SpinWaits::is_waiting() const {
   if (std::ranges::any_of(path_, [](const Step& step) { return step.node->pauses; })) return true;
   if (makes_progress()) return false;
   std::vector<isa::Instruction> cycle;
-  for (const Step& step : path_) isa::decode(code_.subspan(step.offset), cycle.emplace_back());
+  cycle.reserve(path_.size());
+  for (const Step& step : path_) cycle.push_back(isa::decode(code_, step.offset));
   return only_polls(cycle);
 }
 

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "isa/registers.h"
+#include "isa/instruction.h"
 
 namespace rafter::symbols {
 

@@ -64,14 +64,14 @@ void drop_overlaps(std::vector<Symbol>& symbols) {
 
 // A compiler names the parts of a function by adding to its name, after a dot.
 std::vector<std::uint32_t> rings_by_stem(std::span<const Symbol> symbols) {
-  constexpr std::uint32_t none = UINT32_MAX;
-  std::vector<std::uint32_t> first_by_hash(2 * symbols.size(), none);
+  constexpr std::uint32_t no_symbol = UINT32_MAX;
+  std::vector<std::uint32_t> first_by_hash(2 * symbols.size(), no_symbol);
   std::vector<std::uint32_t> next(symbols.size());
   for (std::uint32_t index = 0; index < symbols.size(); ++index) {
     const char* name = symbols[index].name;
     const std::size_t hash = std::hash<std::string_view>()({name, std::strcspn(name, ".@")});
     std::uint32_t& first = first_by_hash[hash % first_by_hash.size()];
-    if (first == none) first = next[index] = index;
+    if (first == no_symbol) first = next[index] = index;
     next[index] = std::exchange(next[first], index);
   }
   return next;

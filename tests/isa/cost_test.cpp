@@ -1,4 +1,4 @@
-#include "isa/cost.h"
+#include "isa/x86/cost.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 
 #include "support/command.h"
 
-namespace rafter::isa {
+namespace rafter::isa::x86 {
 namespace {
 
 // The assembler gives the bytes, so that the cases do not rest on Zydis's encoder.
@@ -83,7 +83,7 @@ const Case cases[] = {
 TEST(Cost, MatchesTheDefinitions) {
   for (const Case& expected : cases) {
     SCOPED_TRACE(expected.line);
-    Instruction instruction;
+    Decoded instruction;
     ASSERT_TRUE(decode(assemble(expected.line), instruction));
     const Cost cost = cost_of(instruction);
     EXPECT_EQ(cost.flops.total(1, 3), expected.flops);
@@ -94,7 +94,7 @@ TEST(Cost, MatchesTheDefinitions) {
   }
 }
 
-bool has_floating_operand(const Instruction& instruction) {
+bool has_floating_operand(const Decoded& instruction) {
   return std::ranges::any_of(instruction.operands(), [](const ZydisDecodedOperand& operand) {
     return operand.element_type >= ZYDIS_ELEMENT_TYPE_FLOAT16 &&
            operand.element_type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
@@ -112,7 +112,7 @@ std::set<ZydisMnemonic> floating_mnemonics() {
       for (int modrm = 4; modrm < 256; modrm += x87_escape ? 1 : 0xcd) {
         code[lead.size()] = opcode;
         code[lead.size() + 1] = modrm;
-        Instruction instruction;
+        Decoded instruction;
         if (decode(code, instruction) && has_floating_operand(instruction)) {
           found.insert(instruction.mnemonic());
         }
@@ -169,4 +169,4 @@ TEST(Outline, GivesTheLengthOfVectorInstructions) {
 }
 
 }  // namespace
-}  // namespace rafter::isa
+}  // namespace rafter::isa::x86

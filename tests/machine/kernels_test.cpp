@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "isa/aarch64.h"
+#include "isa/aarch64/describe.h"
 
 namespace rafter::machine {
 namespace {
@@ -51,14 +51,14 @@ TEST(Aarch64, KernelsAreLoopsToTheDecoder) {
   const Features features{.architecture = Architecture::aarch64, .vector_bits = 256, .fma = true};
   for (const ComputeKernel& kernel : compute_kernels(features)) {
     const auto at = [&](std::size_t offset) {
-      return isa::decode_aarch64(std::span(kernel.code).subspan(offset), offset);
+      return isa::aarch64::describe(std::span(kernel.code).subspan(offset));
     };
     const std::size_t branch = kernel.code.size() - 8;
     EXPECT_EQ(at(branch + 4).flow, isa::Flow::ret);
     ASSERT_EQ(at(branch).flow, isa::Flow::branch);
     EXPECT_FALSE(at(branch - 4).works);
     int arithmetic = 0;
-    for (std::size_t offset = at(branch).target; offset < branch; offset += 4)
+    for (std::size_t offset = at(branch).target(branch); offset < branch; offset += 4)
       arithmetic += at(offset).works ? 1 : 0;
     EXPECT_THAT(arithmetic, testing::AnyOf(48, 96));
   }

@@ -14,8 +14,8 @@
 #include <string>
 #include <vector>
 
-#include "isa/cost.h"
-#include "isa/registers.h"
+#include "isa/x86/cost.h"
+#include "isa/x86/registers.h"
 
 namespace {
 
@@ -44,7 +44,7 @@ void append_word(Bytes& code, std::uint64_t word, int size) {
   for (int index = 0; index < size; ++index) code.push_back(word >> 8 * index);
 }
 
-bool is_repeatable(const isa::Instruction& instruction) {
+bool is_repeatable(const isa::x86::Decoded& instruction) {
   constexpr std::array kinds{
       ZYDIS_CATEGORY_BINARY, ZYDIS_CATEGORY_LOGICAL, ZYDIS_CATEGORY_DATAXFER,
       ZYDIS_CATEGORY_SHIFT,  ZYDIS_CATEGORY_ROTATE,  ZYDIS_CATEGORY_CMOV,
@@ -57,13 +57,13 @@ bool is_repeatable(const isa::Instruction& instruction) {
       instruction.mnemonic() == ZYDIS_MNEMONIC_LDMXCSR ||
       instruction.mnemonic() == ZYDIS_MNEMONIC_VLDMXCSR ||
       instruction.info.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A ||
-      (isa::register_use(instruction).written & reserved) != 0) {
+      (isa::x86::register_use(instruction).written & reserved) != 0) {
     return false;
   }
   return std::ranges::all_of(instruction.operands(), [](const ZydisDecodedOperand& operand) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
       const ZydisRegisterClass kind = ZydisRegisterGetClass(operand.reg.value);
-      return kind == ZYDIS_REGCLASS_FLAGS || (isa::set_of(operand.reg.value) & ~(1U << 4)) != 0;
+      return kind == ZYDIS_REGCLASS_FLAGS || (isa::x86::set_of(operand.reg.value) & ~(1U << 4)) != 0;
     }
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return true;
     const ZydisRegister at = operand.mem.base;
@@ -75,7 +75,7 @@ bool is_repeatable(const isa::Instruction& instruction) {
 }
 
 Bytes random_instruction() {
-  for (isa::Instruction instruction;;) {
+  for (isa::x86::Decoded instruction;;) {
     Bytes code;
     const int form = below(8);
     if (form == 0) append(code, {0xc4, below(8) << 5 | (1 + below(3))});
@@ -84,7 +84,7 @@ Bytes random_instruction() {
     if (form == 1 || form == 2) append(code, {0x0f});
     append_word(code, random_bits(), 8);
     append_word(code, random_bits(), 8);
-    if (!isa::decode(code, instruction) || !is_repeatable(instruction)) continue;
+    if (!isa::x86::decode(code, instruction) || !is_repeatable(instruction)) continue;
     code.resize(instruction.info.length);
     if (instruction.info.raw.disp.size == 32) {
       const std::int32_t into_data = -static_cast<int>(code_bytes) - 64 * below(100);

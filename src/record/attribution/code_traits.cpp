@@ -3,20 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "isa/cost.h"
+#include "isa/instruction.h"
 
 namespace rafter::record {
 namespace {
 
-constexpr isa::RegisterSet vector_registers = 0xffff'ffffUL << 16;
-
-std::optional<isa::Instruction> instruction_at(const symbols::Module& module,
-                                               std::uint64_t offset) {
-  isa::Instruction instruction;
-  if (offset >= module.bytes().size() || !isa::decode(module.bytes().subspan(offset), instruction))
-    return std::nullopt;
-  return instruction;
-}
+using isa::vector_registers;
 
 // GCC records its flags, and the last -O counts. Nothing for a compiler that does not say.
 std::optional<bool> says_unoptimised(const std::string& producer) {
@@ -29,43 +21,19 @@ std::optional<bool> says_unoptimised(const std::string& producer) {
   return unoptimised;
 }
 
-bool only_clears(const isa::Instruction& instruction) {
-  const int count = instruction.info.operand_count_visible;
-  const ZydisDecodedOperand* last = instruction.operand + count - 2;
-  return has(ZydisMnemonicGetString(instruction.mnemonic()), "xor") && count >= 2 &&
-         last[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-         last[1].type == ZYDIS_OPERAND_TYPE_REGISTER && last[0].reg.value == last[1].reg.value;
-}
-
-// The digits of an FMA's name say which operand is added: the last of them.
-isa::RegisterSet factors_of(const isa::Instruction& instruction) {
-  const std::string_view name = ZydisMnemonicGetString(instruction.mnemonic());
-  const int addend = has(name, "231") ? 0 : has(name, "132") ? 1 : 2;
-  isa::RegisterSet factors = 0;
-  int position = 0;
-  for (const ZydisDecodedOperand& operand :
-       instruction.operands().first(instruction.info.operand_count_visible)) {
-    const bool is_register = operand.type == ZYDIS_OPERAND_TYPE_REGISTER;
-    if (is_register && isa::set_of(operand.reg.value) == 0) continue;  // a mask
-    if (position++ != addend && is_register) factors |= isa::set_of(operand.reg.value);
-  }
-  return factors;
-}
-
 // Follows one register through a trip. A sum that is only added to is a reduction.
 Carry carry_of(const std::vector<isa::Instruction>& trip, isa::RegisterSet carried) {
   isa::RegisterSet marked = carried;
   bool is_computed = false;
   bool is_only_summed = true;
   for (const isa::Instruction& instruction : trip) {
-    isa::RegisterUse use = isa::register_use(instruction);
-    const ZydisInstructionCategory category = instruction.info.meta.category;
-    if (only_clears(instruction) || category == ZYDIS_CATEGORY_CONVERT) use.read &= ~use.written;
+    isa::RegisterUse use = instruction.use;
+    if (instruction.role == isa::Instruction::Role::fresh_value) use.read &= ~use.written;
     if ((use.read & marked) != 0) {
-      const isa::Operation operation = isa::cost_of(instruction).operation;
+      const isa::Operation operation = instruction.cost.operation;
       const bool sums =
           operation == isa::Operation::add ||
-          (operation == isa::Operation::fma && (factors_of(instruction) & marked) == 0);
+          (operation == isa::Operation::fma && (instruction.factors & marked) == 0);
       is_computed = is_computed || operation != isa::Operation::none;
       if (operation != isa::Operation::none && !sums) is_only_summed = false;
     }
@@ -79,8 +47,8 @@ Carry carry_of(const std::vector<isa::Instruction>& trip, isa::RegisterSet carri
 bool stores_running_value(const std::vector<isa::Instruction>& trip, isa::RegisterSet carried,
                           isa::RegisterSet written) {
   return std::ranges::any_of(trip, [&](const isa::Instruction& instruction) {
-    const isa::RegisterUse use = isa::register_use(instruction);
-    return isa::cost_of(instruction).store_bits != 0 && (use.read & carried) != 0 &&
+    const isa::RegisterUse& use = instruction.use;
+    return instruction.cost.store_bits != 0 && (use.read & carried) != 0 &&
            (use.addressing & written) != 0;
   });
 }
@@ -97,20 +65,15 @@ CodeTraits traits_of(symbols::Module& module, const FunctionBody& body) {
   double arithmetic = 0;
   double legacy = 0;
   for (std::size_t at = 0; at < body.operations.size(); ++at) {
-    const auto instruction = instruction_at(module, body.operations[at].offset);
-    if (!instruction) continue;
+    const isa::Instruction instruction = isa::decode(module.bytes(), body.operations[at].offset);
     const auto executions = static_cast<double>(body.statements[at].executions);
     all += executions;
-    for (const ZydisDecodedOperand& operand : instruction->operands()) {
-      if (isa::moves_data(*instruction, operand) && operand.mem.base == ZYDIS_REGISTER_RBP &&
-          operand.mem.index == ZYDIS_REGISTER_NONE && operand.mem.disp.value < 0) {
-        in_frame += executions;
-      }
+    for (const isa::Operand& operand : instruction.operands) {
+      if (operand.moves_data && operand.kind == isa::Operand::Kind::frame) in_frame += executions;
     }
-    if (const isa::Cost cost = isa::cost_of(*instruction);
-        cost.operation != isa::Operation::none && cost.precision != isa::Precision::x87) {
+    if (instruction.cost.operation != isa::Operation::none && instruction.cost.precision != isa::Precision::x87) {
       arithmetic += executions;
-      if (instruction->info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY) legacy += executions;
+      if (instruction.is_dated) legacy += executions;
     }
   }
   // Unoptimised code keeps every variable in its frame.
@@ -133,12 +96,12 @@ void add_loop_traits(symbols::Module& module, const FunctionBody& body,
   isa::RegisterSet written = 0;
   for (const int index : blocks) {
     for (int at = graph.blocks[index].first; at <= graph.blocks[index].last; ++at) {
-      const auto instruction = instruction_at(module, body.operations[at].offset);
-      if (!instruction || 2 * body.statements[at].executions < trips_of(loop)) continue;
-      traits.calls = traits.calls || instruction->flow() == isa::Flow::call ||
-                     instruction->flow() == isa::Flow::indirect_call;
+      const isa::Instruction instruction = isa::decode(module.bytes(), body.operations[at].offset);
+      if (2 * body.statements[at].executions < trips_of(loop)) continue;
+      traits.calls = traits.calls || instruction.flow == isa::Flow::call ||
+                     instruction.flow == isa::Flow::indirect_call;
       written |= body.statements[at].use.written;
-      trip.push_back(*instruction);
+      trip.push_back(instruction);
     }
   }
   constexpr std::size_t longest_trip = 1500;

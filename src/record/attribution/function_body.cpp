@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "isa/aarch64.h"
-#include "isa/cost.h"
 
 namespace rafter::record {
 
@@ -13,29 +11,15 @@ FunctionBody::FunctionBody(symbols::Module& module, const symbols::Function& fun
                            std::span<const Observed> observed)
     : counted(std::ranges::any_of(observed, &Observed::counts)) {
   const auto add = [&](std::uint64_t offset, const InstructionCounts* counts) {
-    const auto code = module.bytes().subspan(std::min<std::size_t>(offset, module.bytes().size()));
-    symbols::Operation& operation = operations.emplace_back(symbols::Operation{offset, 1});
-    Statement& statement = statements.emplace_back(Statement{module.frames_at(offset)});
-    if (!isa::host_is_x86) {
-      const isa::Aarch64Step step = isa::decode_aarch64(code, offset);
-      operation = {offset, 4, step.flow, step.target};
-      statement.works = step.works;
-    } else if (isa::Instruction instruction; isa::decode(code, instruction)) {
-      const isa::Cost cost = isa::cost_of(instruction);
-      operation = {offset, instruction.info.length, instruction.flow(), instruction.target(offset)};
-      statement.use = isa::register_use(instruction);
-      statement.loads = cost.load_bits != 0;
-      statement.stores = cost.store_bits != 0;
-      statement.works =
-          statement.loads || cost.store_bits != 0 || cost.operation != isa::Operation::none;
-    } else if (const auto outline = isa::outline_vector_instruction(code)) {
-      operation.length = outline->length;
-    }
+    const isa::Instruction instruction = isa::decode(module.bytes(), offset);
+    operations.push_back({offset, instruction.length, instruction.flow, instruction.target(offset)});
+    Statement& statement = statements.emplace_back(Statement{module.frames_at(offset), instruction.use, instruction.cost.load_bits != 0, instruction.cost.store_bits != 0, instruction.works});
+    stack_pointer |= instruction.stack_pointer;
     if (counts != nullptr) {
       statement.executions = counts->executions;
       statement.taken = counts->taken;
     }
-    return operation.length;
+    return instruction.length;
   };
   if (counted) {
     for (const Observed& each : observed) {
@@ -99,7 +83,7 @@ std::vector<bool> indirect_accesses(const FunctionBody& body) {
         loaded = statement.use.spread(loaded);
         // A base pointer that is reloaded from a fixed place is no new address.
         if (statement.loads && (statement.use.addressing & changing) != 0) {
-          loaded |= statement.use.written & ~isa::set_of(ZYDIS_REGISTER_RSP);
+          loaded |= statement.use.written & ~body.stack_pointer;
         }
       }
     }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "isa/registers.h"
+#include "isa/instruction.h"
 #include "record/facts.h"
 #include "symbols/loops.h"
 #include "symbols/module.h"
@@ -42,6 +42,7 @@ struct FunctionBody {
   double entries_into(const std::vector<bool>& blocks, int restart) const;
 
   bool counted = false;
+  isa::RegisterSet stack_pointer = 0;
   std::vector<symbols::Operation> operations;
   std::vector<Statement> statements;  // one for each operation
   symbols::FlowGraph graph;

@@ -36,10 +36,9 @@ int KernelTree::add_function(const ObservedFunction& function) {
     if (std::ranges::count(entries, each.offset) != 0) {
       add_known(kernel.calls, static_cast<double>(each.counts->executions));
     }
-    isa::Instruction jump;
-    if (kernel.calls && each.counts->taken != 0 && each.offset < module.bytes().size() &&
-        isa::decode(module.bytes().subspan(each.offset), jump) && jump.flow() != isa::Flow::call &&
-        std::ranges::count(entries, jump.target(each.offset)) != 0) {
+    if (!kernel.calls || each.counts->taken == 0) continue;
+    const isa::Instruction jump = isa::decode(module.bytes(), each.offset);
+    if (jump.flow != isa::Flow::call && std::ranges::count(entries, jump.target(each.offset)) != 0) {
       *kernel.calls -= static_cast<double>(each.counts->taken);
     }
   }
@@ -177,7 +176,7 @@ void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body
     }
     if (!keep_source_ || !isa::host_is_x86 || kernel.kind != KernelKind::loop) continue;
     if (kernel.assembly.size() == longest_listing) continue;
-    kernel.assembly.push_back({each.offset, disassemble(module.bytes(), each.offset), std::nullopt,
+    kernel.assembly.push_back({each.offset, isa::disassemble(module.bytes(), each.offset), std::nullopt,
                                if_timed(seconds_of(each))});
     if (each.counts != nullptr) kernel.assembly.back().executions = each.counts->executions;
   }

@@ -1,10 +1,8 @@
-// The source text and assembly that a profile carries, so that it can be read elsewhere.
+// The source text that a profile carries, so that it can be read elsewhere.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -19,8 +17,5 @@ class SourceFiles {
  private:
   std::map<std::string, std::vector<std::string>> files_;
 };
-
-// The instruction at `offset`, in AT&T syntax.
-std::string disassemble(std::span<const std::uint8_t> code, std::uint64_t offset);
 
 }  // namespace rafter::record

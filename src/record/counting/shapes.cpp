@@ -21,42 +21,24 @@ InstructionClass class_of(const isa::Cost& cost) {
 
 InstructionCounts::Place place_of(const isa::Instruction& instruction) {
   using Place = InstructionCounts::Place;
-  for (const ZydisDecodedOperand& operand : instruction.operands()) {
-    if (!isa::moves_data(instruction, operand)) continue;
-    if (operand.mem.base == ZYDIS_REGISTER_RSP) return Place::stack;
-    if (operand.mem.base == ZYDIS_REGISTER_RIP || operand.mem.segment == ZYDIS_REGISTER_FS ||
-        (operand.mem.base == ZYDIS_REGISTER_NONE && operand.mem.index == ZYDIS_REGISTER_NONE)) {
-      return Place::fixed;
-    }
+  for (const isa::Operand& operand : instruction.operands) {
+    if (!operand.moves_data) continue;
+    if (operand.kind == isa::Operand::Kind::stack) return Place::stack;
+    if (operand.kind >= isa::Operand::Kind::relative) return Place::fixed;
   }
   return Place::computed;
 }
 
 Shape describe(const isa::Instruction& instruction) {
-  Shape shape{.length = instruction.info.length,
-              .reads_clock = instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSC ||
-                             instruction.mnemonic() == ZYDIS_MNEMONIC_RDTSCP,
-              .flow = instruction.flow(),
-              .cost = isa::cost_of(instruction)};
-  if (const auto& distance = instruction.info.raw.imm[0]; distance.is_relative != 0)
-    shape.distance_bytes = distance.size / 8;
+  Shape shape{.length = instruction.length, .distance_bytes = instruction.distance_bytes,
+              .reads_clock = instruction.role == isa::Instruction::Role::reads_clock,
+              .flow = instruction.flow, .cost = instruction.cost};
   shape.none = {.load_bits = shape.cost.load_bits,
                 .store_bits = shape.cost.store_bits,
                 .place = place_of(instruction),
-                .streams = isa::is_streaming_store(instruction)};
+                .streams = instruction.streams};
   if (shape.cost.operation != isa::Operation::none) shape.none.arithmetic = class_of(shape.cost);
   return shape;
-}
-
-// How many of its first bytes decide its shape. The immediate of a dot product chooses the
-// products, and the last byte of a 3DNow! instruction is its opcode.
-std::size_t deciding_bytes(const isa::Instruction& instruction, const Shape& shape) {
-  const ZydisDecodedInstruction& info = instruction.info;
-  if (shape.cost.operation == isa::Operation::dot ||
-      info.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
-    return info.length;
-  if (info.raw.disp.size != 0) return info.raw.disp.offset;
-  return info.raw.imm[0].size != 0 ? info.raw.imm[0].offset : info.length;
 }
 
 // A tree of the deciding bytes, with a level for each half of a byte. No instruction's are the
@@ -81,11 +63,10 @@ class Shapes {
   }
 
   const Shape& add(std::span<const std::uint8_t> code) {
-    isa::Instruction instruction;
-    if (!isa::decode(code, instruction))
-      return unknown_.at(isa::outline_vector_instruction(code).value_or(isa::Outline{1}).length);
+    const isa::Instruction instruction = isa::decode(code);
+    if (instruction.role == isa::Instruction::Role::unknown) return unknown_.at(instruction.length);
     const Shape& shape = shapes_.emplace_back(describe(instruction));
-    const auto key = code.first(deciding_bytes(instruction, shape));
+    const auto key = code.first(instruction.deciding_bytes);
     std::int32_t node = 0;
     for (const std::uint8_t byte : key.first(key.size() - 1))
       node = child(child(node, byte >> 4), byte & 15);
@@ -106,7 +87,7 @@ class Shapes {
   // A child is another node, 0 for none, or the complement of a shape's index.
   std::vector<std::array<std::int32_t, 16>> nodes_{1};
   std::deque<Shape> shapes_;
-  std::array<Shape, ZYDIS_MAX_INSTRUCTION_LENGTH + 1> unknown_;  // by length
+  std::array<Shape, 16> unknown_;  // by length
 };
 
 }  // namespace

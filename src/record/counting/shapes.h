@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "isa/cost.h"
+#include "isa/instruction.h"
 #include "record/facts.h"
 
 namespace rafter::record {

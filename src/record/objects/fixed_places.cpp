@@ -17,17 +17,12 @@ struct Writer {
 };
 
 std::optional<std::uint64_t> target_of(const symbols::Module& module, std::uint64_t offset) {
-  isa::Instruction instruction;
-  if (module.file() == nullptr || offset >= module.bytes().size() ||
-      !isa::decode(module.bytes().subspan(offset), instruction))
-    return std::nullopt;
-  for (const ZydisDecodedOperand& operand : instruction.operands()) {
-    ZyanU64 target = 0;
-    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.segment != ZYDIS_REGISTER_FS &&
-        ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(
-            &instruction.info, &operand, module.file()->address_of(offset).value_or(0), &target))) {
-      return target;
-    }
+  if (module.file() == nullptr) return std::nullopt;
+  const isa::Instruction instruction = isa::decode(module.bytes(), offset);
+  for (const isa::Operand& operand : instruction.operands) {
+    if (operand.kind == isa::Operand::Kind::absolute) return operand.displacement;
+    if (operand.kind == isa::Operand::Kind::relative)
+      return module.file()->address_of(offset).value_or(0) + instruction.length + operand.displacement;
   }
   return std::nullopt;
 }

@@ -75,14 +75,11 @@ class Unwinder {
   bool may_have_called(CodeAddress after, CodeAddress callee) {
     symbols::Module& module = catalog_[after.module];
     if (after.offset > module.bytes().size()) return false;
-    isa::Instruction call;
     for (std::uint64_t length = 2; length <= 8 && length <= after.offset; ++length) {
-      if (!isa::decode(module.bytes().subspan(after.offset - length, length), call) ||
-          call.info.length != length) {
-        continue;
-      }
-      if (call.flow() == isa::Flow::indirect_call) return true;
-      if (call.flow() != isa::Flow::call) continue;
+      const isa::Instruction call = isa::decode(module.bytes().subspan(after.offset - length, length));
+      if (call.length != length) continue;
+      if (call.flow == isa::Flow::indirect_call) return true;
+      if (call.flow != isa::Flow::call) continue;
       const symbols::Function& target = module.function_at(call.target(after.offset - length));
       if (target.is_import_stub || &target == &catalog_[callee.module].function_at(callee.offset)) {
         return true;

@@ -15,8 +15,8 @@
 namespace rafter::report {
 namespace {
 
-constexpr Box plot{70, 62, 760, 560};
-constexpr double side_left = plot.right + 22;
+constexpr Box chart_box{70, 62, 760, 560};
+constexpr double side_left = chart_box.right + 22;
 constexpr double highest_intensity = 1e3;
 
 double marker_radius(std::optional<double> share) {
@@ -167,7 +167,7 @@ class RooflineLayout {
   }
 
   void draw_side() {
-    double y = plot.top;
+    double y = chart_box.top;
     const auto line = [&](const std::string& text, double indent, Colour colour,
                           bool bold = false) {
       add(Text{{side_left + indent, y += 15}, text, 10, colour, 0, 0, bold});
@@ -196,9 +196,9 @@ class RooflineLayout {
   }
 
   const Contents& contents_;
-  Chart chart_{plot, intensity_axis(), rate_axis()};
+  Chart chart_{chart_box, intensity_axis(), rate_axis()};
   Scene scene_{1000, 620, {}};
-  Placement placement_{plot};
+  Placement placement_{chart_box};
   std::vector<std::pair<Stroke, std::string>> roofs_;
   bool any_beyond_ = false;
 };

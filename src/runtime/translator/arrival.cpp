@@ -9,6 +9,7 @@
 #include "runtime/translator/signals/frame.h"
 #include "runtime/translator/cache/recovery.h"
 #include "runtime/translator/clock/sampling.h"
+#include "runtime/translator/x86/flags.h"
 
 namespace rafter::runtime {
 namespace {
@@ -133,7 +134,7 @@ void on_sent_signal(Thread& thread, const siginfo_t& info, ucontext_t& context) 
 
 void on_signal(int signal, siginfo_t* info, void* context) {
   // The kernel leaves alignment checks on for a handler.
-  __builtin_ia32_writeeflags_u64(0);
+  clear_flags();
   Thread& thread = this_thread();
   ucontext_t& interrupted = *static_cast<ucontext_t*>(context);
   const bool is_step = signal == SIGTRAP && info->si_code == TRAP_TRACE;

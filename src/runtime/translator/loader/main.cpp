@@ -20,6 +20,7 @@
 #include "wire/ranks.h"
 #include "runtime/translator/clock/lifetime.h"
 #include "runtime/translator/cache/changes.h"
+#include "runtime/translator/x86/flags.h"
 
 namespace rafter::runtime {
 
@@ -114,7 +115,7 @@ bool has_xsave() {
     pages::set_up(pages::end_program);
     thread->registers[rsp] = stack;
     thread->overhead_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
-    reinterpret_cast<_libc_fpstate*>(thread->vectors)->mxcsr = __builtin_ia32_stmxcsr();
+    reinterpret_cast<_libc_fpstate*>(thread->vectors)->mxcsr = vector_control();
     set_gs(thread->bank);
     set_up_signals(*thread);
     adopt(*thread);

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "isa/registers.h"
+#include "isa/x86/registers.h"
 
 namespace rafter::runtime {
 namespace {
@@ -13,10 +13,10 @@ int mod_rm(int mod, int field, int other) { return mod << 6 | (field & 7) << 3 |
 }  // namespace
 
 Register register_of(ZydisRegister name) {
-  return static_cast<Register>(std::countr_zero(isa::set_of(name) | 1U << no_register));
+  return static_cast<Register>(std::countr_zero(isa::x86::set_of(name) | 1U << no_register));
 }
 
-Memory memory_of(const isa::Instruction& instruction, const ZydisDecodedOperand& operand,
+Memory memory_of(const isa::x86::Decoded& instruction, const ZydisDecodedOperand& operand,
                  std::uint64_t next) {
   Memory memory{
       .base = register_of(operand.mem.base),

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <span>
 
-#include "isa/instruction.h"
+#include "isa/x86/decoded.h"
 #include "runtime/translator/thread/thread.h"
 
 namespace rafter::runtime {
@@ -33,7 +33,7 @@ inline Memory at(Register base, std::uint64_t offset = 0) {
 // `no_register` unless it is a general register.
 Register register_of(ZydisRegister name);
 // The operand of an instruction that ends at `next`. A vector index is left out.
-Memory memory_of(const isa::Instruction& instruction, const ZydisDecodedOperand& operand,
+Memory memory_of(const isa::x86::Decoded& instruction, const ZydisDecodedOperand& operand,
                  std::uint64_t next);
 
 class Assembler {

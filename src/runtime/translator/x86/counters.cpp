@@ -157,12 +157,12 @@ void count_trip(Output& out, Register count) {
 }
 
 void load_mask(Assembler& code, Register to, const isa::Cost& cost) {
-  const int mask = static_cast<std::uint8_t>(ZydisRegisterGetId(cost.mask));
+  const int mask = static_cast<std::uint8_t>(ZydisRegisterGetId(isa::x86::mask_of(cost)));
   if (cost.unit == Unit::opmask_lane) {
     return code.vex({.prefix = cost.lanes > 16 ? 3 : 0, .wide = cost.lanes > 32}, 0x93, to,
                     mask);  // kmov
   }
-  const ZydisRegisterClass kind = ZydisRegisterGetClass(cost.mask);
+  const ZydisRegisterClass kind = ZydisRegisterGetClass(isa::x86::mask_of(cost));
   const std::uint32_t lane_bytes = std::max(cost.loaded_bytes.per_unit, cost.stored_bytes.per_unit);
   if (lane_bytes == 1) {
     if (kind != ZYDIS_REGCLASS_MMX) code.bytes({0x66});
@@ -176,7 +176,7 @@ wire::CounterId UnitCounter::before(Output& out, const Step& step) {
   const isa::Cost& cost = step.cost;
   if (cost.unit == Unit::none) return 0;
   const auto same = std::ranges::find_if(masks_, [&](const Mask& mask) {
-    return cost.unit == Unit::opmask_lane && mask.name == cost.mask && mask.lanes == cost.lanes;
+    return cost.unit == Unit::opmask_lane && mask.name == isa::x86::mask_of(cost) && mask.lanes == cost.lanes;
   });
   const wire::CounterId units = same != masks_.end() ? same->units : arena::new_counters(1);
   out.add_note(step, wire::Note::Kind::units, units);
@@ -188,7 +188,7 @@ wire::CounterId UnitCounter::before(Output& out, const Step& step) {
     return units;
   }
   if (cost.unit == Unit::opmask_lane)
-    masks_.push_back({cost.mask, cost.lanes, units, out.trace.sites.size()});
+    masks_.push_back({isa::x86::mask_of(cost), cost.lanes, units, out.trace.sites.size()});
 
   Assembler& code = out.code;
   const bool keeps_flags = step.live.carry || step.live.others;

@@ -16,18 +16,18 @@ constexpr std::size_t most_branches = 8;
 
 // A copy, so that what is decoded, emitted and compared is the same even while it is rewritten.
 std::array<std::uint8_t, longest_trace_bytes> copy;
-std::vector<Step> steps;
-Plan plan;
+std::vector<Step> planned_steps;
+Plan last_plan;
 std::uint64_t translated_at;
 
-Refusal refusal_of(const isa::Instruction& instruction) {
+Refusal refusal_of(const isa::x86::Decoded& instruction) {
   const bool names_gs = std::ranges::any_of(instruction.operands(), [&](const auto& operand) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
       return operand.reg.value == ZYDIS_REGISTER_GS &&
              operand.actions == ZYDIS_OPERAND_ACTION_WRITE;
     }
     return operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.segment == ZYDIS_REGISTER_GS &&
-           isa::moves_data(instruction, operand);
+           isa::x86::moves_data(instruction, operand);
   });
   switch (instruction.mnemonic()) {
     case ZYDIS_MNEMONIC_RDGSBASE:
@@ -56,14 +56,14 @@ bool is_invalid(std::span<const std::uint8_t> code) {
 
 // False, with the plan's obstacle set, if the instruction cannot be part of a block.
 bool decode_step(std::span<const std::uint8_t> code, Step& step) {
-  if (isa::decode(code, step.instruction)) {
+  if (isa::x86::decode(code, step.instruction)) {
     const ZydisDecodedInstruction& info = step.instruction.info;
-    plan.obstacle = Plan::Obstacle::refused;
-    plan.refusal = refusal_of(step.instruction);
+    last_plan.obstacle = Plan::Obstacle::refused;
+    last_plan.refusal = refusal_of(step.instruction);
     step.bytes = code.first(info.length);
     step.flow = step.instruction.flow();
-    step.use = isa::register_use(step.instruction);
-    step.cost = isa::cost_of(step.instruction);
+    step.use = isa::x86::register_use(step.instruction);
+    step.cost = isa::x86::cost_of(step.instruction);
     if (info.meta.category == ZYDIS_CATEGORY_INTERRUPT) {
       step.flow = Flow::stop;
       step.use.read = ~isa::RegisterSet{0};
@@ -72,12 +72,12 @@ bool decode_step(std::span<const std::uint8_t> code, Step& step) {
         info.raw.modrm.rm == 5 && info.raw.disp.size == 32) {
       step.rip_displacement_at = info.raw.disp.offset;
     }
-    return plan.refusal == Refusal::none;
+    return last_plan.refusal == Refusal::none;
   }
-  const auto outline = isa::outline_vector_instruction(code);
+  const auto outline = isa::x86::outline_vector_instruction(code);
   if (!outline) {
-    plan.refusal = Refusal::unknown_instruction;
-    plan.obstacle = is_invalid(code)                             ? Plan::Obstacle::invalid
+    last_plan.refusal = Refusal::unknown_instruction;
+    last_plan.obstacle = is_invalid(code)                             ? Plan::Obstacle::invalid
                     : code.size() < ZYDIS_MAX_INSTRUCTION_LENGTH ? Plan::Obstacle::unfetchable
                                                                  : Plan::Obstacle::refused;
     return false;
@@ -91,8 +91,8 @@ bool decode_step(std::span<const std::uint8_t> code, Step& step) {
   constexpr std::uint64_t reach = 0x7800'0000;
   std::int32_t displacement = 0;
   std::memcpy(&displacement, &step.bytes[step.rip_displacement_at], sizeof displacement);
-  plan.obstacle = Plan::Obstacle::refused;
-  plan.refusal = Refusal::unknown_instruction;
+  last_plan.obstacle = Plan::Obstacle::refused;
+  last_plan.refusal = Refusal::unknown_instruction;
   return step.next() + displacement - translated_at + reach < 2 * reach;
 }
 
@@ -110,18 +110,18 @@ bool may_rewrite_itself(const Step& step, bool& knows_own_address) {
 }
 
 void decode_steps(std::uint64_t start) {
-  const code_map::Code& code = *plan.code;
+  const code_map::Code& code = *last_plan.code;
   const std::size_t fetchable = std::min(code.limit - start, copy.size());
   std::size_t fetched = 0;
   std::size_t branches = 0;
   bool knows_own_address = false;
-  for (std::size_t at = 0; steps.size() < most_steps && start + at < code.end;) {
+  for (std::size_t at = 0; planned_steps.size() < most_steps && start + at < code.end;) {
     const std::size_t wanted = std::min(fetchable, at + ZYDIS_MAX_INSTRUCTION_LENGTH);
     std::memcpy(&copy[fetched], pointer_to<void>(start + fetched), wanted - fetched);
     fetched = wanted;
-    Step& step = steps.emplace_back();
+    Step& step = planned_steps.emplace_back();
     step.address = start + at;
-    if (!decode_step({&copy[at], fetched - at}, step)) return steps.pop_back();
+    if (!decode_step({&copy[at], fetched - at}, step)) return planned_steps.pop_back();
     at += step.bytes.size();
     if (step.flow == Flow::next) {
       if (code.may_change && may_rewrite_itself(step, knows_own_address)) return;
@@ -137,14 +137,14 @@ void decode_steps(std::uint64_t start) {
 // A loop of several blocks gets a trace of its own, so that it is not translated twice.
 void cut_before_inner_loop() {
   std::size_t block = 0;
-  for (std::size_t index = 0; index < steps.size(); ++index) {
-    const Step& step = steps[index];
+  for (std::size_t index = 0; index < planned_steps.size(); ++index) {
+    const Step& step = planned_steps[index];
     if (step.flow == Flow::next) continue;
     if (step.flow == Flow::branch || step.flow == Flow::jump) {
       const auto head =
-          std::ranges::find(steps.begin() + 1, steps.end(), step.target(), &Step::address);
-      if (head < steps.begin() + static_cast<std::ptrdiff_t>(block)) {
-        steps.erase(head, steps.end());
+          std::ranges::find(planned_steps.begin() + 1, planned_steps.end(), step.target(), &Step::address);
+      if (head < planned_steps.begin() + static_cast<std::ptrdiff_t>(block)) {
+        planned_steps.erase(head, planned_steps.end());
         return;
       }
     }
@@ -201,21 +201,21 @@ LiveFlags live_before(const Step& step, LiveFlags live) {
 void form_blocks() {
   const auto add = [](std::span<const Step> part, bool loops) {
     const bool follows_branch =
-        !plan.blocks.empty() && plan.blocks.back().steps.back().flow == Flow::branch;
-    if (loops && follows_branch) plan.blocks.push_back({.live = part.front().live});
-    plan.blocks.push_back({part, loops, part.front().live});
+        !last_plan.blocks.empty() && last_plan.blocks.back().steps.back().flow == Flow::branch;
+    if (loops && follows_branch) last_plan.blocks.push_back({.live = part.front().live});
+    last_plan.blocks.push_back({part, loops, part.front().live});
   };
-  auto first = steps.begin();
-  for (auto step = first; step != steps.end(); ++step) {
-    if (step->flow == Flow::next && step + 1 != steps.end()) continue;
-    const auto head = is_plain_branch(*step) && !plan.code->may_change
+  auto first = planned_steps.begin();
+  for (auto step = first; step != planned_steps.end(); ++step) {
+    if (step->flow == Flow::next && step + 1 != planned_steps.end()) continue;
+    const auto head = is_plain_branch(*step) && !last_plan.code->may_change
                           ? std::ranges::find(first, step + 1, step->target(), &Step::address)
                           : step + 1;
     if (head != first) add({first, head}, false);
     if (head != step + 1) add({head, step + 1}, true);
     first = step + 1;
   }
-  if (steps.back().flow == Flow::branch && plan.code->module != 0) plan.blocks.emplace_back();
+  if (planned_steps.back().flow == Flow::branch && last_plan.code->module != 0) last_plan.blocks.emplace_back();
 }
 
 }  // namespace
@@ -231,25 +231,25 @@ bool has_dead_flags(const Block& block) {
 
 Plan& plan_trace(std::uint64_t address, std::uint64_t translated) {
   translated_at = translated;
-  steps.clear();
-  steps.reserve(most_steps);
-  plan.blocks.clear();
-  plan.obstacle = Plan::Obstacle::unfetchable;
-  plan.code = code_map::code_at(address);
-  plan.end = address + ZYDIS_MAX_INSTRUCTION_LENGTH;
+  planned_steps.clear();
+  planned_steps.reserve(most_steps);
+  last_plan.blocks.clear();
+  last_plan.obstacle = Plan::Obstacle::unfetchable;
+  last_plan.code = code_map::code_at(address);
+  last_plan.end = address + ZYDIS_MAX_INSTRUCTION_LENGTH;
   if (errands::is_wanted(errands::go_native)) {
-    plan.obstacle = Plan::Obstacle::refused;
-    plan.code.reset();
+    last_plan.obstacle = Plan::Obstacle::refused;
+    last_plan.code.reset();
   }
-  if (plan.code) decode_steps(address);
-  if (steps.empty()) return plan;
+  if (last_plan.code) decode_steps(address);
+  if (planned_steps.empty()) return last_plan;
   cut_before_inner_loop();
   LiveFlags live;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step)
+  for (auto step = planned_steps.rbegin(); step != planned_steps.rend(); ++step)
     live = step->live = live_before(*step, live);
   form_blocks();
-  plan.end = steps.back().next();
-  return plan;
+  last_plan.end = planned_steps.back().next();
+  return last_plan;
 }
 
 }  // namespace rafter::runtime

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "isa/cost.h"
-#include "isa/registers.h"
+#include "isa/x86/cost.h"
+#include "isa/x86/registers.h"
 #include "runtime/translator/code/code_map.h"
 #include "wire/arena.h"
 
@@ -32,7 +32,7 @@ struct Step {
   isa::RegisterUse use;
   isa::Cost cost;
   LiveFlags live;  // before it
-  isa::Instruction instruction;
+  isa::x86::Decoded instruction;
 
   std::uint64_t next() const { return address + bytes.size(); }
   std::uint64_t target() const { return instruction.target(address); }

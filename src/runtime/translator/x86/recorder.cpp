@@ -35,7 +35,7 @@ Access describe(const Step& step, const ZydisDecodedOperand& operand) {
   const std::uint32_t lane_bytes = std::max(cost.loaded_bytes.per_unit, cost.stored_bytes.per_unit);
   Access access{.kind = Kind::plain,
                 .writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0,
-                .passes = isa::is_streaming_store(step.instruction),
+                .passes = isa::x86::is_streaming_store(step.instruction),
                 .size = static_cast<std::uint16_t>(std::clamp<int>(operand.size / 8, 1, line))};
   if (operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
     access.kind = Kind::lane;
@@ -67,9 +67,9 @@ Recorder::Recorder(Output& out) : out_(out) {
   for (const Step& step : out.block->steps) {
     if (has_objects) collect_heap_event(step);
     if (!out.trace.is_traced) continue;
-    if (step.known && (has_objects || !isa::is_streaming_store(step.instruction))) {
+    if (step.known && (has_objects || !isa::x86::is_streaming_store(step.instruction))) {
       for (const ZydisDecodedOperand& operand : step.instruction.operands()) {
-        if (isa::moves_data(step.instruction, operand)) collect(step, operand);
+        if (isa::x86::moves_data(step.instruction, operand)) collect(step, operand);
       }
       collect_flush(step);
     }

@@ -200,11 +200,10 @@ std::uint32_t expected_work(const Plan& plan) {
 }
 
 void list_accesses(Output& out) {
-  using Kind = wire::Note::Kind;
   for (const wire::Note& note : out.notes) {
-    if (note.kind != Kind::traffic && note.kind != Kind::written_traffic) continue;
+    if (note.kind != wire::Note::Kind::traffic && note.kind != wire::Note::Kind::written_traffic) continue;
     const auto units = std::ranges::find_if(out.notes, [&](const wire::Note& other) {
-      return other.kind == Kind::units && other.at == note.at;
+      return other.kind == wire::Note::Kind::units && other.at == note.at;
     });
     out.trace.accesses.emplace_back(units != out.notes.end() ? units->counter : out.block->counter,
                                     note.counter);

@@ -40,13 +40,13 @@ unsigned repeat_loop(std::vector<Block>& blocks, std::span<const std::uint64_t> 
         counts[index] - (jumps ? 0 : std::min(counts[index], counts[index + 1]));
     if (last.target() != start || 2 * taken <= counts.front()) continue;
 
-    std::vector<Block> copy(blocks.begin(),
+    std::vector<Block> trip(blocks.begin(),
                             blocks.begin() + static_cast<std::ptrdiff_t>(index) + 1);
-    copy.back().repeats = true;
-    if (!jumps) copy.push_back({.leaves = true});
+    trip.back().repeats = true;
+    if (!jumps) trip.push_back({.leaves = true});
     const unsigned copies = std::min<unsigned>(most_copies, 1 + long_trip / steps);
     for (unsigned count = 1; count < copies; ++count)
-      blocks.insert(blocks.begin(), copy.begin(), copy.end());
+      blocks.insert(blocks.begin(), trip.begin(), trip.end());
     return copies;
   }
   return 1;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "isa/registers.h"
+#include "isa/x86/registers.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/x86/regions.h"
 #include "runtime/translator/core/program_memory.h"
@@ -28,11 +28,11 @@ std::uint32_t static_program = 0;
 // one cannot be moved. With `keeps_number`, only the first may set rax, and none may branch.
 std::uint64_t displace(Assembler& code, std::uint64_t begin, std::uint64_t end, bool keeps_number) {
   std::uint64_t at = begin;
-  for (isa::Instruction instruction; at < end; at += instruction.info.length) {
+  for (isa::x86::Decoded instruction; at < end; at += instruction.info.length) {
     const ZydisDecodedInstruction& info = instruction.info;
     std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
-    if (!copy_in(bytes, at) || !isa::decode(bytes, instruction)) return 0;
-    if (keeps_number && at != begin && (isa::register_use(instruction).written & 1U << rax) != 0)
+    if (!copy_in(bytes, at) || !isa::x86::decode(bytes, instruction)) return 0;
+    if (keeps_number && at != begin && (isa::x86::register_use(instruction).written & 1U << rax) != 0)
       return 0;
     if (instruction.flow() == isa::Flow::branch && !keeps_number && (info.opcode & 0xf0) != 0xe0) {
       code.fixed_branch(info.opcode & 15, instruction.target(at));

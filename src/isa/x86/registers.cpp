@@ -1,6 +1,6 @@
-#include "isa/registers.h"
+#include "isa/x86/registers.h"
 
-namespace rafter::isa {
+namespace rafter::isa::x86 {
 
 RegisterSet set_of(ZydisRegister name) {
   const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
@@ -8,12 +8,12 @@ RegisterSet set_of(ZydisRegister name) {
     return RegisterSet{1} << (whole - ZYDIS_REGISTER_RAX);
   }
   if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM31) {
-    return RegisterSet{1} << (16 + whole - ZYDIS_REGISTER_ZMM0);
+    return RegisterSet{1} << (first_vector_register + whole - ZYDIS_REGISTER_ZMM0);
   }
   return 0;
 }
 
-RegisterUse register_use(const Instruction& instruction) {
+RegisterUse register_use(const Decoded& instruction) {
   RegisterUse use;
   if (instruction.mnemonic() == ZYDIS_MNEMONIC_NOP) return use;
   for (const ZydisDecodedOperand& operand : instruction.operands()) {
@@ -30,4 +30,4 @@ RegisterUse register_use(const Instruction& instruction) {
   return use;
 }
 
-}  // namespace rafter::isa
+}  // namespace rafter::isa::x86

@@ -5,10 +5,9 @@
 
 #include <cstdint>
 
-namespace rafter::isa {
+#include "isa/cost.h"
 
-enum class Operation : std::uint8_t { none, add, multiply, fma, divide, square_root, dot, tile };
-enum class Precision : std::uint8_t { fp64, fp32, fp16, bf16, x87, int8 };
+namespace rafter::isa::x86 {
 
 struct Arithmetic {
   Operation operation = Operation::none;
@@ -19,4 +18,4 @@ struct Arithmetic {
 
 Arithmetic arithmetic_of(ZydisMnemonic mnemonic);
 
-}  // namespace rafter::isa
+}  // namespace rafter::isa::x86

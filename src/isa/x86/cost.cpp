@@ -1,16 +1,16 @@
-#include "isa/cost.h"
+#include "isa/x86/cost.h"
 
 #include <algorithm>
 #include <bit>
 
-namespace rafter::isa {
+namespace rafter::isa::x86 {
 namespace {
 
 int register_bits(ZydisRegister name) {
   return ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, name);
 }
 
-bool has_opmask(const Instruction& instruction) {
+bool has_opmask(const Decoded& instruction) {
   const ZydisRegister mask = instruction.info.avx.mask.reg;
   return instruction.info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && mask > ZYDIS_REGISTER_K0 &&
          mask <= ZYDIS_REGISTER_K7;
@@ -23,13 +23,13 @@ void scale_by(Cost& cost, Unit unit, int lanes, ZydisRegister mask) {
 }
 
 // Each 128-bit half multiplies the elements that the immediate chooses, and sums the products.
-std::uint32_t chosen_product_flops(const Instruction& instruction, const Cost& cost) {
+std::uint32_t chosen_product_flops(const Decoded& instruction, const Cost& cost) {
   const unsigned choice = instruction.info.raw.imm[0].value.u >> 4;
   const int products = std::popcount(choice & (cost.precision == Precision::fp64 ? 3U : 15U));
   return std::max(2 * products - 1, 0) * (cost.vector_bits / 128);
 }
 
-void add_arithmetic(const Instruction& instruction, Cost& cost) {
+void add_arithmetic(const Decoded& instruction, Cost& cost) {
   const Arithmetic arithmetic = arithmetic_of(instruction.mnemonic());
   if (arithmetic.operation == Operation::none) return;
   cost.operation = arithmetic.operation;
@@ -55,7 +55,7 @@ void add_arithmetic(const Instruction& instruction, Cost& cost) {
 }
 
 // Permutes, shuffles, inserts and broadcasts read their whole operand whatever the mask says.
-bool mask_governs_memory(const Instruction& instruction) {
+bool mask_governs_memory(const Decoded& instruction) {
   if (!has_opmask(instruction) || instruction.info.avx.broadcast.mode != 0) return false;
   switch (instruction.info.meta.exception_class) {
     case ZYDIS_EXCEPTION_CLASS_E1:
@@ -73,7 +73,7 @@ bool mask_governs_memory(const Instruction& instruction) {
 }
 
 // A gather or scatter has as many lanes as both its index and its data register can hold.
-void scale_gather(const Instruction& instruction, const ZydisDecodedOperand& memory, Cost& cost) {
+void scale_gather(const Decoded& instruction, const ZydisDecodedOperand& memory, Cost& cost) {
   const bool wide_index = (instruction.info.opcode & 1) != 0;
   const int lanes = std::min(register_bits(memory.mem.index) / (wide_index ? 64 : 32),
                              instruction.info.avx.vector_length / memory.size);
@@ -84,7 +84,7 @@ void scale_gather(const Instruction& instruction, const ZydisDecodedOperand& mem
   }
 }
 
-Amount bytes_of(const Instruction& instruction, const ZydisDecodedOperand& memory, Cost& cost) {
+Amount bytes_of(const Decoded& instruction, const ZydisDecodedOperand& memory, Cost& cost) {
   const std::uint32_t bytes = memory.size / 8;
   const auto by_sign_bits = [&](std::uint32_t element_bytes) {
     scale_by(cost, Unit::vector_lane, static_cast<int>(bytes / element_bytes),
@@ -134,7 +134,7 @@ void add_to(Amount& sum, const Amount& part) {
 
 }  // namespace
 
-bool moves_data(const Instruction& instruction, const ZydisDecodedOperand& operand) {
+bool moves_data(const Decoded& instruction, const ZydisDecodedOperand& operand) {
   if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return false;
   if (operand.mem.type != ZYDIS_MEMOP_TYPE_MEM && operand.mem.type != ZYDIS_MEMOP_TYPE_VSIB) {
     return false;
@@ -154,7 +154,7 @@ bool moves_data(const Instruction& instruction, const ZydisDecodedOperand& opera
   }
 }
 
-bool is_streaming_store(const Instruction& instruction) {
+bool is_streaming_store(const Decoded& instruction) {
   switch (instruction.mnemonic()) {
     case ZYDIS_MNEMONIC_MOVNTI:
     case ZYDIS_MNEMONIC_MOVNTQ:
@@ -176,7 +176,7 @@ bool is_streaming_store(const Instruction& instruction) {
   }
 }
 
-Cost cost_of(const Instruction& instruction) {
+Cost cost_of(const Decoded& instruction) {
   Cost cost;
   add_arithmetic(instruction, cost);
   for (const ZydisDecodedOperand& operand : instruction.operands()) {
@@ -197,4 +197,4 @@ Cost cost_of(const Instruction& instruction) {
   return cost;
 }
 
-}  // namespace rafter::isa
+}  // namespace rafter::isa::x86

@@ -1,11 +1,11 @@
-#include "isa/arithmetic.h"
+#include "isa/x86/arithmetic.h"
 
 #include <algorithm>
 #include <array>
 #include <initializer_list>
 #include <string_view>
 
-namespace rafter::isa {
+namespace rafter::isa::x86 {
 namespace {
 
 using enum Operation;
@@ -81,4 +81,4 @@ Arithmetic arithmetic_of(ZydisMnemonic mnemonic) {
   return table[mnemonic];
 }
 
-}  // namespace rafter::isa
+}  // namespace rafter::isa::x86

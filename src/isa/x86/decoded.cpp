@@ -1,10 +1,10 @@
-#include "isa/instruction.h"
+#include "isa/x86/decoded.h"
 
 #include <utility>
 
-namespace rafter::isa {
+namespace rafter::isa::x86 {
 
-Flow Instruction::flow() const {
+Flow Decoded::flow() const {
   const bool direct = info.raw.imm[0].is_relative != 0;
   switch (info.mnemonic) {
     case ZYDIS_MNEMONIC_JMP:
@@ -26,11 +26,11 @@ Flow Instruction::flow() const {
   }
 }
 
-std::uint64_t Instruction::target(std::uint64_t address) const {
+std::uint64_t Decoded::target(std::uint64_t address) const {
   return address + info.length + info.raw.imm[0].value.s;
 }
 
-bool decode(std::span<const std::uint8_t> code, Instruction& instruction) {
+bool decode(std::span<const std::uint8_t> code, Decoded& instruction) {
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   // No processor that runs Debian 12 has MPX switched on: its instructions are no-ops.
@@ -80,4 +80,4 @@ std::optional<Outline> outline_vector_instruction(std::span<const std::uint8_t> 
   return outline;
 }
 
-}  // namespace rafter::isa
+}  // namespace rafter::isa::x86
