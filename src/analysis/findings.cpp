@@ -25,7 +25,7 @@ std::optional<Warning> above_roof_warning(const Findings& findings, bool is_impo
   for (const Judged& row : findings.rows) {
     const bool matters = 100 * row.work.seconds.value_or(0) >= findings.whole.seconds;
     if (row.verdict.above_roof && matters) {
-      names.push_back(row.kernel->name.substr(0, row.kernel->name.find('(')));
+      names.push_back(row.kernel->short_name());
     }
   }
   if (names.empty()) return std::nullopt;

@@ -118,7 +118,7 @@ std::vector<Row> default_rows(const Profile& profile) {
     const std::size_t index =
         kernel.parent && kernel.file && kernel.line
             ? by_place
-                  .try_emplace({kernel.name.substr(0, kernel.name.find('(')), *kernel.file,
+                  .try_emplace({std::string(Name(kernel.name).without_parameters()), *kernel.file,
                                 *kernel.line, kernel.kind, kernel.parameters},
                                rows.size())
                   .first->second

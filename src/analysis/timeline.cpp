@@ -12,7 +12,7 @@ namespace rafter::analysis {
 namespace {
 
 constexpr std::size_t most_axes = 32;
-constexpr double least_listed_share = 0.02;
+constexpr double least_phase_share = 0.02;
 
 using Shares = std::map<std::size_t, double>;  // of a window's time, by row
 
@@ -129,7 +129,7 @@ Phase phase_of(int number, PhaseSums sums, const Findings& findings) {
   for (const auto& [index, seconds] : sums.seconds_by_row) {
     const Judged& row = findings.rows[index];
     if (row.verdict.bound) by_bound[*row.verdict.bound] += seconds;
-    if (seconds >= least_listed_share * busy) phase.rows.emplace_back(row.kernel, seconds / busy);
+    if (seconds >= least_phase_share * busy) phase.rows.emplace_back(row.kernel, seconds / busy);
   }
   std::ranges::stable_sort(phase.rows, std::greater(), &std::pair<const Kernel*, double>::second);
   const auto second = [](const auto& entry) { return entry.second; };

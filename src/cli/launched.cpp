@@ -8,11 +8,11 @@
 #include "base/error.h"
 #include "base/ranges.h"
 #include "base/text.h"
-#include "record/launch/command.h"
+#include "launch/command.h"
 
 namespace rafter::cli {
 
-void check_launch(const record::Options& options, const std::optional<std::string>& output) {
+void check_launch(const launch::Options& options, const std::optional<std::string>& output) {
   const auto chosen = NumberRanges::read(options.ranks.value_or(""));
   if (options.ranks && !chosen) {
     throw Error(ExitStatus::bad_input,
@@ -46,17 +46,17 @@ void check_launch(const record::Options& options, const std::optional<std::strin
   }
 }
 
-void run_natively_unless_chosen(const record::Options& options) {
+void run_natively_unless_chosen(const launch::Options& options) {
   if (!options.placement || !options.ranks ||
       NumberRanges::read(*options.ranks)->contains(options.placement->rank))
     return;
-  record::Command command = record::find_command(options.command);
+  launch::Command command = launch::find_command(options.command);
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
   for (std::string& word : command.arguments) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   execv(command.path.c_str(), arguments.data());
-  record::refuse_command(command.path, errno);
+  launch::refuse_command(command.path, errno);
 }
 
 }  // namespace rafter::cli

@@ -4,14 +4,14 @@
 #include <optional>
 #include <string>
 
-#include "record/record.h"
+#include "launch/options.h"
 
 namespace rafter::cli {
 
 // Refuses what cannot work there, and says what to type instead.
-void check_launch(const record::Options& options, const std::optional<std::string>& output);
+void check_launch(const launch::Options& options, const std::optional<std::string>& output);
 
 // Becomes the program itself, if --ranks leaves this rank out.
-void run_natively_unless_chosen(const record::Options& options);
+void run_natively_unless_chosen(const launch::Options& options);
 
 }  // namespace rafter::cli

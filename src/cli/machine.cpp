@@ -8,7 +8,7 @@
 #include "cli/files.h"
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
-#include "record/ranks/placement.h"
+#include "launch/placement.h"
 #include "report/report.h"
 
 namespace rafter::cli {
@@ -33,7 +33,7 @@ Verb machine_verb() {
                   {"--opencl-cpu", "Also measure processors that OpenCL offers, such as PoCL's",
                    &given->opencl_cpu}},
       .run = [given] {
-        if (const auto placement = record::own_placement();
+        if (const auto placement = launch::own_placement();
             placement && placement->neighbours > 1) {
           throw Error(ExitStatus::bad_input,
                       "several ranks on this node would disturb each other's roofs",

@@ -18,6 +18,7 @@
 #include "cli/verbs.h"
 #include "import/text/numbers.h"
 #include "store/store.h"
+#include "model/names.h"
 
 namespace rafter::cli {
 namespace {
@@ -25,12 +26,14 @@ namespace {
 constexpr std::size_t longest_region_name = 240;
 
 struct RecordArguments {
-  record::Options options;
+  launch::Options options;
   std::optional<std::string> output;
+  std::optional<std::string> pass;
   std::optional<std::string> sampler;
   std::optional<std::string> stress;
   std::optional<std::string> interval;
   bool once = false;
+  bool quiet = false;
   bool no_source = false;
   bool no_objects = false;
 };
@@ -53,7 +56,7 @@ void check(const RecordArguments& given) {
     throw Error(ExitStatus::bad_input, "no program was given",
                 "write 'rafter record -- ./program ARGUMENTS'");
   }
-  const record::Options& options = given.options;
+  const launch::Options& options = given.options;
   if (options.twice && (given.once || options.counters)) {
     throw Error(ExitStatus::bad_input, "--twice takes neither --once nor --counters",
                 "leave one out");
@@ -115,24 +118,25 @@ void check(const RecordArguments& given) {
 
 int run(RecordArguments& given) {
   given.options.counters = given.options.counters || given.options.counter_table;
+  if (given.pass) given.options.pass = from_name<PassKind>(*given.pass);
   check(given);
   // Copies of stacks come and go all through a pass, and must not cost page faults each time.
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  record::Options& options = given.options;
+  launch::Options& options = given.options;
   if (given.interval) options.interval_seconds = seconds_of(*given.interval);
   if (options.all_sets && !options.twice && (options.timeline || given.interval))
     say("--all-sets leaves the times unknown, so there will be no timeline; --twice gives one");
   options.timeline = options.timeline || given.once || given.interval;
-  options.placement = record::own_placement();
+  options.placement = launch::own_placement();
   check_launch(options, given.output);
   run_natively_unless_chosen(options);
   if (given.output)
     given.output =
-        record::file_name_for(*given.output, options.placement ? options.placement->rank : 0);
+        launch::file_name_for(*given.output, options.placement ? options.placement->rank : 0);
   options.objects = !given.no_objects;
   options.keep_source = !given.no_source;
-  if (given.sampler == "perf") options.sampler = record::SamplerChoice::perf;
-  if (given.sampler == "timer") options.sampler = record::SamplerChoice::timer;
+  if (given.sampler == "perf") options.sampler = launch::SamplerChoice::perf;
+  if (given.sampler == "timer") options.sampler = launch::SamplerChoice::timer;
   if (given.sampler == "perf" && !options.twice && !options.pass && !options.counters)
     say("--sampler perf is for a native run, which --twice adds; this one is sampled by timers");
   options.short_bursts = given.stress == "short-bursts";
@@ -141,6 +145,9 @@ int run(RecordArguments& given) {
   const OutputFile output(given.output.value_or(store::default_path),
                           OutputFile::Earlier::keep_as_old);
 
+  if (options.twice && !given.quiet) {
+    say(options.timeline ? "the program runs three times: to time it, to count its work, and to follow that over time" : "the program runs twice, to time it and to count its work (a third time if it may time itself)");
+  }
   record::Recording recording = record::record(
       options,
       [&] {
@@ -150,9 +157,9 @@ int run(RecordArguments& given) {
   conceal(recording.profile);
   save_run(recording.profile, output);
   if (options.placement && options.placement->size != 1) {
-    if (options.placement->rank == 0)
+    if (options.placement->rank == 0 && !given.quiet)
       say(fmt::format("wrote {}; 'rafter merge' joins the files of all ranks", output.name()));
-  } else {
+  } else if (!given.quiet) {
     std::fputc('\n', stderr);
     summarise(recording.profile, given.output);
   }
@@ -164,7 +171,7 @@ int run(RecordArguments& given) {
 
 Verb record_verb() {
   const auto given = std::make_shared<RecordArguments>();
-  record::Options& options = given->options;
+  launch::Options& options = given->options;
   return {
       .name = "record",
       .summary = "Profile a program, save the profile, and print a summary",
@@ -178,8 +185,9 @@ Verb record_verb() {
            {"--once", "Run it once, as by default, and keep a timeline", &given->once},
            {"--pass",
             "Run only this pass; 'rafter merge' joins them",
-            &options.pass,
+            &given->pass,
             {"time", "traffic", "gpu"}},
+           {"--quiet", "Print no summary", &given->quiet},
            {"--ranks", "Record only these MPI ranks, as in 0,4-7", &options.ranks},
            {"--timeline", "Keep a point for each thread and interval", &options.timeline},
            {"--interval", "The length of a time window, as 10ms (the default) or 0.5s",

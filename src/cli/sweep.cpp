@@ -21,8 +21,8 @@
 #include "cli/machine_cache.h"
 #include "cli/sweep_points.h"
 #include "cli/verbs.h"
-#include "record/launch/command.h"
-#include "record/ranks/placement.h"
+#include "launch/command.h"
+#include "launch/placement.h"
 #include "store/store.h"
 
 namespace rafter::cli {
@@ -69,7 +69,7 @@ std::vector<Parameters> checked_points(const SweepArguments& given) {
                   fmt::format("nothing uses the parameter {}", in_quotes(name)),
                   fmt::format("put {{{}}} in the command, or in an --env", name));
   }
-  if (!has(given.command.front(), "{")) record::find_command(given.command);
+  if (!has(given.command.front(), "{")) launch::find_command(given.command);
   return points;
 }
 
@@ -113,8 +113,8 @@ class Sweep {
     if (fs::exists(path)) return std::nullopt;
     std::vector<std::string> words = given_.environment;
     for (std::string& entry : words) entry = filled_in(entry, point);
-    words.insert(words.end(), {own_program(), "record", "-o",
-                               record::as_pattern(fs::absolute(folder_ / "next"))});
+    words.insert(words.end(), {own_program(), "record", "--quiet", "-o",
+                               launch::as_pattern(fs::absolute(folder_ / "next"))});
     if (given_.twice) words.emplace_back(repeat == 0 ? "--twice" : "--pass=time");
     std::ranges::move(options_of(point), std::back_inserter(words));
     const Descriptor log(
@@ -173,8 +173,7 @@ class Sweep {
     std::ifstream log(folder_ / "log");
     std::string last;
     for (std::string line; std::getline(log, line);) {
-      if (has(line, " own code, ") || has(line, "The program's exit status was")) break;
-      if (!line.empty() && !line.starts_with("rafter: the program runs")) last = line;
+      if (!line.empty()) last = line;
     }
     return last.empty() ? "" : ", after " + in_quotes(last);
   }

@@ -1,1 +1,1 @@
-rafter_library(merge rafter_model rafter_store Threads::Threads)
+rafter_library(merge rafter_attribute rafter_store)

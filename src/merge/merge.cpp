@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/terminal.h"
-#include "merge/passes.h"
-#include "merge/ranks.h"
+#include "attribute/join/passes.h"
+#include "attribute/join/ranks.h"
 #include "merge/survey.h"
 #include "store/store.h"
 
@@ -19,7 +19,7 @@ Profile read_joined(const Unit& unit) {
   std::optional<Profile> joined;
   for (const std::string& path : unit) {
     Profile pass = store::read_profile(path);
-    joined = joined ? join_passes(std::move(*joined), std::move(pass)) : std::move(pass);
+    joined = joined ? attribute::join_passes(std::move(*joined), std::move(pass)) : std::move(pass);
   }
   return std::move(*joined);
 }
@@ -33,7 +33,7 @@ Profile merge(const std::vector<std::string>& paths) {
                ? std::async(std::launch::async, read_joined, std::cref(found.units[index]))
                : std::future<Profile>();
   };
-  RankSum sum;
+  attribute::RankSum sum;
   std::future<Profile> next = begin_reading(0);
   for (std::size_t index = 0; index < found.units.size(); ++index) {
     show_progress(fmt::format("rafter: merging {} of {}", index + 1, found.units.size()));

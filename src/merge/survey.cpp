@@ -9,6 +9,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "store/store.h"
+#include "model/names.h"
 
 namespace rafter::merge {
 namespace {
@@ -26,11 +27,13 @@ struct File {
   int first_rank() const { return job.ranks.empty() ? -1 : job.ranks.front().number; }
   std::string passes() const {
     std::string names;
-    for (const Pass& pass : run.passes) names += (names.empty() ? "" : "+") + pass.name;
+    for (const Pass& pass : run.passes) names += (names.empty() ? "" : "+") + std::string(name_of(pass.kind));
     return names;
   }
   // In the order of joining.
-  int slot() const { return passes() == "traffic" ? 1 : passes() == "gpu" ? 2 : 0; }
+  int slot() const { return is_only(PassKind::traffic) ? 1 : is_only(PassKind::gpu) ? 2 : 0; }
+  bool ran(PassKind kind) const { return std::ranges::count(run.passes, kind, &Pass::kind) != 0; }
+  bool is_only(PassKind kind) const { return run.passes.size() == 1 && ran(kind); }
 };
 
 // The most frequent of the keys, or of several such the greatest; and whether there are several.
@@ -127,8 +130,7 @@ class Surveyor {
     for (auto& [ranks, slots] : slots_) {
       for (const int slot : {1, 2}) {
         if (!slots.contains(0) || !slots.contains(slot)) continue;
-        const std::string first = slots[0]->passes();
-        if (slot == 1 ? first == "time" : !has(first, "gpu")) continue;
+        if (slot == 1 ? slots[0]->is_only(PassKind::time) : !slots[0]->ran(PassKind::gpu)) continue;
         doubled_.push_back(fmt::format("'{}' (as '{}')", slots[slot]->path, slots[0]->path));
         slots.erase(slot);
       }

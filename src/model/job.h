@@ -34,6 +34,8 @@ struct Job {
   std::string node_type;              // equal for machines whose roofs are
   std::string program_build;
   std::vector<Rank> ranks;  // that were recorded, in order; none outside MPI
+  bool may_read_clock = true;   // as far as a traffic pass saw
+  bool has_timed_regions = true;  // false if a time pass was sampled from outside the program
   bool operator==(const Job&) const = default;
 };
 
@@ -49,11 +51,12 @@ struct Piece {
   bool operator==(const Piece&) const = default;
 };
 
-// The row of a system library that holds its functions that did next to nothing. An MPI program
-// runs thousands of them as it starts.
-inline constexpr const char* cold_functions = "[cold functions]";
+// Of the time: a row with less keeps no source lines and no assembly.
+inline constexpr double least_listed_share = 0.005;
 
-// A counter of the traffic pass's kernels, if it ran alone: the CPU seconds that they took in it.
+// Counters of the traffic pass's kernels, until it is joined: the CPU seconds that they took in it,
+// and the part of those that went to the cache model.
 inline constexpr const char* traffic_seconds = "traffic_seconds";
+inline constexpr const char* simulating_seconds = "simulating_seconds";
 
 }  // namespace rafter

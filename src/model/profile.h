@@ -6,16 +6,20 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <algorithm>
 
 #include "model/data.h"
 #include "model/device.h"
 #include "model/job.h"
 #include "model/work.h"
+#include "model/name.h"
 
 namespace rafter {
 
+enum class PassKind { time, traffic, count, counters, gpu };
+
 struct Pass {
-  std::string name;  // "time", "traffic", "count", "counters" or "gpu"
+  PassKind kind = PassKind::count;
   double seconds = 0;
   bool operator==(const Pass&) const = default;
 };
@@ -66,12 +70,17 @@ struct Evidence {
   bool operator==(const Evidence&) const = default;
 };
 
+// The grid and the block of the launches that a kernel with very many shapes keeps together.
+inline constexpr const char* other_shapes = "other";
+
 // The launches of a GPU kernel that had one shape.
 struct Launches {
   std::string grid;   // in blocks: "1024x1x1", or "1024" where the source gives only the product
   std::string block;  // in threads, likewise
   double count = 0;
   std::optional<double> seconds;
+  std::optional<double> spread;  // the standard deviation of their seconds, over the mean
+  std::optional<Work> work;      // of all of them; only a gpu pass that ran alone keeps it
   bool operator==(const Launches&) const = default;
 };
 
@@ -117,6 +126,9 @@ struct Kernel {
   std::vector<ObjectUse> uses;    // by `self`
   std::map<int, RankWork> ranks;  // by number; an absent rank did none of `self`
   bool operator==(const Kernel&) const = default;
+
+  Role role() const { return Name(name).role(); }
+  std::string short_name() const { return Name(name).short_form(); }
 };
 
 // One node of the tree of call paths.
@@ -147,6 +159,15 @@ struct Warning {
   std::string text;  // names the remedy
   bool operator==(const Warning&) const = default;
 };
+
+inline bool has_warning(const std::vector<Warning>& warnings, std::string_view id) {
+  return std::ranges::find(warnings, id, &Warning::id) != warnings.end();
+}
+
+// Unless one of its kind is there.
+inline void add_warning(std::vector<Warning>& warnings, Warning warning) {
+  if (!has_warning(warnings, warning.id)) warnings.push_back(std::move(warning));
+}
 
 struct Profile {
   Run run;

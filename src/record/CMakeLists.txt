@@ -1,1 +1,1 @@
-rafter_library(record rafter_base rafter_model rafter_isa rafter_symbols rafter_import fmt::fmt)
+rafter_library(record rafter_attribute)

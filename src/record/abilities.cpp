@@ -6,17 +6,17 @@
 
 #include "base/install.h"
 #include "isa/instruction.h"
-#include "record/counters/event_plan.h"
-#include "record/refusals.h"
-#include "record/sampling/perf_rings.h"
-#include "record/time_pass.h"
-#include "record/translated_pass.h"
+#include "collect/counters/event_plan.h"
+#include "collect/refusals.h"
+#include "collect/sampling/perf_rings.h"
+#include "collect/time_pass.h"
+#include "collect/translated_pass.h"
 
 namespace rafter::record {
 namespace {
 
 Ability perf_events() {
-  if (const auto rings = PerfRings::open(getpid())) {
+  if (const auto rings = collect::PerfRings::open(getpid())) {
     return {"perf events", true,
             rings->sees_kernel() ? "1000 samples a second, in the kernel too"
                                  : "1000 samples a second; system time is inferred from the gaps"};
@@ -32,7 +32,7 @@ Ability perf_events() {
 
 Ability hardware_counters() {
   try {
-    const EventPlan plan = plan_events(std::nullopt);
+    const collect::EventPlan plan = collect::plan_events(std::nullopt);
     return {"hardware counters", true,
             fmt::format("{} events of {} for --counters{}", plan.core.size(), plan.chip,
                         plan.warnings.empty() ? "" : ". " + plan.warnings.front().text)};
@@ -41,10 +41,10 @@ Ability hardware_counters() {
   }
 }
 
-Ability timer_sampler(Session& session, Streams streams) {
+Ability timer_sampler(const launch::Start& start, const collect::Registry& registry) {
   try {
-    const TimePass pass = run_time_pass(session, streams, SamplerChoice::timer);
-    if (pass.ending.status == 0 && pass.entered)
+    const collect::Observations pass = collect::run_time_pass(start, registry, launch::SamplerChoice::timer);
+    if (pass.ending.status == 0 && pass.has_entered)
       return {"timer sampler", true, "one sample at each of the kernel's ticks"};
     return {"timer sampler", false,
             "it did not start in a test program: check that /proc is mounted"};
@@ -53,10 +53,10 @@ Ability timer_sampler(Session& session, Streams streams) {
   }
 }
 
-Ability translator(Session& session, Streams streams) {
-  if (const auto obstacle = why_untranslatable(session.command))
+Ability translator(const launch::Start& start, const collect::Registry& registry) {
+  if (const auto obstacle = collect::why_untranslatable(start.command))
     return {"translator", false, obstacle->text};
-  const TranslatedPass pass = run_translated_pass(session, streams, {}, false);
+  const collect::Observations pass = collect::run_translated_pass(start, registry, {}, launch::recount, {});
   if (pass.refusal) return {"translator", false, pass.refusal->text};
   if (pass.ending.status != 0)
     return {"translator", false, "a test program failed in it: please report this as a bug"};
@@ -71,10 +71,13 @@ std::vector<Ability> probe_abilities() {
             perf_events(),
             hardware_counters()};
   }
-  Session session{find_command({"/bin/sh", "-c", ":"})};
+  const launch::Options options{.command = {"/bin/sh", "-c", ":"}};
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
-  const Streams streams{nowhere.get(), nowhere.get()};
-  return {translator(session, streams), perf_events(), timer_sampler(session, streams),
+  launch::SignalRelay signals;
+  const launch::Start start{launch::find_command(options.command), {nowhere.get(), nowhere.get()}, signals};
+  symbols::Catalog catalog;
+  const collect::Registry registry(catalog, options);
+  return {translator(start, registry), perf_events(), timer_sampler(start, registry),
           hardware_counters()};
 }
 

@@ -2,301 +2,187 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
 #include <utility>
 
-#include "base/signals.h"
+#include "attribute/assembly.h"
+#include "attribute/join/passes.h"
 #include "base/terminal.h"
-#include "record/agreement.h"
-#include "record/assembly.h"
-#include "record/counting/geometry.h"
-#include "record/endings.h"
-#include "record/launch/channels.h"
-#include "record/launch/shared_memory.h"
-#include "record/launch/streams.h"
-#include "record/refusals.h"
-#include "record/time_pass.h"
-#include "record/translated_pass.h"
+#include "collect/counting/geometry.h"
+#include "collect/gpu/watch.h"
+#include "collect/gpu/work_pass.h"
+#include "collect/refusals.h"
+#include "collect/time_pass.h"
+#include "collect/translated_pass.h"
+#include "launch/runs.h"
+#include "launch/shared_memory.h"
+#include "model/names.h"
 
 namespace rafter::record {
 namespace {
 
+Warning not_counted(const Error& error) {
+  return {"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(), error.hint())};
+}
+
+Warning gpu_not_counted(const launch::Options& options) {
+  return {"gpu-not-counted", fmt::format("The GPU's kernels have only times. Their FLOPs, bytes, bounds and variables need a second run, under Nsight Compute: {}.",
+     options.placement ? "run another job with '--pass gpu', and merge the files of both" : "record with --twice")};
+}
+
 class Recorder {
  public:
-  Recorder(const Options& options, Input& input, std::optional<Channels> channels, Command command,
-           Profile machine, std::optional<EventPlan> events, const GpuRoofs& gpu_roofs)
-      : options_(options),
-        gpu_roofs_(gpu_roofs),
-        input_(input),
-        channels_(std::move(channels)),
-        session_{std::move(command),
-                 Ranks(options.command.front(), options.placement, options.ranks),
-                 Regions(options.region), options.skip.value_or(0), options.duration},
-        recording_{std::move(machine)} {
-    recording_.profile.run.command = options.command;
-    if (events) seen_.counters.emplace(std::move(*events), session_.catalog);
-    settings_ = {.short_bursts = options.short_bursts,
-                 .all_sets = options.all_sets,
-                 .no_linking = options.no_linking,
-                 .far_cache = options.far_cache};
-    options.region.value_or("").copy(settings_.function.data(), settings_.function.size() - 1);
-    for (const auto& [cpu, node] : recording_.profile.devices.front().node_of_cpu) {
-      settings_.has_nodes = true;
-      if (static_cast<std::size_t>(cpu) < settings_.node_of_cpu.size())
-        settings_.node_of_cpu[cpu] = node;
-    }
-    shape_caches(recording_.profile.devices.front().caches, settings_);
+  Recorder(const launch::Options& options, launch::Runs& runs, Profile machine, std::optional<collect::EventPlan> events, const attribute::GpuRoofs& gpu_roofs)
+      : options_(options), runs_(runs), machine_(std::move(machine)), events_(std::move(events)), gpu_roofs_(gpu_roofs),
+        settings_(collect::settings_for(options, machine_.devices.front())) {
+    if (const auto file = symbols::ElfFile::open(runs.command().path)) machine_.job.program_build = file->build_id();
   }
 
-  Recording run() {
-    if (seen_.counters || options_.pass == "time") {
-      time_natively();
-      return finish();
+  Recording record() {
+    const bool counts = !options_.counters && options_.pass.value_or(PassKind::traffic) == PassKind::traffic;
+    if (const auto obstacle = counts ? collect::why_untranslatable(runs_.command()) : std::nullopt) cannot_translate(*obstacle);
+    while (const std::optional<launch::Step> step = launch::next_step(options_, progress())) {
+      if (!(step->is_hidden ? repeat(*step) : run_first(*step))) break;
     }
-    if (options_.pass == "gpu") {
-      note_pass("gpu", seen_.gpu.measure_alone(session_));
-      return finish();
-    }
-    const std::optional<Warning> obstacle = why_untranslatable(session_.command);
-    if (obstacle) session_.warnings.push_back(*obstacle);
-    if (options_.twice) {
-      run_twice(!obstacle);
-    } else if (obstacle) {
-      time_natively();
-    } else {
-      count_or_time();
-    }
-    if (!options_.twice && !options_.pass) seen_.gpu.say_what_a_second_run_adds(session_);
-    return finish();
+    Profile profile = joined();
+    runs_.describe(profile);
+    for (const Warning& warning : warnings_) add_warning(profile.warnings, warning);
+    if (was_stopped_) profile.run.complete = false;
+    const int status = was_stopped_ ? static_cast<int>(ExitStatus::own_failure) : *profile.run.exit_status;
+    return {std::move(profile), status, runs_.fatal_signal()};
   }
 
  private:
-  void run_twice(bool is_translatable) {
-    if (is_translatable) {
-      say(options_.timeline ? "the program runs three times: to time it, to count its work, and to "
-                              "follow that over time"
-                            : "the program runs twice, to time it and to count its work (a third "
-                              "time if it may time itself)");
-    }
-    time_natively();
+  launch::Progress progress() const {
+    launch::Progress progress{.is_translatable = is_translatable_, .has_times = first_ && first_->times, .has_counts = traffic_.has_value(), .has_gpu_kernels = first_ && !first_->gpu.devices.empty()};
+    for (const Pass& pass : runs_.passes()) progress.done.push_back(pass.kind);
+    return progress;
+  }
+
+  void cannot_translate(Warning why) {
+    is_translatable_ = false;
+    warnings_.push_back(std::move(why));
+  }
+
+  collect::Observations observe(const launch::Step& step, const launch::Start& start) {
+    collect::Registry registry(catalog_, options_);
+    if (step.kind == PassKind::time || step.kind == PassKind::counters) return collect::run_time_pass(start, std::move(registry), options_.sampler, events_);
+    if (step.kind != PassKind::gpu) return collect::run_translated_pass(start, std::move(registry), options_, step, settings_, traffic_ ? &*traffic_->counts : nullptr);
+    const collect::WorkPass pass = collect::run_work_pass_alone(start);
+    return {.registry = std::move(registry), .ending = *pass.ending, .gpu = collect::activity_of(pass.measured), .measured = pass.measured};
+  }
+
+  bool run_first(const launch::Step& step) {
     try {
-      if (seen_.gpu.has_kernels() && may_go_on()) measure_gpu();
-      if (!seen_.gpu.has_kernels() && is_translatable && may_go_on()) count_traffic();
-      if (options_.timeline && seen_.counts && may_go_on()) recount_ = run_hidden(false, false);
+      first_.emplace(observe(step, runs_.begin()));
+    } catch (const launch::NoSharedMemory& error) {
+      // That memory is made before the program starts, so a native run will still be its only one.
+      if (step.tracing != wire::Tracing::in_bursts || options_.skip || options_.duration) throw;
+      cannot_translate(not_counted(error));
+      return true;
+    }
+    runs_.end(step.kind, first_->ending);
+    was_stopped_ = first_->was_stopped && !first_->ending.signal;
+    if (was_stopped_) say("the translator could not run the program to its end; '--pass time' does without it");
+    if (!first_->gpu.devices.empty() && !options_.twice && !options_.pass) warnings_.push_back(gpu_not_counted(options_));
+    return true;
+  }
+
+  // Returns whether another pass may follow.
+  bool repeat(const launch::Step& step) {
+    if (!runs_.may_repeat(traffic_.has_value())) return false;
+    try {
+      return step.kind == PassKind::gpu ? measure_gpu() : count_hidden(step);
     } catch (const Error& error) {
-      warn_not_counted(error);
+      warnings_.push_back(not_counted(error));
+      return false;
     }
   }
 
-  void note_pass(const char* name, const Ending& ending) {
-    input_.end_pass();
-    Run& run = recording_.profile.run;
-    if (run.passes.empty()) {
-      run.exit_status = recording_.status = ending.status;
-      run.signal = recording_.signal = ending.signal;
-      run.complete = !ending.signal;
-      run.footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss);
-      warn_of_first_ending(session_, ending);
-      if (channels_) obstacle_ = obstacle_to_repeating(ending, input_, *channels_);
-    } else {
-      recording_.signal = session_.signals.interruption();
-      if (const auto warning = warning_of_cut(session_.signals, ending)) {
-        session_.warn(*warning);
-        may_repeat_ = false;
-      }
-    }
-    if (session_.signals.interruption()) run.complete = false;
-    run.passes.push_back({name, ending.end - ending.start});
+  bool measure_gpu() {
+    collect::WorkPass pass = collect::run_work_pass(runs_.begin(), first_->gpu);
+    if (pass.ending) runs_.end(PassKind::gpu, *pass.ending);
+    if (!pass.measured.all.empty()) gpu_status_ = pass.ending->status;
+    first_->measured = std::move(pass.measured);
+    return false;
   }
 
-  bool may_go_on() {
-    session_.signals.relay(std::nullopt);
-    if (const auto signal = session_.signals.latest(); signal && !obstacle_)
-      obstacle_ = "it was sent " + signal_text(*signal);
-    if (obstacle_ && std::exchange(may_repeat_, false) && !seen_.counts) {
-      session_.warn(
-          {"not-counted", fmt::format("FLOPs and bytes are unknown. The program was not run again, "
-                                      "because {}. Record it without --twice.",
-                                      *obstacle_)});
-    }
-    return may_repeat_;
-  }
-
-  // No wait of the first run was longer than that run.
-  double patience() const { return 2 + 1.5 * recording_.profile.run.passes.front().seconds; }
-
-  std::uint64_t interval_ns() const {
-    return static_cast<std::uint64_t>(1e9 * options_.interval_seconds);
-  }
-
-  // The translator's memory is made before the program starts, so this is still its only run.
-  void count_or_time() {
-    try {
-      count_once();
-    } catch (const NoSharedMemory& error) {
-      if (options_.pass || options_.all_sets || options_.skip || options_.duration) throw;
-      seen_.gpu.stop_watching(session_);
-      warn_not_counted(error);
-      time_natively();
-    }
-  }
-
-  void warn_not_counted(const Error& error) {
-    session_.warn({"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(),
-                                              error.hint())});
-  }
-
-  // The only run. Tracing every access slows it too much for its times to mean anything.
-  void count_once() {
-    const bool timed = !options_.pass && !options_.all_sets;
-    settings_.tracing = timed ? wire::Tracing::in_bursts : wire::Tracing::always;
-    settings_.objects = options_.objects;
-    settings_.stacks = timed;
-    settings_.interval_ns = timed && options_.timeline ? interval_ns() : 0;
-    if (!options_.pass) seen_.gpu.watch(session_);
-    TranslatedPass& pass =
-        seen_.traffic.emplace(run_translated_pass(session_, {}, settings_, timed));
-    seen_.gpu.stop_watching(session_);
-    note_pass(options_.pass ? "traffic" : "count", pass.ending);
-    if (pass.was_stopped && !pass.ending.signal) {
-      say("the translator could not run the program to its end; '--pass time' does without it");
-      recording_.profile.run.complete = false;
-      recording_.status = static_cast<int>(ExitStatus::own_failure);
-    }
-    seen_.windows = std::move(pass.windows);
-    seen_.times = std::move(pass.times);
-    seen_.counts = std::move(pass.counts);
-    seen_.by_region = std::move(pass.by_region);
-    if (pass.refusal) session_.warnings.push_back(*pass.refusal);
-  }
-
-  void time_natively() {
-    const Descriptor input = input_.begin_pass();
-    seen_.gpu.watch(session_);
-    TimePass pass = run_time_pass(session_, {input.get()}, options_.sampler,
-                                  seen_.counters ? &*seen_.counters : nullptr);
-    seen_.gpu.stop_watching(session_);
-    note_pass(seen_.counters ? "counters" : "time", pass.ending);
-    seen_.times = std::move(pass.times);
-  }
-
-  void measure_gpu() {
-    const Descriptor input = input_.begin_pass();
-    if (const auto ending = seen_.gpu.measure(session_, input.get(), recording_.status, patience()))
-      note_pass("gpu", *ending);
-  }
-
-  TranslatedPass run_hidden(bool traffic, bool timed) {
-    const char* name = traffic ? "traffic" : "count";
-    show_progress(fmt::format("rafter: {} pass, with the program's output hidden", name));
-    const Descriptor input = input_.begin_pass();
-    HiddenOutput output;
-    settings_.tracing = traffic ? wire::Tracing::always : wire::Tracing::never;
-    settings_.objects = traffic && options_.objects;
-    settings_.stacks = timed;
-    settings_.interval_ns = options_.timeline && !traffic && !timed ? interval_ns() : 0;
-    TranslatedPass pass =
-        run_translated_pass(session_, {input.get(), output.descriptor(), patience()}, settings_,
-                            timed, seen_.counts ? &*seen_.counts : nullptr);
-    note_pass(name, pass.ending);
-    seen_.windows = std::move(pass.windows);
+  bool count_hidden(const launch::Step& step) {
+    show_progress(fmt::format("rafter: {} pass, with the program's output hidden", name_of(step.kind)));
+    launch::HiddenOutput output;
+    launch::Start start = runs_.begin();
+    start.streams.output = output.descriptor();
+    collect::Observations seen = observe(step, start);
+    const bool was_cut = runs_.end(step.kind, seen.ending);
     show_progress("");
     const std::string tail = output.finish();
-    const bool was_cut =
-        session_.signals.latest() || pass.ending.was_stuck || !pass.ending.outlived.empty();
-    if (was_cut) pass.counts.reset();
-    if (pass.ending.status != recording_.status && !was_cut && !pass.was_stopped) {
-      say(fmt::format("the {} pass ended with status {}, not {}{}", name, pass.ending.status,
-                      recording_.status, tail.empty() ? "" : "; its output ended with:"));
+    if (seen.ending.status != first_->ending.status && !was_cut && !seen.was_stopped) {
+      say(fmt::format("the {} pass ended with status {}, not {}{}", name_of(step.kind), seen.ending.status, first_->ending.status, tail.empty() ? "" : "; its output ended with:"));
       std::fwrite(tail.data(), 1, tail.size(), stderr);
     }
-    return pass;
-  }
-
-  void count_traffic() {
-    if (!seen_.times) {
-      TranslatedPass timed = run_hidden(false, true);
-      if (timed.counts) {
-        seen_.times = std::move(timed.times);
-        session_.warnings.push_back(
-            {"times-from-count-pass",
-             "Times are a little too long: they come from a count pass, because perf events are "
-             "refused here and the sampler cannot enter a static program. Link it dynamically."});
-      }
-      session_.paths.forget_work();
-      if (!may_go_on() || timed.ending.signal) return;
+    if (was_cut || !seen.counts) {
+      if (seen.refusal) warnings_.push_back(*seen.refusal);
+      return false;
     }
-    seen_.traffic = run_hidden(true, false);
-    seen_.counts = std::move(seen_.traffic->counts);
-    if (seen_.counts) seen_.by_region = std::move(seen_.traffic->by_region);
-    if (seen_.traffic->refusal) session_.warnings.push_back(*seen_.traffic->refusal);
-  }
-
-  void check_agreement(Attribution& attribution) {
-    const KernelSet uncounted = forget_uncounted(attribution);
-    if (!options_.twice || !seen_.times) return;
-    const auto warn = [&](const KernelSet& kernels, const std::string& reason) {
-      if (!kernels.empty()) session_.warnings.push_back(disjoin(attribution, kernels, reason));
-    };
-    if (seen_.traffic->ending.status != recording_.status) {
-      KernelSet all(attribution.kernels.size());
-      std::iota(all.begin(), all.end(), 0);
-      return warn(all, fmt::format("it ended with status {}, then {}", recording_.status,
-                                   seen_.traffic->ending.status));
-    }
-    if (seen_.traffic->refusal) {
-      for (const std::size_t index : uncounted) attribution.kernels[index].joinable = false;
-    } else if (!uncounted.empty()) {
-      return warn(uncounted, "code that was hot in the first did not run in the second");
-    }
-    const KernelSet suspects = not_slowed(attribution, seen_.traffic->pace);
-    if (!seen_.traffic->reads_clock || suspects.empty()) return;
-    if (!recount_ && may_go_on()) recount_ = run_hidden(false, false);
-    if (recount_ && recount_->counts) {
-      warn(counted_differently(attribution, *seen_.counts, *recount_->counts, suspects),
-           "how much it does depends on its speed or on chance");
+    if (step.is_timed) {
+      take_times_from(std::move(seen));
     } else {
-      warn(suspects, "it seems to run by the clock, and no third pass could check that");
+      (step.kind == PassKind::traffic ? traffic_ : recount_).emplace(std::move(seen));
     }
+    return true;
   }
 
-  Recording finish() {
-    Attribution attribution = attribute_all(options_, session_, seen_);
-    if (seen_.counts) check_agreement(attribution);
-    assemble(options_, gpu_roofs_, session_, seen_, std::move(attribution), recording_.profile);
-    return std::move(recording_);
+  void take_times_from(collect::Observations counted) {
+    first_.emplace(collect::Observations{std::move(counted.registry), launch::Ending(first_->ending), std::move(counted.times)});
+    warnings_.push_back({"times-from-count-pass", "Times are a little too long: they come from a count pass, because perf events are refused here and the sampler cannot enter a static program. Link it dynamically."});
   }
 
-  const Options& options_;
-  const GpuRoofs& gpu_roofs_;
-  Input& input_;
-  std::optional<Channels> channels_;     // under --twice
-  std::optional<std::string> obstacle_;  // to running the program again
-  bool may_repeat_ = true;
-  Session session_;
-  Recording recording_;
+  Profile profile_from(collect::Observations& seen, PassKind kind) {
+    const Pass pass{kind, seen.ending.end - seen.ending.start};
+    return attribute::profile_of(std::move(seen), pass, options_, machine_, gpu_roofs_);
+  }
+
+  Profile joined() {
+    Profile first = profile_from(*first_, runs_.passes().front().kind);
+    if (gpu_status_) attribute::check_endings(first, first.run, {.exit_status = gpu_status_});
+    if (!traffic_) {
+      if (options_.twice) first.pieces.clear();
+      return first;
+    }
+    if (recount_) traffic_->windows = std::exchange(recount_->windows, {});
+    Profile traffic = profile_from(*traffic_, PassKind::traffic);
+    return attribute::join_passes(std::move(first), std::move(traffic), [&]() -> std::optional<Profile> {
+      if (!recount_) repeat(launch::recount);
+      if (!recount_) return std::nullopt;
+      return profile_from(*recount_, PassKind::count);
+    });
+  }
+
+  const launch::Options& options_;
+  launch::Runs& runs_;
+  Profile machine_;
+  std::optional<collect::EventPlan> events_;
+  const attribute::GpuRoofs& gpu_roofs_;
   wire::Settings settings_;
-  Observations seen_;
-  std::optional<TranslatedPass> recount_;
+  symbols::Catalog catalog_;
+  std::vector<Warning> warnings_;
+  bool is_translatable_ = true;
+  bool was_stopped_ = false;  // by the translator, in the only run
+  std::optional<collect::Observations> first_;
+  // Of hidden runs.
+  std::optional<collect::Observations> traffic_;
+  std::optional<collect::Observations> recount_;
+  std::optional<int> gpu_status_;
 };
 
 }  // namespace
 
-Recording record(const Options& options, const std::function<Profile()>& machine,
-                 const GpuRoofs& gpu_roofs) {
-  Input input(options.twice);
-  std::optional<Channels> channels;
-  if (options.twice) channels.emplace(options.command);
-  Command command = find_command(options.command);
+Recording record(const launch::Options& options, const std::function<Profile()>& machine, const attribute::GpuRoofs& gpu_roofs) {
+  launch::Runs runs(options.command, options.twice);
   std::vector<Cache> trial;
-  if (options.caches) override_caches(trial, *options.caches);
-  std::optional<EventPlan> events;
-  if (options.counters) events = plan_events(options.counter_table);
-  Profile roofs = machine();
-  if (options.caches) override_caches(roofs.devices.front().caches, *options.caches);
-  return Recorder(options, input, std::move(channels), std::move(command), std::move(roofs),
-                  std::move(events), gpu_roofs)
-      .run();
+  if (options.caches) collect::override_caches(trial, *options.caches);
+  std::optional<collect::EventPlan> events;
+  if (options.counters) events = collect::plan_events(options.counter_table);
+  return Recorder(options, runs, machine(), std::move(events), gpu_roofs).record();
 }
 
 }  // namespace rafter::record

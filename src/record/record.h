@@ -3,41 +3,11 @@
 
 #include <functional>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "model/profile.h"
-#include "record/ranks/placement.h"
+#include "attribute/gpu_rows.h"
+#include "launch/options.h"
 
 namespace rafter::record {
-
-enum class SamplerChoice { automatic, perf, timer };
-
-struct Options {
-  std::vector<std::string> command;
-  bool twice = false;
-  std::optional<std::string> pass;     // "time", "traffic" or "gpu", to run only that
-  std::optional<Placement> placement;  // Rafter's own, under a launcher
-  std::optional<std::string> ranks;    // the text of --ranks
-  bool timeline = false;
-  double interval_seconds = 0.01;
-  bool objects = true;
-  bool counters = false;
-  std::optional<std::string> counter_table;  // in place of data/chips.toml
-  bool keep_source = true;
-  SamplerChoice sampler = SamplerChoice::automatic;
-  std::optional<std::string> caches;  // the text of --cache
-  std::optional<std::string> region;
-  std::optional<double> skip;
-  std::optional<double> duration;
-  bool all_sets = false;
-  bool short_bursts = false;
-  bool no_linking = false;
-  bool far_cache = false;
-};
-
-// Of the GPU that has this name; with none if they cannot be measured.
-using GpuRoofs = std::function<Device(const std::string& name)>;
 
 struct Recording {
   Profile profile;
@@ -48,7 +18,7 @@ struct Recording {
 // `machine` gives a profile with the roofs, and is called once the options are known to be good.
 // Throws Error if the program cannot be started. It leaves the signals that ask Rafter to stop
 // blocked, so that the profile can be saved.
-Recording record(const Options& options, const std::function<Profile()>& machine,
-                 const GpuRoofs& gpu_roofs);
+Recording record(const launch::Options& options, const std::function<Profile()>& machine,
+                 const attribute::GpuRoofs& gpu_roofs);
 
 }  // namespace rafter::record

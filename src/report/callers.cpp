@@ -20,7 +20,7 @@ std::string frame_label(const CallNode& node, std::size_t width) {
     place = fitted(fmt::format(" {}:{}", node.file->substr(node.file->rfind('/') + 1), *node.line),
                    width / 2);
   }
-  return fitted(short_name(node.name), width - text_width(place)) + place;
+  return fitted(Name(node.name).short_form(), width - text_width(place)) + place;
 }
 
 }  // namespace

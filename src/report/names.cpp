@@ -13,57 +13,6 @@ namespace {
 
 bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
 
-std::string without_brackets(std::string_view name) {
-  std::string kept;
-  int depth = 0;
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    const char letter = name[at];
-    if (depth == 0 && kept.ends_with("operator")) {
-      const std::size_t length =
-          name.substr(at).starts_with("()") ? 2 : name.find_first_not_of("<>=-[]", at) - at;
-      kept += name.substr(at, length);
-      if (length >= name.size() - at) break;
-      if (length > 0) {
-        at += length - 1;
-        continue;
-      }
-    }
-    if (name.substr(at).starts_with("{lambda") && depth == 0) kept += "lambda";
-    if (std::string_view("<({[").find(letter) != std::string_view::npos) ++depth;
-    if (depth == 0) kept += letter;
-    if (std::string_view(">)}]").find(letter) != std::string_view::npos && depth > 0) --depth;
-  }
-  return kept;
-}
-
-void erase_all(std::string& text, std::string_view part) {
-  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;) {
-    text.erase(at, part.size());
-  }
-}
-
-}  // namespace
-
-std::string short_name(std::string_view name) {
-  // Only C++ names hold parameters or scopes; a region's or a module's name stays whole.
-  if (name.starts_with('[') || name.starts_with('<') ||
-      name.find_first_of("(<") == std::string_view::npos) {
-    return std::string(name);
-  }
-  std::string text(name);
-  erase_all(text, "(anonymous namespace)::");
-  text = without_brackets(text);
-  erase_all(text, " const");
-  erase_all(text, "__cxx11::");
-  if (text.find("lambda::operator()") != std::string::npos) erase_all(text, "::operator()");
-  text.erase(text.find_last_not_of(" &") + 1);
-  const std::size_t space = text.rfind(' ', text.find("operator"));
-  if (space != std::string::npos) text.erase(0, space + 1);
-  return text.empty() ? std::string(name) : text;
-}
-
-namespace {
-
 // A C++ method keeps its class. A Fortran name has no parameters, and its module tells little.
 std::string without_scopes(std::string name, std::string_view whole, std::size_t width) {
   const bool keeps_last = whole.find('(') != std::string_view::npos;
@@ -80,7 +29,7 @@ std::string place_label(const Kernel& kernel, std::size_t width) {
   // Advisor's "loop in FUNCTION at FILE:LINE".
   if (whole.starts_with("loop in ") && kernel.line)
     whole = whole.substr(8, whole.rfind(" at ") - 8);
-  std::string name = short_name(whole);
+  std::string name = Name(whole).short_form();
   std::string line = kernel.line ? fmt::format(":{}", *kernel.line) : "";
   // Without lines, a loop is known by its offset in the module.
   const std::size_t offset = std::min(name.rfind("+0x"), name.size());
@@ -97,7 +46,7 @@ std::string place_label(const Kernel& kernel, std::size_t width) {
 }  // namespace
 
 std::string short_name(std::string_view name, std::size_t width) {
-  return without_scopes(short_name(name), name, width);
+  return without_scopes(Name(name).short_form(), name, width);
 }
 
 std::string label(const Kernel& kernel, std::size_t width) {

@@ -8,10 +8,7 @@
 
 namespace rafter::report {
 
-// Without return type, template arguments and parameters: "std::sort", "Grid::step::lambda".
-std::string short_name(std::string_view name);
-
-// Likewise, in so many characters: outer scopes go first.
+// Its short form, in so many characters: outer scopes go first.
 std::string short_name(std::string_view name, std::size_t width);
 
 // The short name and the line, in at most `width` characters: "CalcHourglass…:1010".

@@ -124,7 +124,7 @@ std::vector<std::string> method_notes(const Profile& profile) {
   const Methods& method = profile.total.method;
   std::vector<std::string> notes;
   const std::vector<Pass>& passes = profile.run.passes;
-  if (method.seconds && !passes.empty() && passes.front().name == "count" && method.flops) {
+  if (method.seconds && !passes.empty() && passes.front().kind == PassKind::count && method.flops) {
     notes.emplace_back("Native times estimated");
   } else if (method.seconds) {
     notes.push_back(fmt::format("Times {}", name_of(*method.seconds)));

@@ -210,6 +210,12 @@ CREATE VIEW kernel_ranks AS SELECT * FROM rank_spread;
                            R"sql(
 ALTER TABLE work ADD doubtful_seconds REAL;
 ALTER TABLE cache ADD victim INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE job ADD may_read_clock INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE job ADD has_timed_regions INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE launches ADD spread REAL;
+CREATE TABLE launch_work ( -- `position` is among the kernel's rows of `launches`
+  work INTEGER NOT NULL REFERENCES work, kernel INTEGER NOT NULL REFERENCES kernel,
+  position INTEGER NOT NULL);
 CREATE TABLE work_estimate ( -- from bursts; work_bytes has the level only if the error is small
   work INTEGER NOT NULL REFERENCES work, level TEXT NOT NULL, bytes REAL NOT NULL,
   error REAL NOT NULL);

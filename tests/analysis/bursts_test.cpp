@@ -1,11 +1,11 @@
 // From bursts to whole runs, and the caches that they are simulated in.
 #include <gtest/gtest.h>
 
-#include "record/bursts/estimate.h"
-#include "record/counting/geometry.h"
+#include "collect/bursts/estimate.h"
+#include "collect/counting/geometry.h"
 #include "support/command.h"
 
-namespace rafter::record {
+namespace rafter::collect {
 namespace {
 
 // Bursts of 100,000 uses each, which moved so many lines a use at L2.
@@ -61,4 +61,4 @@ TEST(Geometry, HasOneL3ForEachGroupOfCpusThatShareOne) {
 }
 
 }  // namespace
-}  // namespace rafter::record
+}  // namespace rafter::collect

@@ -7,7 +7,7 @@
 #include "analysis/clusters.h"
 #include "analysis/latency.h"
 #include "base/text.h"
-#include "record/objects/source_names.h"
+#include "attribute/objects/source_names.h"
 
 namespace rafter::test {
 namespace {
@@ -77,7 +77,7 @@ TEST(LoadLatency, WeighsEachLevelAndRemoteNodes) {
 std::string name_in(const std::string& text, int column = 0, int ordinal = 0) {
   std::vector<std::string> lines;
   for (const std::string_view line : words_of(text, "\n")) lines.emplace_back(line);
-  return record::name_at({lines, static_cast<int>(lines.size()), column, 0, ordinal}).name;
+  return attribute::name_at({lines, static_cast<int>(lines.size()), column, 0, ordinal}).name;
 }
 
 TEST(SourceNames, ComeFromTheStatement) {

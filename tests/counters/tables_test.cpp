@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/install.h"
-#include "record/counters/counter_sampler.h"
+#include "collect/counters/counter_sampler.h"
 #include "support/command.h"
 
 namespace rafter {
@@ -38,8 +38,8 @@ class Units {
                   {"events/energy-pkg", "event=0x02"},
                   {"events/energy-pkg.scale", "2.5e-10"}});
   }
-  record::EventPlan plan(const std::string& id) const {
-    return record::events_of(chip_called(id), folder_.path());
+  collect::EventPlan plan(const std::string& id) const {
+    return collect::events_of(chip_called(id), folder_.path());
   }
   counters::Unit unit(const std::string& name) const {
     return counters::Unit::all_called(folder_.path(), name).at(0);
@@ -132,10 +132,10 @@ TEST(Chips, EachGiveFlopsAndEveryLevel) {
            {"AuthenticAMD-1a-02", {{"flops.fp64", 2}, {"flops.bf16", 1}}},
            {"arm-41-d40", arm},
            {"arm-41-d4f", arm}}) {
-    const record::EventPlan plan = units.plan(id);
+    const collect::EventPlan plan = units.plan(id);
     Counts counts{{"sve_granules", 2}};
     for (const auto* events : {&plan.core, &plan.socket}) {
-      for (const record::PlannedEvent& event : *events) counts[event.name] = 1;
+      for (const collect::PlannedEvent& event : *events) counts[event.name] = 1;
     }
     counters::Figures figures = derive(counters::Formulas::named("cpu"), counts);
     for (const auto& [name, value] : wanted) {
@@ -147,17 +147,17 @@ TEST(Chips, EachGiveFlopsAndEveryLevel) {
 }
 
 TEST(Totals, AreScaledForTheTimeWithoutACounter) {
-  const std::vector<record::PlannedEvent> events{{"cycles"}, {"flops"}};
-  const record::CounterFacts facts = record::core_totals(
+  const std::vector<collect::PlannedEvent> events{{"cycles"}, {"flops"}};
+  const collect::CounterFacts facts = collect::core_totals(
       events, {{3, {{0, {300, 3}}, {1, {10, 1}}}}, {1, {{0, {100, 1}}, {1, {0, 0}}}}});
   EXPECT_EQ(facts.core, (Counts{{"cycles", 400}, {"flops", 40}}));
   EXPECT_THAT(facts.warnings.at(0).text, testing::HasSubstr("as little as 25%"));
 }
 
 TEST(Totals, OfHybridCoresAreAddedOrUnknown) {
-  const std::vector<record::PlannedEvent> events{{"cycles"}, {"flops"}, {"cycles"}};
+  const std::vector<collect::PlannedEvent> events{{"cycles"}, {"flops"}, {"cycles"}};
   const auto with_small_cores_for = [&](double seconds) {
-    return record::core_totals(
+    return collect::core_totals(
         events, {{1, {{0, {100, 1}}, {1, {7, 1}}}}, {seconds, {{2, {50 * seconds, seconds}}}}});
   };
   EXPECT_EQ(with_small_cores_for(0).core, (Counts{{"cycles", 100}, {"flops", 7}}));

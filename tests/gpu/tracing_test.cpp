@@ -89,7 +89,7 @@ TEST_P(Tracing, GoesThroughCallsAndInlinedFunctions) {
   for (const auto& [frames, share] : explain("_Z7callingPfPKfi").paths) {
     std::string path;
     for (const symbols::Frame& frame : frames)
-      path += frame.name.substr(0, frame.name.find('(')) + ";";
+      path += frame.short_name() + ";";
     paths.insert(path);
     all += share;
   }

@@ -2,8 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "analysis/comparing/gate.h"
-#include "merge/passes.h"
+#include "attribute/join/passes.h"
 #include "report/report.h"
+#include "model/names.h"
 
 #include <nlohmann/json.hpp>
 
@@ -31,7 +32,7 @@ Kernel estimated(const std::string& name, double bytes, double error) {
 
 Profile profile_of(std::vector<Kernel> kernels, const std::string& pass = "count") {
   Profile profile{
-      .run = {.command = {"app"}, .exit_status = 0, .passes = {{pass, 2}}},
+      .run = {.command = {"app"}, .exit_status = 0, .passes = {{*from_name<PassKind>(pass), 2}}},
       .devices = {{.name = "CPU",
                    .roofs = {{.name = "FMA", .precision = Precision::fp64, .value = 5e10},
                              {"DRAM", RoofKind::bandwidth, {}, Level::dram, {}, 0, 1, 1e10}}}},
@@ -127,10 +128,10 @@ TEST(GpuPasses, WithOtherLaunchShapesGiveNoRate) {
     if (name != "gpu") profile.warnings = {{"gpu-not-counted", ""}};
     return profile;
   };
-  const Profile alike = merge::join_passes(pass("count", "8x1x1"), pass("gpu", "8x1x1"));
+  const Profile alike = attribute::join_passes(pass("count", "8x1x1"), pass("gpu", "8x1x1"));
   EXPECT_EQ(analysis::examine(alike).kernels.at(0).flop_rate(), 1e9);
   EXPECT_THAT(alike.warnings, testing::IsEmpty());
-  const Profile unlike = merge::join_passes(pass("count", "8x1x1"), pass("gpu", "16x1x1"));
+  const Profile unlike = attribute::join_passes(pass("count", "8x1x1"), pass("gpu", "16x1x1"));
   EXPECT_EQ(analysis::examine(unlike).kernels.at(0).flop_rate(), std::nullopt);
   EXPECT_EQ(unlike.warnings.at(0).id, "passes-disagree");
 }

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/findings.h"
-#include "record/sampling/wall_time.h"
+#include "collect/sampling/wall_time.h"
 #include "store/store.h"
 #include "support/command.h"
 
@@ -168,20 +168,20 @@ TEST(Store, GivesBackWhatItWasGiven) {
 }
 
 TEST(WallTime, IsSharedByThreadsThatWorkTogether) {
-  std::vector<record::Stint> stints{{1, 1, {}, 1}, {1, 2, {}, 1}, {1, 3, {.spinning = true}, 1}};
-  EXPECT_EQ(record::share_wall_time(stints, 1, 4), 0);
+  std::vector<collect::Stint> stints{{1, 1, {}, 1}, {1, 2, {}, 1}, {1, 3, {.spinning = true}, 1}};
+  EXPECT_EQ(collect::share_wall_time(stints, 1, 4), 0);
   EXPECT_DOUBLE_EQ(stints[0].wall_seconds, 0.5);
   EXPECT_EQ(stints[2].wall_seconds, 0);
   stints = {{1, 1, {}, 0.25}};
-  EXPECT_DOUBLE_EQ(record::share_wall_time(stints, 1, 4), 0.75);
+  EXPECT_DOUBLE_EQ(collect::share_wall_time(stints, 1, 4), 0.75);
 }
 
 TEST(WallTime, OfSerialCodeIsNotSharedWithATeam) {
-  using record::TeamRole;
-  std::vector<record::Stint> stints{{1, 1, {}, 0.5},
+  using collect::TeamRole;
+  std::vector<collect::Stint> stints{{1, 1, {}, 0.5},
                                     {1, 1, {.role = TeamRole::leader}, 0.5},
                                     {1, 2, {.role = TeamRole::worker}, 0.5}};
-  record::share_wall_time(stints, 1, 2);
+  collect::share_wall_time(stints, 1, 2);
   EXPECT_DOUBLE_EQ(stints[0].wall_seconds, 0.5);
   EXPECT_DOUBLE_EQ(stints[1].wall_seconds + stints[2].wall_seconds, 0.5);
 }

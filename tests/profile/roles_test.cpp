@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "record/ranks/ranks.h"
+#include "collect/places/ranks.h"
 
 namespace rafter::test {
 namespace {
@@ -21,7 +21,7 @@ TEST(Roles, OfALaunchersChildChangeOnlyWithItsExec) {
   const int child = std::stoi(line.data());
   ASSERT_EQ(std::fgetc(rank.get()), 'y');
 
-  record::Ranks ranks("mpirun", std::nullopt, std::nullopt);
+  collect::Ranks ranks("mpirun", std::nullopt, std::nullopt);
   ranks.note_fork(getpid(), child);
   EXPECT_EQ(ranks.of_process(child), std::nullopt);
   ranks.forget(child);

@@ -15,7 +15,7 @@ constexpr double smallest_array = 16 << 10;
 bool is_any_of(const Subject& row, std::initializer_list<std::string_view> parts) {
   const Kernel* function = row.judged.kernel;
   while (function->parent) function = &row.setting.profile.kernels[*function->parent - 1];
-  const std::string name = function->name.substr(0, function->name.find('('));
+  const std::string name = std::string(Name(function->name).without_parameters());
   return !function->code.is_users &&
          std::ranges::any_of(parts, [&](std::string_view part) { return has(name, part); });
 }
@@ -228,7 +228,7 @@ void advise_on_temporaries(const std::vector<Subject>& rows, Found& found) {
     const auto [writer, reader] = pair;
     const std::vector<int> objects = largest_first(seconds);
     const Kernel& next = *reader->judged.kernel;
-    const std::string place = next.name.substr(0, next.name.find('(')) +
+    const std::string place = next.short_name() +
                               (next.line ? fmt::format(":{}", *next.line) : "");
     Advice advice =
         writer->advice("fuse-temporaries",

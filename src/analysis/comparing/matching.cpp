@@ -157,20 +157,7 @@ class Matcher {
 }  // namespace
 
 std::string bare_name(const std::string& name) {
-  if (name.starts_with('[') || name.starts_with('<') ||
-      name.find_first_of("(<") == std::string::npos || has(name, "operator"))
-    return name;
-  std::string bare;
-  int depth = 0;
-  for (const char letter : name) {
-    depth += letter == '<' || letter == '(' ? 1 : 0;
-    if (depth == 0) bare += letter;
-    depth -= (letter == '>' || letter == ')') && depth > 0 ? 1 : 0;
-  }
-  std::vector<std::string_view> words = words_of(bare, " *&");
-  std::erase(words, "const");
-  return words.empty() ? name
-                       : std::string(words.back().substr(words.back().starts_with("::") ? 2 : 0));
+  return has(name, "operator") ? name : Name(name).short_form();
 }
 
 Comparison compare(const std::vector<Profile>& profiles,

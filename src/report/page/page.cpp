@@ -107,7 +107,7 @@ Json callers_of(const Profile& profile) {
   return list(profile.callers, [&](const CallNode& node) -> Json {
     return {{"id", node.id},
             {"parent", value(node.parent)},
-            {"label", fitted(short_name(node.name), 120)},
+            {"label", fitted(Name(node.name).short_form(), 120)},
             {"line", value(node.line)},
             {"device", node.device},
             {"kernel", functions.contains(node.name) ? Json(functions.at(node.name)) : Json()},

@@ -26,7 +26,7 @@ std::optional<double> number_in(const Datum& cell) {
 
 std::string label_in(const Datum& cell) {
   return std::holds_alternative<std::string>(cell)
-             ? fitted(short_name(std::get<std::string>(cell)), 32)
+             ? fitted(Name(std::get<std::string>(cell)).short_form(), 32)
          : number_in(cell) ? rounded(*number_in(cell))
                            : "";
 }

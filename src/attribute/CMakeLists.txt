@@ -1,0 +1,1 @@
+rafter_library(attribute rafter_collect)

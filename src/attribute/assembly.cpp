@@ -1,0 +1,105 @@
+#include "attribute/assembly.h"
+
+#include <fmt/format.h>
+#include "attribute/code/callers.h"
+#include "attribute/code/pieces.h"
+#include "attribute/counter_rows.h"
+#include "attribute/objects/fixed_places.h"
+#include "attribute/objects/object_rows.h"
+#include "attribute/region_rows.h"
+#include "attribute/unknown_counts.h"
+#include "attribute/window_rows.h"
+
+namespace rafter::attribute {
+namespace {
+
+Run run_of(const collect::Observations& seen, const Pass& pass, const launch::Options& options) {
+  const launch::Ending& ending = seen.ending;
+  return {.command = options.command, .exit_status = ending.status, .signal = ending.signal, .complete = !ending.signal, .passes = {pass},
+          .threads = seen.times ? std::optional(seen.times->threads) : std::nullopt, .footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss)};
+}
+
+// Gives each kernel its ranks' seconds and FLOPs.
+void divide_among_ranks(const std::optional<collect::TimeFacts>& times,
+                        const std::optional<collect::CountFacts>& counts, Attribution& attribution) {
+  const auto add = [&](const collect::ByRank& amounts, double RankWork::* figure) {
+    for (Kernel& kernel : attribution.kernels) {
+      if (figure == &RankWork::flops && !kernel.self.flops) continue;
+      for (const symbols::CodeAddress address : attribution.addresses[kernel.id - 1]) {
+        const auto found = amounts.find(address);
+        if (found == amounts.end()) continue;
+        for (const auto& [rank, amount] : found->second) kernel.ranks[rank].*figure += amount;
+      }
+    }
+  };
+  if (times) add(times->rank_seconds, &RankWork::seconds);
+  if (counts) add(counts->rank_flops, &RankWork::flops);
+}
+
+Attribution rows_of(collect::Observations& seen, const launch::Options& options) {
+  // Code that a counter saw needs a row, though no tick saw it.
+  if (seen.counters && seen.times) {
+    for (const auto& [address, counts] : seen.counters->by_address) seen.times->by_address[address];
+  }
+  Attribution attribution = attribute_code(seen.registry.catalog, seen.times, seen.counts, {options.keep_source, options.placement || seen.registry.ranks.surrounds_launcher()});
+  if (seen.uncounted) forget_incomplete(*seen.uncounted, attribution);
+  if (seen.counts) forget_uncounted(attribution);
+  divide_among_ranks(seen.times, seen.counts, attribution);
+  return attribution;
+}
+
+std::map<collect::PathId, int> launch_paths(const collect::GpuActivity& activity) {
+  std::map<collect::PathId, int> paths;
+  for (const auto& [uuid, device] : activity.devices) {
+    for (const auto& [name, kernel] : device.kernels) {
+      for (const auto& [path, seconds] : kernel.seconds_by_path) paths[path];
+    }
+  }
+  return paths;
+}
+
+void warn_of_gaps(const launch::Options& options, bool is_timed, Profile& profile) {
+  if (options.region && profile.kernels.empty()) {
+    profile.warnings.push_back({"nothing-selected", fmt::format("The profile is empty: no region or function called '{}' ran. Check the name, and that the function is not inlined.", *options.region)});
+  } else if (!is_timed && profile.run.passes.front().kind == PassKind::time) {
+    profile.warnings.push_back({"not-timed", "Times are unknown: perf events are refused here, and the timer sampler cannot enter this program. See 'rafter doctor'."});
+  } else if (is_timed && profile.total.samples < 50) {
+    profile.warnings.push_back({"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.", *profile.total.samples)});
+  }
+}
+
+}  // namespace
+
+Profile profile_of(collect::Observations seen, const Pass& pass, const launch::Options& options, Profile machine, const GpuRoofs& gpu_roofs) {
+  collect::Registry& registry = seen.registry;
+  Profile profile = std::move(machine);
+  profile.run = run_of(seen, pass, options);
+  Attribution attribution = rows_of(seen, options);
+  std::map<collect::PathId, int> launch_nodes = launch_paths(seen.gpu);
+  registry.paths.adopt_early_workers();
+  profile.callers = caller_tree(registry.catalog, registry.paths, attribution, launch_nodes);
+  profile.kernels = std::move(attribution.kernels);
+  profile.total = attribution.total;
+  if (seen.counts && seen.objects) {
+    add_fixed_places(*seen.counts, registry.catalog, *seen.objects);
+    add_objects(*seen.objects, *seen.counts, attribution, registry, profile);
+  }
+  if (options.pass || options.twice) {
+    add_pieces(registry.catalog, attribution, seen.times, seen.pace, profile);
+    profile.job.may_read_clock = seen.reads_clock;
+    profile.job.has_timed_regions = seen.times && seen.times->knows_regions;
+  }
+  registry.ranks.describe(seen.times, profile);
+  add_windows(seen.windows, attribution.addresses, profile);
+  warn_of_gaps(options, seen.times.has_value(), profile);
+  for (const auto& warnings : {registry.warnings, attribution.warnings, registry.regions.warnings(), seen.measured.warnings}) {
+    for (const Warning& warning : warnings) add_warning(profile.warnings, warning);
+  }
+  if (seen.refusal) profile.warnings.push_back(*seen.refusal);
+  const auto region_rows = add_regions(seen, profile);
+  if (seen.counters && seen.times) add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog, profile);
+  add_gpus(seen, gpu_roofs, launch_nodes, options.keep_source, profile);
+  return profile;
+}
+
+}  // namespace rafter::attribute

@@ -1,0 +1,32 @@
+// Turns what the passes learnt about addresses into rows that the program's author knows.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "model/profile.h"
+#include "collect/facts/facts.h"
+#include "symbols/catalog.h"
+
+namespace rafter::attribute {
+
+struct AttributionOptions {
+  bool keep_source = true;  // the text of hot lines and the assembly of hot loops
+  bool fold_cold = false;   // even in a small program; see Role::cold_functions
+};
+
+struct Attribution {
+  std::vector<Kernel> kernels;  // functions, with their loops and inlined functions
+  Work total;
+  std::vector<Warning> warnings;
+  // For each kernel, in order, the addresses in the facts whose work is its `self`; they ascend.
+  std::vector<std::vector<symbols::CodeAddress>> addresses;
+  std::set<symbols::CodeAddress> indirect;  // the accesses of hot loops that go where a load says
+};
+
+// The figures of absent facts stay unknown.
+Attribution attribute_code(symbols::Catalog& catalog, const std::optional<collect::TimeFacts>& times,
+                      const std::optional<collect::CountFacts>& counts, const AttributionOptions& options);
+
+}  // namespace rafter::attribute

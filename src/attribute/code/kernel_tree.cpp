@@ -1,0 +1,190 @@
+#include "attribute/code/kernel_tree.h"
+
+#include <algorithm>
+
+#include "attribute/code/code_traits.h"
+#include "attribute/code/source_loops.h"
+
+namespace rafter::attribute {
+namespace {
+
+using symbols::Frame;
+
+void set_place(Kernel& kernel, const std::string& file, int line) {
+  if (file.empty() || line <= 0) return;
+  kernel.file = file;
+  kernel.line = line;
+}
+
+}  // namespace
+
+int KernelTree::add_row(Kernel kernel) {
+  kernel.id = static_cast<int>(result.kernels.size()) + 1;
+  kernel.self = nothing_;
+  result.kernels.push_back(std::move(kernel));
+  result.addresses.emplace_back();
+  return result.kernels.back().id - 1;
+}
+
+// A jump back to the function's first instruction is a trip of a loop, not a call.
+int KernelTree::add_function(const ObservedFunction& function) {
+  symbols::Module& module = catalog_[function.module];
+  Kernel kernel{.name = module.name_of(*function.function), .module = module.name()};
+  const std::vector<std::uint64_t>& entries = function.function->entries;
+  for (const Observed& each : function.observed) {
+    if (each.counts == nullptr || each.counts->is_sum) continue;
+    if (std::ranges::count(entries, each.offset) != 0) {
+      add_known(kernel.calls, static_cast<double>(each.counts->executions));
+    }
+    if (!kernel.calls || each.counts->taken == 0) continue;
+    const isa::Instruction jump = isa::decode(module.bytes(), each.offset);
+    if (jump.flow != isa::Flow::call && std::ranges::count(entries, jump.target(each.offset)) != 0) {
+      *kernel.calls -= static_cast<double>(each.counts->taken);
+    }
+  }
+  return add_row(std::move(kernel));
+}
+
+int KernelTree::child(int parent, KernelKind kind, const Frame& frame, int distinction) {
+  const bool is_loop = kind == KernelKind::loop;
+  const std::string& file = is_loop ? frame.file : frame.declared_file;
+  const int line = is_loop ? frame.line : frame.declared_line;
+  const auto [entry, added] =
+      children_.try_emplace({parent, kind, frame.name, file, line, distinction});
+  if (added) {
+    Kernel kernel{.parent = parent + 1,
+                  .kind = kind,
+                  .name = frame.name,
+                  .module = result.kernels[parent].module};
+    set_place(kernel, file, line);
+    entry->second = add_row(std::move(kernel));
+  }
+  return entry->second;
+}
+
+// From the row of the code at `from` to that of the function inlined at `to`. An instruction that
+// the compiler moved into a loop from another function stays with the loop.
+int KernelTree::descend(int row, std::span<const Frame> from, std::span<const Frame> to) {
+  if (to.size() < from.size() || to[from.size() - 1].copy != from.back().copy) return row;
+  for (const Frame& frame : to.subspan(from.size()))
+    row = child(row, KernelKind::inlined, frame, 0);
+  return row;
+}
+
+void KernelTree::charge(int row, symbols::ModuleId module, const Observed& observed) {
+  Kernel& kernel = result.kernels[row];
+  int threads = 0;
+  if (observed.time != nullptr) {
+    collect::add_to(kernel.self, *observed.time);
+    threads = observed.time->threads;
+  }
+  if (observed.counts != nullptr) {
+    collect::add_to(kernel.self, *observed.counts);
+    threads = observed.counts->threads;
+  }
+  result.addresses[row].push_back({module, observed.offset});
+  for (std::optional<int> id = kernel.id; id && threads > 0; id = result.kernels[*id - 1].parent) {
+    std::optional<int>& most = result.kernels[*id - 1].threads;
+    most = std::max(most.value_or(0), threads);
+  }
+}
+
+void KernelTree::add_plain(const ObservedFunction& function) {
+  const int row = add_function(function);
+  for (const Observed& each : function.observed) charge(row, function.module, each);
+}
+
+void KernelTree::add_cold(const ObservedFunction& function) {
+  const auto [entry, added] = cold_rows_.try_emplace(function.module);
+  if (added)
+    entry->second = add_row({.name = Name::of(Role::cold_functions), .module = catalog_[function.module].name()});
+  for (const Observed& each : function.observed) charge(entry->second, function.module, each);
+}
+
+void KernelTree::add_detailed(const ObservedFunction& function) {
+  symbols::Module& module = catalog_[function.module];
+  const FunctionBody body(module, *function.function, function.observed);
+  if (body.statements.empty()) return add_plain(function);
+  const int top = add_function(function);
+  const std::vector<std::uint64_t>& entries = function.function->entries;
+  const std::vector<Frame> outermost{
+      body.statements[entries.empty() ? 0 : body.index_at(entries.front())].frames.front()};
+  const Frame& own = outermost.front();
+  result.kernels[top].name = own.name;
+  set_place(result.kernels[top], own.file, own.line);
+  set_place(result.kernels[top], own.declared_file, own.declared_line);
+
+  const SourceLoops source = find_source_loops(body, sources_);
+  std::vector<int> loop_rows;
+  const auto row_at = [&](int loop, const std::vector<Frame>& place) {
+    return loop == symbols::FlowGraph::none
+               ? descend(top, outermost, place)
+               : descend(loop_rows[loop], source.loops[loop].place, place);
+  };
+  for (const SourceLoops::Loop& loop : source.loops) {
+    const Frame& head = loop.place.back();
+    const int row = child(row_at(loop.parent, loop.place), KernelKind::loop, head,
+                          head.line == 0 ? loop.parts.front() : 0);
+    add_known(result.kernels[row].calls, loop.calls);
+    add_known(result.kernels[row].trips, loop.trips);
+    loop_rows.push_back(row);
+  }
+
+  const std::vector<bool> indirect = indirect_accesses(body);
+  std::map<int, std::vector<Observed>> by_row;
+  for (const Observed& each : function.observed) {
+    const int at = body.index_at(each.offset);
+    const int row = row_at(source.loop_of[at], body.statements[at].frames);
+    charge(row, function.module, each);
+    std::optional<double>& indirect_bytes = result.kernels[row].self.indirect_bytes;
+    if (indirect[at]) result.indirect.insert({function.module, each.offset});
+    if (indirect[at] && body.statements[at].loads && each.counts != nullptr && indirect_bytes) {
+      *indirect_bytes += each.counts->moved_bytes[0];
+    }
+    // A loop's listing takes in what is inlined into it.
+    by_row[source.loop_of[at] == symbols::FlowGraph::none ? row : loop_rows[source.loop_of[at]]]
+        .push_back(each);
+  }
+  for (const auto& [row, observed] : by_row) list(row, module, body, observed);
+  const CodeTraits traits = traits_of(module, body);
+  for (Kernel& kernel : std::span(result.kernels).subspan(top)) kernel.code = traits;
+  for (std::size_t loop = 0; loop < source.loops.size(); ++loop) {
+    add_loop_traits(module, body, source.loops[loop].parts, result.kernels[loop_rows[loop]].code);
+  }
+}
+
+void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body,
+                      std::span<const Observed> observed) {
+  constexpr std::size_t longest_listing = 2000;
+  const auto seconds_of = [](const Observed& each) { return each.time ? each.time->seconds : 0; };
+  const auto if_timed = [&](double seconds) {
+    return nothing_.seconds ? std::optional(seconds) : std::nullopt;
+  };
+  double weight = 0;
+  for (const Observed& each : observed)
+    weight += nothing_.seconds ? seconds_of(each) : static_cast<double>(each.counts->executions);
+  if (weight <= 0 || weight < least_listed_) return;
+
+  Kernel& kernel = result.kernels[row];
+  std::map<std::pair<std::string, int>, double> lines;
+  if (kernel.file) lines[{*kernel.file, *kernel.line}] = 0;
+  for (const Observed& each : observed) {
+    const Frame& frame = body.statements[body.index_at(each.offset)].frames.back();
+    if (frame.line > 0 &&
+        (kernel.kind == KernelKind::loop || each.time != nullptr || !nothing_.seconds)) {
+      lines[{frame.file, frame.line}] += seconds_of(each);
+    }
+    if (!keep_source_ || !isa::host_is_x86 || kernel.kind != KernelKind::loop) continue;
+    if (kernel.assembly.size() == longest_listing) continue;
+    kernel.assembly.push_back({each.offset, isa::disassemble(module.bytes(), each.offset), std::nullopt,
+                               if_timed(seconds_of(each))});
+    if (each.counts != nullptr) kernel.assembly.back().executions = each.counts->executions;
+  }
+  for (const auto& [place, spent] : lines) {
+    const auto& [file, line] = place;
+    kernel.source.push_back(
+        {file, line, keep_source_ ? sources_.line(file, line) : std::nullopt, if_timed(spent)});
+  }
+}
+
+}  // namespace rafter::attribute

@@ -1,0 +1,185 @@
+#include "attribute/objects/naming.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.h"
+#include "mangling/demangle.h"
+#include "attribute/objects/source_names.h"
+#include "model/name.h"
+
+namespace rafter::attribute {
+namespace {
+
+constexpr std::size_t most_callers = 12;
+
+bool is_library_source(const std::string& file) {
+  return has(file, "/include/c++/") || has(file, "/include/cuda") ||
+         has(file, "/include/thrust/") || has(file, "/include/cccl/") ||
+         has(file, "/site-packages/") || has(file, "/dist-packages/") ||
+         has(file, "/lib/python3") || file.starts_with("/usr/include/") ||
+         file.starts_with("/usr/lib/") || file.starts_with('<');
+}
+
+// "Grid" of "Grid::resize(int)"; empty for a function that is in no class or namespace.
+std::string scope_of(const std::string& function) {
+  const std::string name = Name(function).short_form();
+  const std::size_t end = name.rfind("::");
+  return end == std::string::npos ? "" : name.substr(0, end);
+}
+
+// Without what compilers add to a static variable, a Fortran module's, or a common block.
+std::string variable_name(const std::string& symbol) {
+  std::string name = mangling::demangle(symbol.substr(0, symbol.find_first_of(".@")));
+  if (name.ends_with('_') && !name.starts_with('_')) name.pop_back();
+  const bool is_scoped_for_the_linker =
+      has(symbol, "_MOD_") || symbol.starts_with("_ZZ") || has(name, "(anonymous");
+  return is_scoped_for_the_linker && has(name, "::") ? name.substr(name.rfind("::") + 2) : name;
+}
+
+}  // namespace
+
+Namer::Namer(symbols::Catalog& catalog, const collect::CallPaths& paths, const std::vector<collect::FoundObject>& all)
+    : catalog_(catalog), paths_(paths) {
+  for (const collect::FoundObject& object : all) {
+    for (const symbols::CodeAddress address : object.path) {
+      wire::ObjectId& first = first_made_.try_emplace(address, object.number).first->second;
+      first = std::min(first, object.number);
+    }
+  }
+}
+
+bool Namer::is_library(symbols::CodeAddress address) {
+  if (address.module == collect::CallPaths::named_module) return false;
+  const symbols::Module& module = catalog_[address.module];
+  return module.file() == nullptr || module.belongs_to_system() ||
+         has(module.path(), "-packages/") ||
+         std::ranges::any_of(std::array{"libc.", "libstdc++", "libgfortran", "libpython"},
+                             [&](const char* name) { return module.name().starts_with(name); });
+}
+
+// From the allocator outwards, those that the program's author wrote.
+std::vector<Namer::Caller> Namer::callers_in_source(const collect::FoundObject& object) {
+  std::vector<Caller> callers;
+  for (const symbols::CodeAddress address : object.path) {
+    if (callers.size() >= most_callers) break;
+    if (is_library(address)) continue;
+    std::vector<symbols::Frame> frames = address.module == collect::CallPaths::named_module
+                                             ? std::vector{paths_.named_frames()[address.offset]}
+                                             : catalog_[address.module].frames_at(address.offset);
+    // Debug information leaves the scopes out of a local function's name.
+    if (address.module != collect::CallPaths::named_module) {
+      symbols::Module& module = catalog_[address.module];
+      frames.front().name = module.name_of(module.function_at(address.offset));
+    }
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+      if (frame->line > 0 && !is_library_source(frame->file)) callers.push_back({*frame, address});
+    }
+  }
+  return callers;
+}
+
+std::span<const std::string> Namer::lines_of(const Caller& caller) {
+  namespace fs = std::filesystem;
+  const std::string& file = caller.frame.file;
+  std::error_code gone;
+  if (caller.address.module != collect::CallPaths::named_module && !sources_.lines(file).empty() &&
+      fs::last_write_time(file, gone) >
+          fs::last_write_time(catalog_[caller.address.module].path(), gone) +
+              std::chrono::seconds(1) &&
+      !gone) {
+    changed_.insert(file.substr(file.rfind('/') + 1));
+    return {};
+  }
+  return sources_.lines(file);
+}
+
+// Fortran's debug information gives every array of one `allocate` the same place. They are
+// allocated from left to right.
+int Namer::ordinal_of(const Caller& caller) {
+  constexpr std::uint64_t farthest = 1 << 16;
+  if (caller.address.module == collect::CallPaths::named_module) return 0;
+  const symbols::CodeAddress from{
+      caller.address.module, caller.address.offset - std::min(caller.address.offset, farthest)};
+  int ordinal = 0;
+  for (auto other = first_made_.lower_bound(from);
+       other != first_made_.end() && other->first.module == from.module &&
+       other->first.offset < caller.address.offset + farthest;
+       ++other) {
+    if (other->second >= first_made_[caller.address]) continue;
+    const symbols::Frame frame = catalog_[from.module].frames_at(other->first.offset).back();
+    if (frame.line == caller.frame.line && frame.file == caller.frame.file) ++ordinal;
+  }
+  return ordinal;
+}
+
+DataObject Namer::heap_object(const collect::FoundObject& object) {
+  DataObject named{.kind = ObjectKind::heap};
+  std::string scope;  // of the class whose member it is, until that has a name
+  for (const Caller& caller : callers_in_source(object)) {
+    const symbols::Frame& frame = caller.frame;
+    if (!scope.empty() && scope_of(frame.name) == scope) continue;
+    SourcePlace place{lines_of(caller), frame.line, frame.column, frame.declared_line};
+    SourceName found = name_at(place);
+    place.ordinal = found.name.empty() ? 0 : ordinal_of(caller);
+    if (place.ordinal > 0) found = name_at(place);
+    if (!scope.empty()) {
+      if (!found.name.empty() && !found.escapes)
+        named.name = fmt::format("{}.{}", found.name, named.name);
+      break;
+    }
+    // A line that names nothing and is no wrapper's is still the best place.
+    if (!named.file || !found.name.empty()) {
+      named.file = frame.file;
+      named.line = frame.line;
+      named.name = found.name;
+      if (caller.address.module != collect::CallPaths::named_module)
+        named.module = catalog_[caller.address.module].name();
+    }
+    const bool passes_on =
+        found.escapes || (found.name.empty() && !place.lines.empty() &&
+                          has(sources_.line(frame.file, frame.line).value_or(""), "return"));
+    if (passes_on) {
+      if (found.name.empty())
+        named.file.reset(), named.name = fmt::format(
+                                "{}:{}", frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+      continue;
+    }
+    if (!found.name.empty() && !found.is_local) scope = scope_of(frame.name);
+    if (scope.empty()) break;
+  }
+  if (named.name.empty() && named.file)
+    named.name = fmt::format("{}:{}", named.file->substr(named.file->rfind('/') + 1), *named.line);
+  if (!named.file) named.line.reset();
+  if (!named.name.empty()) return named;
+  const auto own = std::ranges::find_if(object.path, [&](symbols::CodeAddress address) {
+    if (is_library(address) || address.module == collect::CallPaths::named_module) return false;
+    symbols::Module& module = catalog_[address.module];
+    const std::string& function = module.name_of(module.function_at(address.offset));
+    return !has(Name(function).without_parameters(), "std::") &&
+           !function.starts_with("operator new") && !has(function, "malloc");
+  });
+  if (object.path.empty()) return {"[heap]", ObjectKind::heap};
+  const symbols::CodeAddress at =
+      own != object.path.end()
+          ? *own
+          : object.path[object.path.size() > 1 && object.path[1].module != collect::CallPaths::named_module
+                            ? 1
+                            : 0];
+  named.module = catalog_[at.module].name();
+  named.name = fmt::format("{}+{:#x}", *named.module, at.offset);
+  return named;
+}
+
+DataObject Namer::operator()(const collect::FoundObject& object) {
+  if (object.kind == ObjectKind::heap) return heap_object(object);
+  if (object.kind != ObjectKind::global)
+    return {object.kind == ObjectKind::stack ? "[stack]" : "[other]", object.kind};
+  const std::string& module = catalog_[object.module].name();
+  return {object.symbol.starts_with('+') ? module + object.symbol : variable_name(object.symbol),
+          object.kind, module};
+}
+
+}  // namespace rafter::attribute

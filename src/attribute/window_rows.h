@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/profile.h"
+#include "collect/timeline/window_ledger.h"
+
+namespace rafter::attribute {
+
+// Gives the profile its timeline. `addresses` are as in Attribution.
+void add_windows(const std::vector<collect::CountedWindow>& windows,
+                 const std::vector<std::vector<symbols::CodeAddress>>& addresses, Profile& profile);
+
+}  // namespace rafter::attribute

@@ -1,0 +1,1 @@
+rafter_library(collect rafter_launch rafter_isa rafter_symbols rafter_import)

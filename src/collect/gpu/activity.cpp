@@ -1,0 +1,301 @@
+#include "collect/gpu/activity.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <fstream>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "mangling/demangle.h"
+#include "collect/places/python_path.h"
+#include "wire/gpu.h"
+
+namespace rafter::collect {
+namespace {
+
+using Kind = wire::GpuRecordKind;
+using wire::GpuRecord;
+
+constexpr std::size_t most_regions = 1000;
+constexpr std::size_t most_shapes = 200;  // of one kernel
+constexpr std::array copy_names{"[copy host to device]", "[copy device to host]",
+                                "[copy on device]", "[fill]"};
+
+// A record that a crash cut short is left out.
+void each_record(const std::filesystem::path& path,
+                 const std::function<void(const GpuRecord&, const std::string&)>& take) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  for (GpuRecord record;
+       file.read(reinterpret_cast<char*>(&record), sizeof record) && record.size < 1 << 24;) {
+    bytes.resize(record.size);
+    if (file.read(bytes.data(), record.size)) take(record, bytes);
+  }
+}
+
+// "aten::addmm" of "at::_ops::addmm::call(...)"; empty for any other function.
+std::string operator_in(const std::string& function) {
+  constexpr std::string_view scope = "at::_ops::";
+  return function.starts_with(scope)
+             ? "aten::" +
+                   function.substr(scope.size(), function.find(':', scope.size()) - scope.size())
+             : "";
+}
+
+// One process's file. The device's records come late and in batches, so it is read twice.
+class Reader {
+ public:
+  Reader(Registry& registry, GpuActivity& activity) : registry_(registry), activity_(activity) {}
+
+  // Its name starts with the id of the process, whose role the sampler has read.
+  void read(const std::filesystem::path& path) {
+    const auto rank = registry_.ranks.of_process(std::stoi(path.filename()));
+    if (!rank) return;
+    rank_ = *rank;
+    each_record(path,
+                [&](const GpuRecord& record, const std::string& bytes) { note(record, bytes); });
+    nest_ranges();
+    for (auto& [kernel, starts] : starts_) std::ranges::sort(starts);
+    each_record(path, [&](const GpuRecord& record, const std::string&) {
+      if ((record.kind == Kind::kernel || record.kind == Kind::copy) && record.start != 0 &&
+          record.end >= record.start)
+        add(record);
+    });
+  }
+
+ private:
+  struct Range {
+    std::uint32_t thread = 0;
+    std::uint64_t start = 0;
+    std::uint64_t end = UINT64_MAX;
+    std::string name;
+  };
+  struct Call {
+    std::uint32_t path;
+    std::uint32_t thread;
+    std::uint64_t time;
+  };
+
+  void note(const GpuRecord& record, const std::string& bytes) {
+    switch (record.kind) {
+      case Kind::failure:
+        return registry_.warn({"gpu-not-timed", fmt::format("GPU kernels are missing: {}.", bytes)});
+      case Kind::dropped:
+        return registry_.warn({"gpu-dropped",
+                              "CUPTI dropped some records, so the GPU's times are too short. "
+                              "Record a shorter run."});
+      case Kind::device:
+        if (bytes.size() >= 16)
+          activity_.devices[uuids_[record.device] = bytes.substr(0, 16)].name = bytes.substr(16);
+        return;
+      case Kind::name:
+        names_[record.id] = bytes;
+        return;
+      case Kind::module:
+        modules_[record.id] = registry_.catalog.module_at(bytes);
+        return;
+      case Kind::path:
+        raw_paths_[record.id] = {record.amount, bytes};
+        return;
+      case Kind::call:
+        calls_[record.correlation] = {record.id, record.thread, record.start};
+        return;
+      case Kind::arguments:
+        arguments_[record.correlation] = bytes;
+        return;
+      case Kind::allocation:
+        return allocations_.push_back(record);
+      case Kind::range_start:
+        ranges_[record.address] = {record.thread, record.start, ranges_[record.address].end, bytes};
+        return;
+      case Kind::range_end:
+        ranges_[record.address].end = record.start;
+        return;
+      case Kind::kernel:
+        starts_[record.id].emplace_back(record.correlation, record.start);
+        return;
+      case Kind::copy:
+        return;
+    }
+  }
+
+  // Gives each thread the region that it is in from each moment on.
+  void nest_ranges() {
+    std::vector<Range> ranges;
+    for (auto& [id, range] : ranges_) {
+      if (range.start != 0) ranges.push_back(std::move(range));
+    }
+    std::ranges::stable_sort(
+        ranges, {}, [](const Range& range) { return std::pair(range.thread, range.start); });
+    std::vector<std::pair<const Range*, int>> open;
+    const auto close_before = [&](const Range* next) {
+      while (!open.empty() && (next == nullptr || open.back().first->thread != next->thread ||
+                               open.back().first->end <= next->start)) {
+        const Range& ended = *open.back().first;
+        open.pop_back();
+        region_from_[{ended.thread, ended.end}] = open.empty() ? -1 : open.back().second;
+      }
+    };
+    std::vector<GpuRegion>& regions = activity_.regions;
+    for (const Range& range : ranges) {
+      close_before(&range);
+      const int parent = open.empty() ? -1 : open.back().second;
+      const auto same = std::ranges::find_if(regions, [&](const GpuRegion& region) {
+        return region.parent == parent && region.name == range.name;
+      });
+      const int index = static_cast<int>(same - regions.begin());
+      if (same == regions.end() && regions.size() == most_regions) continue;
+      if (same == regions.end()) regions.push_back({range.name, parent});
+      ++regions[index].calls;
+      open.emplace_back(&range, region_from_[{range.thread, range.start}] = index);
+    }
+    close_before(nullptr);
+  }
+
+  std::vector<symbols::CodeAddress> native_frames(std::uint32_t id) {
+    const auto& [count, bytes] = raw_paths_[id];
+    std::vector<symbols::CodeAddress> frames;
+    for (std::size_t index = 0; index < std::min(count, bytes.size() / sizeof(wire::GpuFrame));
+         ++index) {
+      wire::GpuFrame frame;
+      std::memcpy(&frame, bytes.data() + index * sizeof frame, sizeof frame);
+      if (!modules_.contains(frame.module)) continue;
+      const symbols::Module& module = registry_.catalog[modules_[frame.module]];
+      const auto offset =
+          module.file() != nullptr ? module.file()->offset_of(frame.address - 1) : std::nullopt;
+      const bool is_plumbing = module.name().starts_with("libcuda") ||
+                               module.name().starts_with("libcupti") ||
+                               module.name().starts_with("librafter");
+      if (offset && !is_plumbing) frames.push_back({modules_[frame.module], *offset});
+    }
+    return frames;
+  }
+
+  const std::string& function_at(symbols::CodeAddress address) {
+    symbols::Module& module = registry_.catalog[address.module];
+    return module.name_of(module.function_at(address.offset));
+  }
+
+  // The runtime's own frames and a kernel's stub are left out, and PyTorch's become their operator.
+  PathId place(std::uint32_t id, const std::string& kernel) {
+    if (const auto known = paths_.find(id); known != paths_.end()) return known->second;
+    CallPath path{native_frames(id), true};
+    while (path.frames.size() > 1) {
+      const std::string& name = function_at(path.frames.front());
+      if (name != mangling::demangle(kernel) && !has(name, "__device_stub") &&
+          !has(name, "cudaLaunch") && !has(name, "cudaMem") && !has(name, "cudart") &&
+          !has(name, "cudaGraph"))
+        break;
+      path.frames.erase(path.frames.begin());
+    }
+    const auto outermost = std::find_if(
+        path.frames.rbegin(), path.frames.rend(),
+        [&](symbols::CodeAddress frame) { return !operator_in(function_at(frame)).empty(); });
+    if (outermost != path.frames.rend()) {
+      *outermost = registry_.paths.name_frame({.name = operator_in(function_at(*outermost))});
+      path.frames.erase(path.frames.begin(), std::prev(outermost.base()));
+    }
+    splice_python_frames(python_frames(id), registry_.paths, path);
+    return paths_[id] = path.frames.empty() ? CallPaths::root : registry_.paths.place(path).id;
+  }
+
+  std::string_view python_frames(std::uint32_t id) {
+    const auto& [count, bytes] = raw_paths_[id];
+    return std::string_view(bytes).substr(std::min(count * sizeof(wire::GpuFrame), bytes.size()));
+  }
+
+  // Python's frameworks keep pools, whose blocks were allocated for other tensors.
+  void follow_arguments(const std::string& bytes, const Call& call, GpuKernel& kernel) {
+    for (std::size_t offset = 0; offset + 8 <= bytes.size() && python_frames(call.path).empty();
+         offset += 8) {
+      std::uint64_t pointer = 0;
+      std::memcpy(&pointer, bytes.data() + offset, sizeof pointer);
+      const auto block =
+          std::find_if(allocations_.rbegin(), allocations_.rend(), [&](const GpuRecord& each) {
+            return each.start <= call.time && pointer - each.address < each.amount;
+          });
+      if (block != allocations_.rend())
+        kernel.arguments.try_emplace(
+            static_cast<int>(offset),
+            GpuAllocation{native_frames(block->id), static_cast<double>(block->amount)});
+    }
+  }
+
+  void add(const GpuRecord& record) {
+    const bool is_copy = record.kind == Kind::copy;
+    const std::string name =
+        is_copy ? copy_names[record.id % copy_names.size()] : names_[record.id];
+    GpuDevice& device =
+        activity_.devices[uuids_.contains(record.device) ? uuids_[record.device]
+                                                         : std::to_string(record.device)];
+    GpuKernel& kernel = device.kernels[name];
+    const double seconds = 1e-9 * static_cast<double>(record.end - record.start);
+    device.first = std::min(device.first, 1e-9 * static_cast<double>(record.start));
+    device.last = std::max(device.last, 1e-9 * static_cast<double>(record.end));
+    std::string grid = is_copy ? "" : fmt::format("{}", fmt::join(record.grid, "x"));
+    std::string block = is_copy ? "" : fmt::format("{}", fmt::join(record.block, "x"));
+    if (kernel.groups.size() >= most_shapes && !kernel.groups.contains(grid + " " + block))
+      grid = block = other_shapes;
+    LaunchGroup& group =
+        kernel.groups.try_emplace(grid + " " + block, LaunchGroup{{grid, block, 0, 0}})
+            .first->second;
+    *group.launches.seconds += seconds;
+    group.squares += seconds * seconds;
+    group.bytes += static_cast<double>(record.amount);
+    if (++group.launches.count <= 2 && !is_copy) {
+      const auto& starts = starts_[record.id];
+      group.sample = 1 + static_cast<int>(std::ranges::lower_bound(
+                                              starts, std::pair(record.correlation, record.start)) -
+                                          starts.begin());
+      group.sample_seconds = seconds;
+    }
+    kernel.streams.insert(record.stream);
+    if (record.graph != 0) ++kernel.in_graphs;
+    const auto call = calls_.find(record.correlation);
+    const PathId path = call == calls_.end() ? CallPaths::root : place(call->second.path, name);
+    kernel.seconds_by_path[path] += seconds;
+    kernel.seconds_by_rank[rank_] += seconds;
+    registry_.paths.nodes()[path].gpu_seconds += path != CallPaths::root ? seconds : 0;
+    if (call == calls_.end()) return;
+    if (arguments_.contains(record.correlation))
+      follow_arguments(arguments_[record.correlation], call->second, kernel);
+    const auto after = region_from_.upper_bound({call->second.thread, call->second.time});
+    if (after == region_from_.begin() || std::prev(after)->first.first != call->second.thread ||
+        std::prev(after)->second < 0)
+      return;
+    auto& [count, sum] = group.by_region[std::prev(after)->second];
+    ++count;
+    sum += seconds;
+  }
+
+  Registry& registry_;
+  GpuActivity& activity_;
+  int rank_ = wire::no_rank;
+  std::map<std::uint32_t, std::string> uuids_;
+  std::map<std::uint32_t, std::string> names_;
+  std::map<std::uint64_t, symbols::ModuleId> modules_;
+  std::map<std::uint32_t, std::pair<std::uint64_t, std::string>> raw_paths_;
+  std::map<std::uint32_t, PathId> paths_;
+  std::unordered_map<std::uint32_t, Call> calls_;
+  std::map<std::uint32_t, std::string> arguments_;
+  std::vector<GpuRecord> allocations_;
+  std::map<std::uint64_t, Range> ranges_;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, int> region_from_;
+  std::map<std::uint32_t, std::vector<std::pair<std::uint32_t, std::uint64_t>>>
+      starts_;  // of each kernel's launches
+};
+
+}  // namespace
+
+GpuActivity read_activity(const std::filesystem::path& folder, Registry& registry) {
+  GpuActivity activity;
+  std::error_code ignored;
+  for (const auto& file :
+       std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder, ignored), {}))
+    Reader(registry, activity).read(file);
+  std::erase_if(activity.devices, [](const auto& device) { return device.second.kernels.empty(); });
+  return activity;
+}
+
+}  // namespace rafter::collect

@@ -1,0 +1,27 @@
+// Watches a GPU during a program's first run. On a machine with no NVIDIA driver it does nothing.
+#pragma once
+
+#include "base/scratch_folder.h"
+#include "collect/gpu/activity.h"
+#include "collect/gpu/power.h"
+#include "launch/command.h"
+#include "sass/measurement.h"
+
+namespace rafter::collect {
+
+class GpuWatch {
+ public:
+  // Gives the command CUDA's variables for injection.
+  GpuWatch(launch::Command& command, Registry& registry);
+
+  GpuActivity finish(Registry& registry);
+
+ private:
+  std::optional<ScratchFolder> folder_;
+  std::optional<PowerMeter> meter_;
+};
+
+// With no run that watched, the kernels are the launches that were measured.
+GpuActivity activity_of(const sass::Measurement& measured);
+
+}  // namespace rafter::collect

@@ -1,0 +1,30 @@
+// Which code a process has where.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "symbols/catalog.h"
+
+namespace rafter::collect {
+
+class AddressSpace {
+ public:
+  // Replaces whatever lay in [begin, end).
+  void map(std::uint64_t begin, std::uint64_t end, symbols::CodeAddress first);
+  // Takes the executable mappings from text in the format of /proc/PID/maps.
+  void read(std::string_view maps, symbols::Catalog& catalog);
+
+  std::optional<symbols::CodeAddress> locate(std::uint64_t address) const;
+
+ private:
+  struct Mapping {
+    std::uint64_t end;
+    symbols::CodeAddress first;
+  };
+  std::map<std::uint64_t, Mapping> mappings_;
+};
+
+}  // namespace rafter::collect

@@ -1,0 +1,1 @@
+rafter_library(launch rafter_model Threads::Threads)
