@@ -35,12 +35,18 @@ function(rafter_compile_by_folder target)
 endfunction()
 
 # rafter_library(NAME DEPENDENCY...): `rafter_NAME`, from every source under the current folder.
+# It is built at -O1, which takes half as long as -O2.
 function(rafter_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(rafter_${name} STATIC ${sources})
   rafter_compile_by_folder(rafter_${name})
-  target_compile_options(rafter_${name} PRIVATE -O2 -g1)
+  target_compile_options(rafter_${name} PRIVATE -O1)
   target_link_libraries(rafter_${name} PUBLIC rafter_options ${ARGN})
+endfunction()
+
+# For a library whose loops run for every block or symbol of a large program.
+function(rafter_optimise name)
+  target_compile_options(rafter_${name} PRIVATE -O2)
 endfunction()
 
 # rafter_test(NAME DEPENDENCY... [UNTIMED SUITE...]): `NAME_test`, from the sources in the current

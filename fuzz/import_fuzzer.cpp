@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "import/formats/formats.h"
+#include "import/formats/read.h"
 #include "import/join/join.h"
-#include "import/read.h"
 #include "report/report.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

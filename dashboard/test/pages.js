@@ -1,9 +1,10 @@
 // Makes pages of profiles that Rafter records or imports, and opens them in Chromium.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 
+import Ajv from "ajv";
 import { chromium } from "playwright-core";
 
 export const build = process.env.RAFTER_BUILD_DIR;
@@ -24,7 +25,12 @@ export function rafter(...words) {
 
 export const report = (profile) => JSON.parse(rafter("report", profile, "--format", "json"));
 
-// Any error in the console, and any request but for the page itself, fails the test.
+const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(
+  JSON.parse(readFileSync(new URL("../page.schema.json", import.meta.url))),
+);
+
+// Any error in the console, any request but for the page itself, and data that the page's types do not describe, fail
+// the test.
 export async function withPage(path, fragment, action) {
   const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
   const faults = [];
@@ -38,6 +44,7 @@ export async function withPage(path, fragment, action) {
   try {
     await page.goto(`file://${path}#${fragment}`);
     await page.locator("main > *").first().waitFor();
+    assert.ok(fitsSchema(JSON.parse(await page.locator("#data").textContent())), JSON.stringify(fitsSchema.errors));
     await action(page);
   } finally {
     await page.close();

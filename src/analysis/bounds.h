@@ -1,18 +1,34 @@
-// Holding work against roofs. Each roof gives the least time that the work could take.
+// Which roof holds a piece of work back.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "analysis/roofs.h"
+#include "analysis/least_times.h"
+#include "model/names.h"
 
 namespace rafter::analysis {
 
+// The first are in the order of the levels.
+enum class Bound { l1, l2, l3, hbm, dram, compute, latency, size, system, none };
+constexpr auto names_of(Bound) {
+  return std::array{"L1",      "L2",      "L3",   "HBM",    "DRAM",
+                    "compute", "latency", "size", "system", "none"};
+}
+
 struct Verdict {
-  std::optional<std::string> bound;    // "compute", a level, "latency", "system" or "none"
+  std::optional<Bound> bound;
   std::optional<double> headroom;      // to the nearest peak roof
   std::optional<double> mix_headroom;  // to the nearest roof for its own instructions
   bool above_roof = false;             // by more than the error of its time
+
+  std::optional<std::string> bound_name() const {
+    return bound ? std::optional<std::string>(rafter::name_of(*bound)) : std::nullopt;
+  }
+  std::optional<Level> bounding_level() const {
+    return bound && *bound <= Bound::dram ? std::optional(static_cast<Level>(*bound))
+                                          : std::nullopt;
+  }
 };
 
 class Judge {
@@ -22,20 +38,8 @@ class Judge {
   // All unknown if the work has no counts, or too few samples to give it a time.
   Verdict operator()(const Work& work) const;
 
-  // The least time that its arithmetic, loads and stores take, if all data is in L1.
-  double core_seconds(const Work& work) const;
-  double compute_seconds(const Work& work) const {
-    return mix_compute_seconds(work, threads_of(work));
-  }
-
  private:
-  double threads_of(const Work& work) const;
-  double peak_compute_seconds(const Work& work, double threads) const;
-  double mix_compute_seconds(const Work& work, double threads) const;
-  double unit_compute_seconds(const Work& work, double threads) const;
   bool can_rule_out(const Work& work, double threads) const;
-  double mix_l1_seconds(const Work& work, double threads) const;
-  bool waits_for_loads(const Work& work) const;
 
   const Device& device_;
   Roofs roofs_;

@@ -20,7 +20,12 @@ constexpr double least_distance = 0.7;
 constexpr double nearest_blend = 0.3;
 constexpr double least_recurring_weight = 0.04;
 constexpr double least_single_weight = 0.15;
-constexpr double least_weight_beside_recurring = 0.35;  // so that setting up is no phase
+
+// Beside phases that recur, what happens once is setting up or finishing, unless it has its even
+// share of the time with them.
+double least_beside(const std::vector<bool>& recur) {
+  return 1 / static_cast<double>(std::ranges::count(recur, true) + 1);
+}
 
 double squared_distance(std::span<const double> one, std::span<const double> other) {
   double sum = 0;
@@ -157,7 +162,7 @@ class Clustering {
     if (centres_.size() == 1) return std::nullopt;
     const std::vector<bool> recur = which_recur(specimens_, labels_, weights_);
     const double least_single =
-        std::ranges::count(recur, true) > 1 ? least_weight_beside_recurring : least_single_weight;
+        std::ranges::count(recur, true) > 1 ? least_beside(recur) : least_single_weight;
     std::optional<std::pair<double, std::size_t>> found;
     for (std::size_t label = 0; label < centres_.size(); ++label) {
       const double weight = weights_[label] / whole_;
@@ -189,7 +194,7 @@ void absorb_one_offs(const std::vector<Specimen>& specimens, Labels& labels) {
       which_recur(specimens, labels, weights_of(specimens, labels, most_clusters));
   const auto is_one_off = [&](std::size_t at) {
     return cluster_recurs[labels[at]] && !share_recurs[largest[at]] &&
-           by_share[largest[at]] < least_weight_beside_recurring * whole;
+           by_share[largest[at]] < least_beside(cluster_recurs) * whole;
   };
   std::map<int, std::size_t> latest;
   for (std::size_t at = 0; at < labels.size(); ++at) {

@@ -58,7 +58,7 @@ std::vector<double> gpu_seconds_of(const Profile& profile) {
 void mark_if_small(const Profile& profile, Judged& judged) {
   const auto device = static_cast<std::size_t>(judged.kernel->device);
   if (device >= profile.devices.size() || !profile.devices[device].saturation_bytes ||
-      !(judged.verdict.mix_headroom > 1.5) || judged.verdict.bound == "system")
+      !(judged.verdict.mix_headroom > 1.5) || judged.verdict.bound == Bound::system)
     return;
   const double enough = *profile.devices[device].saturation_bytes;
   const auto bytes = launch_bytes(profile, judged);
@@ -66,7 +66,7 @@ void mark_if_small(const Profile& profile, Judged& judged) {
   if (!bytes || *bytes >= enough || !roof) return;
   if (judged.work.seconds.value_or(0) * *bytes / judged.work.bytes.begin()->second <
       10 * enough / roof->value)
-    judged.verdict.bound = "size";
+    judged.verdict.bound = Bound::size;
 }
 
 }  // namespace

@@ -125,7 +125,7 @@ Phase phase_of(int number, PhaseSums sums, const Findings& findings) {
   work.seconds = sums.wall_seconds;
   work.system_seconds = work.system_seconds.value_or(0) * sums.wall_seconds / busy;
   if (sums.latency > 0) phase.judged.latency_seconds = sums.latency / *work.loads;
-  std::map<std::string, double> by_bound;
+  std::map<Bound, double> by_bound;
   for (const auto& [index, seconds] : sums.seconds_by_row) {
     const Judged& row = findings.rows[index];
     if (row.verdict.bound) by_bound[*row.verdict.bound] += seconds;

@@ -15,13 +15,19 @@ namespace {
 
 Run run_of(const collect::Observations& seen, const Pass& pass, const launch::Options& options) {
   const launch::Ending& ending = seen.ending;
-  return {.command = options.command, .exit_status = ending.status, .signal = ending.signal, .complete = !ending.signal, .passes = {pass},
-          .threads = seen.times ? std::optional(seen.times->threads) : std::nullopt, .footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss)};
+  return {.command = options.command,
+          .exit_status = ending.status,
+          .signal = ending.signal,
+          .complete = !ending.signal,
+          .passes = {pass},
+          .threads = seen.times ? std::optional(seen.times->threads) : std::nullopt,
+          .footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss)};
 }
 
 // Gives each kernel its ranks' seconds and FLOPs.
 void divide_among_ranks(const std::optional<collect::TimeFacts>& times,
-                        const std::optional<collect::CountFacts>& counts, Attribution& attribution) {
+                        const std::optional<collect::CountFacts>& counts,
+                        Attribution& attribution) {
   const auto add = [&](const collect::ByRank& amounts, double RankWork::* figure) {
     for (Kernel& kernel : attribution.kernels) {
       if (figure == &RankWork::flops && !kernel.self.flops) continue;
@@ -41,7 +47,9 @@ Attribution rows_of(collect::Observations& seen, const launch::Options& options)
   if (seen.counters && seen.times) {
     for (const auto& [address, counts] : seen.counters->by_address) seen.times->by_address[address];
   }
-  Attribution attribution = attribute_code(seen.registry.catalog, seen.times, seen.counts, {options.keep_source, options.placement || seen.registry.ranks.surrounds_launcher()});
+  Attribution attribution = attribute_code(
+      seen.registry.catalog, seen.times, seen.counts,
+      {options.keep_source, options.placement || seen.registry.ranks.surrounds_launcher()});
   if (seen.uncounted) forget_incomplete(*seen.uncounted, attribution);
   if (seen.counts) forget_uncounted(attribution);
   divide_among_ranks(seen.times, seen.counts, attribution);
@@ -60,17 +68,26 @@ std::map<collect::PathId, int> launch_paths(const collect::GpuActivity& activity
 
 void warn_of_gaps(const launch::Options& options, bool is_timed, Profile& profile) {
   if (options.region && profile.kernels.empty()) {
-    profile.warnings.push_back({"nothing-selected", fmt::format("The profile is empty: no region or function called '{}' ran. Check the name, and that the function is not inlined.", *options.region)});
+    profile.warnings.push_back(
+        {"nothing-selected",
+         fmt::format("The profile is empty: no region or function called '{}' ran. Check the name, "
+                     "and that the function is not inlined.",
+                     *options.region)});
   } else if (!is_timed && profile.run.passes.front().kind == PassKind::time) {
-    profile.warnings.push_back({"not-timed", "Times are unknown: perf events are refused here, and the timer sampler cannot enter this program. See 'rafter doctor'."});
+    profile.warnings.push_back({"not-timed",
+                                "Times are unknown: perf events are refused here, and the timer "
+                                "sampler cannot enter this program. See 'rafter doctor'."});
   } else if (is_timed && profile.total.samples < 50) {
-    profile.warnings.push_back({"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.", *profile.total.samples)});
+    profile.warnings.push_back(
+        {"few-samples", fmt::format("Times rest on only {} samples. Record a longer run.",
+                                    *profile.total.samples)});
   }
 }
 
 }  // namespace
 
-Profile profile_of(collect::Observations seen, const Pass& pass, const launch::Options& options, Profile machine, const GpuRoofs& gpu_roofs) {
+Profile profile_of(collect::Observations seen, const Pass& pass, const launch::Options& options,
+                   Profile machine, const GpuRoofs& gpu_roofs) {
   collect::Registry& registry = seen.registry;
   Profile profile = std::move(machine);
   profile.run = run_of(seen, pass, options);
@@ -92,12 +109,15 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   registry.ranks.describe(seen.times, profile);
   add_windows(seen.windows, attribution.addresses, profile);
   warn_of_gaps(options, seen.times.has_value(), profile);
-  for (const auto& warnings : {registry.warnings, attribution.warnings, registry.regions.warnings(), seen.measured.warnings}) {
+  for (const auto& warnings : {registry.warnings, attribution.warnings, registry.regions.warnings(),
+                               seen.measured.warnings}) {
     for (const Warning& warning : warnings) add_warning(profile.warnings, warning);
   }
   if (seen.refusal) profile.warnings.push_back(*seen.refusal);
   const auto region_rows = add_regions(seen, profile);
-  if (seen.counters && seen.times) add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog, profile);
+  if (seen.counters && seen.times)
+    add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog,
+                 profile);
   add_gpus(seen, gpu_roofs, launch_nodes, options.keep_source, profile);
   return profile;
 }

@@ -7,6 +7,7 @@
 namespace rafter::attribute {
 
 // `machine` has the roofs. Where the pass is to be joined with another, the profile has pieces.
-Profile profile_of(collect::Observations seen, const Pass& pass, const launch::Options& options, Profile machine, const GpuRoofs& gpu_roofs);
+Profile profile_of(collect::Observations seen, const Pass& pass, const launch::Options& options,
+                   Profile machine, const GpuRoofs& gpu_roofs);
 
 }  // namespace rafter::attribute

@@ -48,8 +48,9 @@ std::map<int, Counts> by_region(const collect::CounterFacts& facts, const collec
 
 void add_counters(const collect::CounterFacts& facts,
                   const std::vector<std::vector<symbols::CodeAddress>>& addresses,
-                  const collect::TimeFacts& times, const std::vector<std::optional<int>>& region_rows,
-                  symbols::Catalog& catalog, Profile& profile) {
+                  const collect::TimeFacts& times,
+                  const std::vector<std::optional<int>>& region_rows, symbols::Catalog& catalog,
+                  Profile& profile) {
   const auto charge_row = [&](Kernel& kernel, const Counts& part) {
     Counts counts = none_of(facts);
     add_share(counts, part);

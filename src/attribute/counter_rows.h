@@ -10,7 +10,8 @@ namespace rafter::attribute {
 // function's counts go to the regions in which its time was spent.
 void add_counters(const collect::CounterFacts& facts,
                   const std::vector<std::vector<symbols::CodeAddress>>& addresses,
-                  const collect::TimeFacts& times, const std::vector<std::optional<int>>& region_rows,
-                  symbols::Catalog& catalog, Profile& profile);
+                  const collect::TimeFacts& times,
+                  const std::vector<std::optional<int>>& region_rows, symbols::Catalog& catalog,
+                  Profile& profile);
 
 }  // namespace rafter::attribute

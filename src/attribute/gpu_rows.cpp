@@ -5,10 +5,10 @@
 #include <cmath>
 #include <span>
 
-#include "mangling/demangle.h"
-#include "attribute/objects/naming.h"
-#include "sass/blame.h"
 #include "attribute/join/launches.h"
+#include "attribute/objects/naming.h"
+#include "mangling/demangle.h"
+#include "sass/blame.h"
 
 namespace rafter::attribute {
 namespace {
@@ -18,13 +18,14 @@ using Measured = std::vector<const sass::MeasuredLaunches*>;
 Launches with_spread(const collect::LaunchGroup& group) {
   Launches launches = group.launches;
   const double mean = *launches.seconds / launches.count;
-  launches.spread = std::sqrt(std::max(0.0, group.squares / launches.count - mean * mean)) / std::max(mean, 1e-12);
+  launches.spread = std::sqrt(std::max(0.0, group.squares / launches.count - mean * mean)) /
+                    std::max(mean, 1e-12);
   return launches;
 }
 
 // The rows are in the order of the device's kernels. Without a time pass, all is of the only rank.
-void add_rank_shares(const std::string& uuid, const collect::GpuDevice& device, std::span<Kernel> rows,
-                     Job& job) {
+void add_rank_shares(const std::string& uuid, const collect::GpuDevice& device,
+                     std::span<Kernel> rows, Job& job) {
   for (std::size_t index = 0; const auto& [name, seen] : device.kernels) {
     Kernel& kernel = rows[index++];
     double flops = 0;
@@ -45,9 +46,15 @@ void add_rank_shares(const std::string& uuid, const collect::GpuDevice& device, 
 // Of the profile's last device.
 class GpuRows {
  public:
-  GpuRows(const collect::Observations& seen, const collect::GpuDevice& gpu, const std::map<collect::PathId, int>& launch_nodes, bool keep_source, Profile& profile)
-      : seen_(seen), gpu_(gpu), launch_nodes_(launch_nodes), keep_source_(keep_source), profile_(profile),
-        device_(static_cast<int>(profile.devices.size()) - 1), regions_(seen.gpu.regions.size()) {}
+  GpuRows(const collect::Observations& seen, const collect::GpuDevice& gpu,
+          const std::map<collect::PathId, int>& launch_nodes, bool keep_source, Profile& profile)
+      : seen_(seen),
+        gpu_(gpu),
+        launch_nodes_(launch_nodes),
+        keep_source_(keep_source),
+        profile_(profile),
+        device_(static_cast<int>(profile.devices.size()) - 1),
+        regions_(seen.gpu.regions.size()) {}
 
   void add() {
     for (const auto& [name, seen] : gpu_.kernels) add_kernel(name, seen);
@@ -104,9 +111,10 @@ class GpuRows {
     const sass::Explanation* explanation =
         entries.empty() ? nullptr : entries[0]->explanation.get();
     if (!entries.empty()) add_measured(entries, scaler_.finish(kernel, measured), seen, kernel);
-    const collect::PathId busiest = std::ranges::max_element(seen.seconds_by_path, {}, [](const auto& path) {
-                             return path.second;
-                           })->first;
+    const collect::PathId busiest =
+        std::ranges::max_element(seen.seconds_by_path, {}, [](const auto& path) {
+          return path.second;
+        })->first;
     if (const int node = launch_nodes_.at(busiest); node != 0 && !kernel.file)
       std::tie(kernel.file, kernel.line) =
           std::pair(profile_.callers[node - 1].file, profile_.callers[node - 1].line);
@@ -119,8 +127,10 @@ class GpuRows {
     profile_.kernels.push_back(std::move(kernel));
   }
 
-  void add_measured(const Measured& entries, double times, const collect::GpuKernel& seen, Kernel& kernel) {
-    const sass::MeasuredLaunches& longest = *std::ranges::max(entries, {}, [](const auto* each) { return each->launches.seconds; });
+  void add_measured(const Measured& entries, double times, const collect::GpuKernel& seen,
+                    Kernel& kernel) {
+    const sass::MeasuredLaunches& longest =
+        *std::ranges::max(entries, {}, [](const auto* each) { return each->launches.seconds; });
     Evidence evidence = longest.evidence;
     std::erase_if(evidence.counters,
                   [](const auto& counter) { return counter.first.ends_with(".sum"); });
@@ -157,10 +167,13 @@ class GpuRows {
 
 }  // namespace
 
-void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs, const std::map<collect::PathId, int>& launch_nodes, bool keep_source, Profile& profile) {
+void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs,
+              const std::map<collect::PathId, int>& launch_nodes, bool keep_source,
+              Profile& profile) {
   for (const auto& [uuid, gpu] : seen.gpu.devices) {
     Device& device = profile.devices.emplace_back(roofs(gpu.name));
-    if (seen.measured.peaks.contains(gpu.name)) add_missing_roofs(device, seen.measured.peaks.at(gpu.name));
+    if (seen.measured.peaks.contains(gpu.name))
+      add_missing_roofs(device, seen.measured.peaks.at(gpu.name));
     if (gpu.clock_hz) device.clock_hz = gpu.clock_hz;
     const std::size_t first = profile.kernels.size();
     GpuRows(seen, gpu, launch_nodes, keep_source, profile).add();

@@ -10,6 +10,8 @@ namespace rafter::attribute {
 using GpuRoofs = std::function<Device(const std::string& name)>;
 
 // `launch_nodes` has the node of the tree of callers for each path that launched a kernel.
-void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs, const std::map<collect::PathId, int>& launch_nodes, bool keep_source, Profile& profile);
+void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs,
+              const std::map<collect::PathId, int>& launch_nodes, bool keep_source,
+              Profile& profile);
 
 }  // namespace rafter::attribute

@@ -13,7 +13,8 @@ std::vector<std::optional<int>> add_regions(const collect::Observations& seen, P
   for (int id = 1; id < std::ssize(regions); ++id) {
     const bool has_time = are_timed && times->by_region.contains(id);
     const auto counted = seen.by_region.find(id);
-    if (!has_time && counted == seen.by_region.end() && (seen.counts || (seen.registry.regions.only() && !regions[id].selected)))
+    if (!has_time && counted == seen.by_region.end() &&
+        (seen.counts || (seen.registry.regions.only() && !regions[id].selected)))
       continue;
     rows[id] = static_cast<int>(profile.kernels.size()) + 1;
     Kernel& kernel = profile.kernels.emplace_back(Kernel{.id = *rows[id],
@@ -33,7 +34,8 @@ std::vector<std::optional<int>> add_regions(const collect::Observations& seen, P
       for (const auto& [rank, seconds] : times->region_rank_seconds.at(id))
         kernel.ranks[rank].seconds = seconds;
     }
-    if (are_timed) collect::add_to(kernel.self, has_time ? times->by_region.at(id) : collect::AddressTime());
+    if (are_timed)
+      collect::add_to(kernel.self, has_time ? times->by_region.at(id) : collect::AddressTime());
   }
   return rows;
 }

@@ -39,7 +39,9 @@ void forget_uncounted(Attribution& attribution) {
 void forget_incomplete(const std::set<symbols::CodeAddress>& natively, Attribution& attribution) {
   std::set<int> incomplete;
   for (const Kernel& kernel : attribution.kernels) {
-    if (std::ranges::any_of(attribution.addresses[kernel.id - 1], [&](symbols::CodeAddress address) { return natively.contains(address); }))
+    if (std::ranges::any_of(
+            attribution.addresses[kernel.id - 1],
+            [&](symbols::CodeAddress address) { return natively.contains(address); }))
       incomplete.insert(outermost(attribution.kernels, kernel).id);
   }
   forget_counts(incomplete, attribution.kernels);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/profile.h"
 #include "collect/timeline/window_ledger.h"
+#include "model/profile.h"
 
 namespace rafter::attribute {
 

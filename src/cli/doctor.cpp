@@ -5,7 +5,7 @@
 #include "base/output_file.h"
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
-#include "import/read.h"
+#include "import/formats/read.h"
 #include "import/recipes.h"
 #include "record/abilities.h"
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "analysis/conclusions.h"
+#include "analysis/advice/conclusions.h"
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/install.h"

@@ -10,8 +10,8 @@
 #include "base/terminal.h"
 #include "cli/files.h"
 #include "cli/verbs.h"
+#include "import/formats/read.h"
 #include "import/join/join.h"
-#include "import/read.h"
 #include "report/report.h"
 #include "store/store.h"
 

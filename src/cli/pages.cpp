@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/conclusions.h"
+#include "analysis/advice/conclusions.h"
 #include "base/install.h"
 #include "cli/files.h"
 #include "query/recipe.h"

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "analysis/conclusions.h"
+#include "analysis/advice/conclusions.h"
 #include "base/error.h"
 #include "cli/files.h"
 #include "cli/verbs.h"

@@ -17,8 +17,8 @@
 #include "cli/machine_cache.h"
 #include "cli/verbs.h"
 #include "import/text/numbers.h"
-#include "store/store.h"
 #include "model/names.h"
+#include "store/store.h"
 
 namespace rafter::cli {
 namespace {
@@ -146,7 +146,10 @@ int run(RecordArguments& given) {
                           OutputFile::Earlier::keep_as_old);
 
   if (options.twice && !given.quiet) {
-    say(options.timeline ? "the program runs three times: to time it, to count its work, and to follow that over time" : "the program runs twice, to time it and to count its work (a third time if it may time itself)");
+    say(options.timeline ? "the program runs three times: to time it, to count its work, and to "
+                           "follow that over time"
+                         : "the program runs twice, to time it and to count its work (a third time "
+                           "if it may time itself)");
   }
   record::Recording recording = record::record(
       options,

@@ -1,7 +1,7 @@
 #include "collect/harvest.h"
 
-#include "collect/counting/folding.h"
 #include "collect/bursts/traffic.h"
+#include "collect/counting/folding.h"
 
 namespace rafter::collect {
 

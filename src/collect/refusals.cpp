@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include "base/install.h"
 
 namespace rafter::collect {

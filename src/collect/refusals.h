@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "model/profile.h"
 #include "launch/command.h"
+#include "model/profile.h"
 #include "wire/arena.h"
 
 namespace rafter::collect {

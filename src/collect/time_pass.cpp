@@ -8,12 +8,12 @@
 
 #include "base/install.h"
 #include "base/units.h"
-#include "isa/instruction.h"
-#include "launch/shared_memory.h"
+#include "collect/gpu/watch.h"
 #include "collect/sampling/mailbox_sampler.h"
 #include "collect/sampling/perf_sampler.h"
+#include "isa/instruction.h"
+#include "launch/shared_memory.h"
 #include "wire/preload.h"
-#include "collect/gpu/watch.h"
 
 namespace rafter::collect {
 namespace {
@@ -58,11 +58,13 @@ launch::Command with_sampler(launch::Command command, int library, int mailbox) 
     return entry.starts_with(wire::preload_prefix);
   });
   if (earlier == environment.end()) {
-    environment.push_back(fmt::format("{}{}", wire::preload_prefix, launch::path_of_descriptor(library)));
+    environment.push_back(
+        fmt::format("{}{}", wire::preload_prefix, launch::path_of_descriptor(library)));
   } else {
     earlier->insert(wire::preload_prefix.size(), launch::path_of_descriptor(library) + ":");
   }
-  environment.push_back(fmt::format("{}{}", wire::mailbox_prefix, launch::path_of_descriptor(mailbox)));
+  environment.push_back(
+      fmt::format("{}{}", wire::mailbox_prefix, launch::path_of_descriptor(mailbox)));
   return command;
 }
 
@@ -75,8 +77,11 @@ class TimePass {
 
   void run(launch::SamplerChoice choice) {
     const bool can_enter = start_.command.kind == wire::ExecutableKind::glibc;
-    const bool prefers_timers = choice == launch::SamplerChoice::automatic ? needs_inside_view(start_.command) : choice == launch::SamplerChoice::timer;
-    const bool needs_perf = choice == launch::SamplerChoice::perf || (counters_ && !(prefers_timers && can_enter));
+    const bool prefers_timers = choice == launch::SamplerChoice::automatic
+                                    ? needs_inside_view(start_.command)
+                                    : choice == launch::SamplerChoice::timer;
+    const bool needs_perf =
+        choice == launch::SamplerChoice::perf || (counters_ && !(prefers_timers && can_enter));
     if ((needs_perf || !prefers_timers) && sample_by_perf(needs_perf)) return;
     if (can_enter) return sample_by_timers();
     seen_.ending = launch::Process(start_.command, start_.streams, start_.signals).run([] {});
@@ -89,7 +94,9 @@ class TimePass {
     if (counters_) counters_->attach(process.id());
     auto rings = PerfRings::open(process.id());
     if (!rings && is_needed) {
-      throw Error(ExitStatus::own_failure, fmt::format("cannot use perf events: {}", std::strerror(errno)), "leave out --sampler, or see 'rafter doctor'");
+      throw Error(ExitStatus::own_failure,
+                  fmt::format("cannot use perf events: {}", std::strerror(errno)),
+                  "leave out --sampler, or see 'rafter doctor'");
     }
     if (!rings) return false;
     TimeLedger ledger(registry_.paths, registry_.ranks);
@@ -102,10 +109,12 @@ class TimePass {
     const std::string path = injected_file("librafter-sampler.so");
     const Descriptor library(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!library) {
-      throw Error(ExitStatus::own_failure, fmt::format("cannot read '{}'", path), "keep Rafter's 'lib' folder beside its 'bin'");
+      throw Error(ExitStatus::own_failure, fmt::format("cannot read '{}'", path),
+                  "keep Rafter's 'lib' folder beside its 'bin'");
     }
     const launch::SharedMemory memory(MailboxSampler::wanted_bytes(), wire::Mailbox::bytes_for(1));
-    launch::Process process(with_sampler(start_.command, library.get(), memory.descriptor()), start_.streams, start_.signals);
+    launch::Process process(with_sampler(start_.command, library.get(), memory.descriptor()),
+                            start_.streams, start_.signals);
     if (counters_) counters_->attach(process.id());
     TimeLedger ledger(registry_.paths, registry_.ranks);
     MailboxSampler sampler({memory.data(), memory.size()}, registry_, ledger);
@@ -161,7 +170,8 @@ void warn_of_gaps(Registry& registry, const TimeFacts& times, std::uint64_t drop
   }
 }
 
-Observations run_time_pass(launch::Start start, Registry registry, launch::SamplerChoice choice, std::optional<EventPlan> events) {
+Observations run_time_pass(launch::Start start, Registry registry, launch::SamplerChoice choice,
+                           std::optional<EventPlan> events) {
   Observations seen{std::move(registry)};
   GpuWatch gpu(start.command, seen.registry);
   TimePass(start, seen, std::move(events)).run(choice);

@@ -6,7 +6,8 @@
 namespace rafter::collect {
 
 // With `events`, the hardware's counters watch the same run.
-Observations run_time_pass(launch::Start start, Registry registry, launch::SamplerChoice choice, std::optional<EventPlan> events = std::nullopt);
+Observations run_time_pass(launch::Start start, Registry registry, launch::SamplerChoice choice,
+                           std::optional<EventPlan> events = std::nullopt);
 
 // Adds a warning if samples were dropped, or if much of the time was not seen by any.
 void warn_of_gaps(Registry& registry, const TimeFacts& times, std::uint64_t dropped);

@@ -1,15 +1,15 @@
 #include "collect/translated_pass.h"
 
-#include "collect/counting/folding.h"
 #include "collect/bursts/times.h"
 #include "collect/bursts/traffic.h"
+#include "collect/counting/folding.h"
+#include "collect/counting/geometry.h"
+#include "collect/gpu/watch.h"
 #include "collect/harvest.h"
 #include "collect/refusals.h"
 #include "collect/sampling/mailbox_sampler.h"
 #include "collect/time_pass.h"
 #include "wire/loader_call.h"
-#include "collect/gpu/watch.h"
-#include "collect/counting/geometry.h"
 
 namespace rafter::collect {
 namespace {
@@ -28,7 +28,10 @@ bool reads_clock(Registry& registry, const Arena& arena, const Tally& tally) {
 class Stretch {
  public:
   Stretch(const launch::Options& options, Harvest& harvest, TimeLedger& ledger)
- : options_(options), harvest_(harvest), ledger_(ledger), begun_(options.skip.value_or(0) == 0) {
+      : options_(options),
+        harvest_(harvest),
+        ledger_(ledger),
+        begun_(options.skip.value_or(0) == 0) {
     if (!begun_) ledger.limit(never, never);
   }
 
@@ -65,7 +68,8 @@ class Stretch {
   bool ended_ = false;
 };
 
-void observe(launch::Start& start, const launch::Options& options, const wire::Settings& settings, const CountFacts* traffic, Observations& pass) {
+void observe(launch::Start& start, const launch::Options& options, const wire::Settings& settings,
+             const CountFacts* traffic, Observations& pass) {
   Registry& registry = pass.registry;
   launch::Command& command = start.command;
   const bool timed = settings.stacks;
@@ -122,22 +126,29 @@ void observe(launch::Start& start, const launch::Options& options, const wire::S
 }  // namespace
 
 wire::Settings settings_for(const launch::Options& options, Device& host) {
-  wire::Settings settings{.short_bursts = options.short_bursts, .all_sets = options.all_sets, .no_linking = options.no_linking, .far_cache = options.far_cache};
+  wire::Settings settings{.short_bursts = options.short_bursts,
+                          .all_sets = options.all_sets,
+                          .no_linking = options.no_linking,
+                          .far_cache = options.far_cache};
   options.region.value_or("").copy(settings.function.data(), settings.function.size() - 1);
   for (const auto& [cpu, node] : host.node_of_cpu) {
     settings.has_nodes = true;
-    if (static_cast<std::size_t>(cpu) < settings.node_of_cpu.size()) settings.node_of_cpu[cpu] = node;
+    if (static_cast<std::size_t>(cpu) < settings.node_of_cpu.size())
+      settings.node_of_cpu[cpu] = node;
   }
   if (options.caches) override_caches(host.caches, *options.caches);
   shape_caches(host.caches, settings);
   return settings;
 }
 
-Observations run_translated_pass(launch::Start start, Registry registry, const launch::Options& options, const launch::Step& step, wire::Settings settings, const CountFacts* traffic) {
+Observations run_translated_pass(launch::Start start, Registry registry,
+                                 const launch::Options& options, const launch::Step& step,
+                                 wire::Settings settings, const CountFacts* traffic) {
   settings.tracing = step.tracing;
   settings.objects = options.objects && step.tracing != wire::Tracing::never;
   settings.stacks = step.is_timed;
-  settings.interval_ns = step.has_windows ? static_cast<std::uint64_t>(1e9 * options.interval_seconds) : 0;
+  settings.interval_ns =
+      step.has_windows ? static_cast<std::uint64_t>(1e9 * options.interval_seconds) : 0;
   Observations seen{std::move(registry)};
   std::optional<GpuWatch> gpu;
   if (!step.is_hidden && step.kind == PassKind::count) gpu.emplace(start.command, seen.registry);

@@ -11,6 +11,8 @@ wire::Settings settings_for(const launch::Options& options, Device& host);
 
 // `traffic` is what an earlier traffic pass counted, from which windows take their misses. Throws
 // NoSharedMemory before the program starts.
-Observations run_translated_pass(launch::Start start, Registry registry, const launch::Options& options, const launch::Step& step, wire::Settings settings, const CountFacts* traffic = nullptr);
+Observations run_translated_pass(launch::Start start, Registry registry,
+                                 const launch::Options& options, const launch::Step& step,
+                                 wire::Settings settings, const CountFacts* traffic = nullptr);
 
 }  // namespace rafter::collect

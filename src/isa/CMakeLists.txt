@@ -1,2 +1,3 @@
 find_package(zydis REQUIRED)
 rafter_library(isa Zydis::Zydis)
+rafter_optimise(isa)

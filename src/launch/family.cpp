@@ -1,12 +1,12 @@
 #include "launch/family.h"
 
+#include <fmt/format.h>
 #include <charconv>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <set>
-#include <fmt/format.h>
 #include <sstream>
 
 #include "base/text.h"

@@ -14,7 +14,7 @@ enum class SamplerChoice { automatic, perf, timer };
 struct Options {
   std::vector<std::string> command;
   bool twice = false;
-  std::optional<PassKind> pass;  // to run only that
+  std::optional<PassKind> pass;        // to run only that
   std::optional<Placement> placement;  // Rafter's own, under a launcher
   std::optional<std::string> ranks;    // the text of --ranks
   bool timeline = false;

@@ -12,9 +12,10 @@ namespace {
 std::vector<Warning> warnings_of_first(const SignalRelay& signals, const Ending& ending) {
   std::vector<Warning> warnings;
   if (const auto signal = signals.interruption(); signal && !ending.signal) {
-    warnings.push_back({"incomplete", fmt::format("The run is incomplete: {} asked the program to stop. "
-                                            "The figures are of what it did until it ended.",
-                                            signal_text(*signal))});
+    warnings.push_back(
+        {"incomplete", fmt::format("The run is incomplete: {} asked the program to stop. "
+                                   "The figures are of what it did until it ended.",
+                                   signal_text(*signal))});
   }
   if (ending.outlived.empty()) return warnings;
   const bool is_one = ending.outlived.size() == 1;
@@ -65,7 +66,8 @@ Start Runs::begin() {
   if (!signals_) signals_.emplace();
   current_input_ = input_.begin_pass();
   // No wait of the first run was longer than that run.
-  const auto patience = passes_.empty() ? std::nullopt : std::optional(2 + 1.5 * passes_.front().seconds);
+  const auto patience =
+      passes_.empty() ? std::nullopt : std::optional(2 + 1.5 * passes_.front().seconds);
   return {command_, {.input = current_input_.get(), .patience = patience}, *signals_};
 }
 
@@ -89,9 +91,13 @@ bool Runs::end(PassKind kind, const Ending& ending) {
 
 bool Runs::may_repeat(bool has_counts) {
   signals_->relay(std::nullopt);
-  if (const auto signal = signals_->latest(); signal && !obstacle_) obstacle_ = "it was sent " + signal_text(*signal);
+  if (const auto signal = signals_->latest(); signal && !obstacle_)
+    obstacle_ = "it was sent " + signal_text(*signal);
   if (obstacle_ && !std::exchange(is_over_, true) && !has_counts) {
-    warnings_.push_back({"not-counted", fmt::format("FLOPs and bytes are unknown. The program was not run again, because {}. Record it without --twice.", *obstacle_)});
+    warnings_.push_back(
+        {"not-counted", fmt::format("FLOPs and bytes are unknown. The program was not run again, "
+                                    "because {}. Record it without --twice.",
+                                    *obstacle_)});
   }
   return !is_over_;
 }

@@ -5,10 +5,10 @@
 #include <future>
 #include <utility>
 
-#include "base/error.h"
-#include "base/terminal.h"
 #include "attribute/join/passes.h"
 #include "attribute/join/ranks.h"
+#include "base/error.h"
+#include "base/terminal.h"
 #include "merge/survey.h"
 #include "store/store.h"
 

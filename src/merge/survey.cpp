@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/ranges.h"
 #include "base/text.h"
-#include "store/store.h"
 #include "model/names.h"
+#include "store/store.h"
 
 namespace rafter::merge {
 namespace {
@@ -27,7 +27,8 @@ struct File {
   int first_rank() const { return job.ranks.empty() ? -1 : job.ranks.front().number; }
   std::string passes() const {
     std::string names;
-    for (const Pass& pass : run.passes) names += (names.empty() ? "" : "+") + std::string(name_of(pass.kind));
+    for (const Pass& pass : run.passes)
+      names += (names.empty() ? "" : "+") + std::string(name_of(pass.kind));
     return names;
   }
   // In the order of joining.

@@ -33,8 +33,8 @@ struct Job {
   std::optional<std::string> chosen;  // the text of --ranks
   std::string node_type;              // equal for machines whose roofs are
   std::string program_build;
-  std::vector<Rank> ranks;  // that were recorded, in order; none outside MPI
-  bool may_read_clock = true;   // as far as a traffic pass saw
+  std::vector<Rank> ranks;        // that were recorded, in order; none outside MPI
+  bool may_read_clock = true;     // as far as a traffic pass saw
   bool has_timed_regions = true;  // false if a time pass was sampled from outside the program
   bool operator==(const Job&) const = default;
 };

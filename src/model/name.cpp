@@ -48,8 +48,9 @@ Role Name::role() const {
 
 std::string_view Name::without_parameters() const {
   std::size_t open = text_.find('(');
-  while (open != std::string_view::npos && (text_.substr(open).starts_with("(anonymous namespace)") ||
-                                            text_.substr(0, open).ends_with("operator")))
+  while (open != std::string_view::npos &&
+         (text_.substr(open).starts_with("(anonymous namespace)") ||
+          text_.substr(0, open).ends_with("operator")))
     open = text_.find('(', open + 1);
   return text_.substr(0, open);
 }

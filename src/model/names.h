@@ -27,7 +27,9 @@ constexpr auto names_of(RoofKind) { return std::array{"compute", "bandwidth"}; }
 constexpr auto names_of(KernelKind) {
   return std::array{"function", "inlined", "loop", "region", "gpu"};
 }
-constexpr auto names_of(PassKind) { return std::array{"time", "traffic", "count", "counters", "gpu"}; }
+constexpr auto names_of(PassKind) {
+  return std::array{"time", "traffic", "count", "counters", "gpu"};
+}
 constexpr auto names_of(Carry) { return std::array{"nothing", "reduction", "dependence"}; }
 constexpr auto names_of(ObjectKind) {
   return std::array{"heap", "global", "stack", "other", "device", "shared", "local"};

@@ -13,7 +13,8 @@ inline const Kernel& outermost(const std::vector<Kernel>& kernels, const Kernel&
 inline std::map<int, Work> work_by_function(const std::vector<Kernel>& kernels) {
   std::map<int, Work> sums;
   for (const Kernel& kernel : kernels) {
-    if (kernel.device == 0 && kernel.kind != KernelKind::region) sums[outermost(kernels, kernel).id] += kernel.self;
+    if (kernel.device == 0 && kernel.kind != KernelKind::region)
+      sums[outermost(kernels, kernel).id] += kernel.self;
   }
   return sums;
 }

@@ -1,18 +1,18 @@
 // A profile as plain types: facts only. Sums, rates and bounds are derived in analysis/.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
-#include <algorithm>
 
 #include "model/data.h"
 #include "model/device.h"
 #include "model/job.h"
-#include "model/work.h"
 #include "model/name.h"
+#include "model/work.h"
 
 namespace rafter {
 

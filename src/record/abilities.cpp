@@ -5,12 +5,12 @@
 #include <fstream>
 
 #include "base/install.h"
-#include "isa/instruction.h"
 #include "collect/counters/event_plan.h"
 #include "collect/refusals.h"
 #include "collect/sampling/perf_rings.h"
 #include "collect/time_pass.h"
 #include "collect/translated_pass.h"
+#include "isa/instruction.h"
 
 namespace rafter::record {
 namespace {
@@ -43,7 +43,8 @@ Ability hardware_counters() {
 
 Ability timer_sampler(const launch::Start& start, const collect::Registry& registry) {
   try {
-    const collect::Observations pass = collect::run_time_pass(start, registry, launch::SamplerChoice::timer);
+    const collect::Observations pass =
+        collect::run_time_pass(start, registry, launch::SamplerChoice::timer);
     if (pass.ending.status == 0 && pass.has_entered)
       return {"timer sampler", true, "one sample at each of the kernel's ticks"};
     return {"timer sampler", false,
@@ -56,7 +57,8 @@ Ability timer_sampler(const launch::Start& start, const collect::Registry& regis
 Ability translator(const launch::Start& start, const collect::Registry& registry) {
   if (const auto obstacle = collect::why_untranslatable(start.command))
     return {"translator", false, obstacle->text};
-  const collect::Observations pass = collect::run_translated_pass(start, registry, {}, launch::recount, {});
+  const collect::Observations pass =
+      collect::run_translated_pass(start, registry, {}, launch::recount, {});
   if (pass.refusal) return {"translator", false, pass.refusal->text};
   if (pass.ending.status != 0)
     return {"translator", false, "a test program failed in it: please report this as a bug"};
@@ -74,7 +76,8 @@ std::vector<Ability> probe_abilities() {
   const launch::Options options{.command = {"/bin/sh", "-c", ":"}};
   const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
   launch::SignalRelay signals;
-  const launch::Start start{launch::find_command(options.command), {nowhere.get(), nowhere.get()}, signals};
+  const launch::Start start{
+      launch::find_command(options.command), {nowhere.get(), nowhere.get()}, signals};
   symbols::Catalog catalog;
   const collect::Registry registry(catalog, options);
   return {translator(start, registry), perf_events(), timer_sampler(start, registry),

@@ -21,25 +21,38 @@ namespace rafter::record {
 namespace {
 
 Warning not_counted(const Error& error) {
-  return {"not-counted", fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(), error.hint())};
+  return {"not-counted",
+          fmt::format("FLOPs and bytes are unknown: {}; {}.", error.what(), error.hint())};
 }
 
 Warning gpu_not_counted(const launch::Options& options) {
-  return {"gpu-not-counted", fmt::format("The GPU's kernels have only times. Their FLOPs, bytes, bounds and variables need a second run, under Nsight Compute: {}.",
-     options.placement ? "run another job with '--pass gpu', and merge the files of both" : "record with --twice")};
+  return {"gpu-not-counted",
+          fmt::format("The GPU's kernels have only times. Their FLOPs, bytes, bounds and variables "
+                      "need a second run, under Nsight Compute: {}.",
+                      options.placement
+                          ? "run another job with '--pass gpu', and merge the files of both"
+                          : "record with --twice")};
 }
 
 class Recorder {
  public:
-  Recorder(const launch::Options& options, launch::Runs& runs, Profile machine, std::optional<collect::EventPlan> events, const attribute::GpuRoofs& gpu_roofs)
-      : options_(options), runs_(runs), machine_(std::move(machine)), events_(std::move(events)), gpu_roofs_(gpu_roofs),
+  Recorder(const launch::Options& options, launch::Runs& runs, Profile machine,
+           std::optional<collect::EventPlan> events, const attribute::GpuRoofs& gpu_roofs)
+      : options_(options),
+        runs_(runs),
+        machine_(std::move(machine)),
+        events_(std::move(events)),
+        gpu_roofs_(gpu_roofs),
         settings_(collect::settings_for(options, machine_.devices.front())) {
-    if (const auto file = symbols::ElfFile::open(runs.command().path)) machine_.job.program_build = file->build_id();
+    if (const auto file = symbols::ElfFile::open(runs.command().path))
+      machine_.job.program_build = file->build_id();
   }
 
   Recording record() {
-    const bool counts = !options_.counters && options_.pass.value_or(PassKind::traffic) == PassKind::traffic;
-    if (const auto obstacle = counts ? collect::why_untranslatable(runs_.command()) : std::nullopt) cannot_translate(*obstacle);
+    const bool counts =
+        !options_.counters && options_.pass.value_or(PassKind::traffic) == PassKind::traffic;
+    if (const auto obstacle = counts ? collect::why_untranslatable(runs_.command()) : std::nullopt)
+      cannot_translate(*obstacle);
     while (const std::optional<launch::Step> step = launch::next_step(options_, progress())) {
       if (!(step->is_hidden ? repeat(*step) : run_first(*step))) break;
     }
@@ -47,13 +60,17 @@ class Recorder {
     runs_.describe(profile);
     for (const Warning& warning : warnings_) add_warning(profile.warnings, warning);
     if (was_stopped_) profile.run.complete = false;
-    const int status = was_stopped_ ? static_cast<int>(ExitStatus::own_failure) : *profile.run.exit_status;
+    const int status =
+        was_stopped_ ? static_cast<int>(ExitStatus::own_failure) : *profile.run.exit_status;
     return {std::move(profile), status, runs_.fatal_signal()};
   }
 
  private:
   launch::Progress progress() const {
-    launch::Progress progress{.is_translatable = is_translatable_, .has_times = first_ && first_->times, .has_counts = traffic_.has_value(), .has_gpu_kernels = first_ && !first_->gpu.devices.empty()};
+    launch::Progress progress{.is_translatable = is_translatable_,
+                              .has_times = first_ && first_->times,
+                              .has_counts = traffic_.has_value(),
+                              .has_gpu_kernels = first_ && !first_->gpu.devices.empty()};
     for (const Pass& pass : runs_.passes()) progress.done.push_back(pass.kind);
     return progress;
   }
@@ -65,10 +82,16 @@ class Recorder {
 
   collect::Observations observe(const launch::Step& step, const launch::Start& start) {
     collect::Registry registry(catalog_, options_);
-    if (step.kind == PassKind::time || step.kind == PassKind::counters) return collect::run_time_pass(start, std::move(registry), options_.sampler, events_);
-    if (step.kind != PassKind::gpu) return collect::run_translated_pass(start, std::move(registry), options_, step, settings_, traffic_ ? &*traffic_->counts : nullptr);
+    if (step.kind == PassKind::time || step.kind == PassKind::counters)
+      return collect::run_time_pass(start, std::move(registry), options_.sampler, events_);
+    if (step.kind != PassKind::gpu)
+      return collect::run_translated_pass(start, std::move(registry), options_, step, settings_,
+                                          traffic_ ? &*traffic_->counts : nullptr);
     const collect::WorkPass pass = collect::run_work_pass_alone(start);
-    return {.registry = std::move(registry), .ending = *pass.ending, .gpu = collect::activity_of(pass.measured), .measured = pass.measured};
+    return {.registry = std::move(registry),
+            .ending = *pass.ending,
+            .gpu = collect::activity_of(pass.measured),
+            .measured = pass.measured};
   }
 
   bool run_first(const launch::Step& step) {
@@ -82,8 +105,10 @@ class Recorder {
     }
     runs_.end(step.kind, first_->ending);
     was_stopped_ = first_->was_stopped && !first_->ending.signal;
-    if (was_stopped_) say("the translator could not run the program to its end; '--pass time' does without it");
-    if (!first_->gpu.devices.empty() && !options_.twice && !options_.pass) warnings_.push_back(gpu_not_counted(options_));
+    if (was_stopped_)
+      say("the translator could not run the program to its end; '--pass time' does without it");
+    if (!first_->gpu.devices.empty() && !options_.twice && !options_.pass)
+      warnings_.push_back(gpu_not_counted(options_));
     return true;
   }
 
@@ -107,7 +132,8 @@ class Recorder {
   }
 
   bool count_hidden(const launch::Step& step) {
-    show_progress(fmt::format("rafter: {} pass, with the program's output hidden", name_of(step.kind)));
+    show_progress(
+        fmt::format("rafter: {} pass, with the program's output hidden", name_of(step.kind)));
     launch::HiddenOutput output;
     launch::Start start = runs_.begin();
     start.streams.output = output.descriptor();
@@ -116,7 +142,9 @@ class Recorder {
     show_progress("");
     const std::string tail = output.finish();
     if (seen.ending.status != first_->ending.status && !was_cut && !seen.was_stopped) {
-      say(fmt::format("the {} pass ended with status {}, not {}{}", name_of(step.kind), seen.ending.status, first_->ending.status, tail.empty() ? "" : "; its output ended with:"));
+      say(fmt::format("the {} pass ended with status {}, not {}{}", name_of(step.kind),
+                      seen.ending.status, first_->ending.status,
+                      tail.empty() ? "" : "; its output ended with:"));
       std::fwrite(tail.data(), 1, tail.size(), stderr);
     }
     if (was_cut || !seen.counts) {
@@ -132,8 +160,12 @@ class Recorder {
   }
 
   void take_times_from(collect::Observations counted) {
-    first_.emplace(collect::Observations{std::move(counted.registry), launch::Ending(first_->ending), std::move(counted.times)});
-    warnings_.push_back({"times-from-count-pass", "Times are a little too long: they come from a count pass, because perf events are refused here and the sampler cannot enter a static program. Link it dynamically."});
+    first_.emplace(collect::Observations{std::move(counted.registry),
+                                         launch::Ending(first_->ending), std::move(counted.times)});
+    warnings_.push_back(
+        {"times-from-count-pass",
+         "Times are a little too long: they come from a count pass, because perf events are "
+         "refused here and the sampler cannot enter a static program. Link it dynamically."});
   }
 
   Profile profile_from(collect::Observations& seen, PassKind kind) {
@@ -150,11 +182,12 @@ class Recorder {
     }
     if (recount_) traffic_->windows = std::exchange(recount_->windows, {});
     Profile traffic = profile_from(*traffic_, PassKind::traffic);
-    return attribute::join_passes(std::move(first), std::move(traffic), [&]() -> std::optional<Profile> {
-      if (!recount_) repeat(launch::recount);
-      if (!recount_) return std::nullopt;
-      return profile_from(*recount_, PassKind::count);
-    });
+    return attribute::join_passes(std::move(first), std::move(traffic),
+                                  [&]() -> std::optional<Profile> {
+                                    if (!recount_) repeat(launch::recount);
+                                    if (!recount_) return std::nullopt;
+                                    return profile_from(*recount_, PassKind::count);
+                                  });
   }
 
   const launch::Options& options_;
@@ -176,7 +209,8 @@ class Recorder {
 
 }  // namespace
 
-Recording record(const launch::Options& options, const std::function<Profile()>& machine, const attribute::GpuRoofs& gpu_roofs) {
+Recording record(const launch::Options& options, const std::function<Profile()>& machine,
+                 const attribute::GpuRoofs& gpu_roofs) {
   launch::Runs runs(options.command, options.twice);
   std::vector<Cache> trial;
   if (options.caches) collect::override_caches(trial, *options.caches);

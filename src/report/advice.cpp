@@ -24,8 +24,8 @@ std::string at_roof_line(const analysis::Findings& findings,
         });
     if (analysis::is_at_roof(row) && !is_advised &&
         10 * row.work.seconds.value_or(0) >= findings.whole.seconds) {
-      names.push_back(
-          fmt::format("{} ({})", label(*row.kernel, WorkTable::name_width), *row.verdict.bound));
+      names.push_back(fmt::format("{} ({})", label(*row.kernel, WorkTable::name_width),
+                                  name_of(*row.verdict.bound)));
     }
   }
   if (names.empty()) return "";

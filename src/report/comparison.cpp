@@ -90,7 +90,8 @@ Grid kernel_grid(const Compared& compared, std::size_t side, bool all_rows) {
       return work(of).seconds ? Datum(format_seconds(*work(of).seconds)) : Datum();
     };
     const auto bound = [&](std::size_t of) {
-      return match.sides[of] ? match.sides[of]->judged.verdict.bound.value_or("-") : "absent";
+      return match.sides[of] ? match.sides[of]->judged.verdict.bound_name().value_or("-")
+                             : "absent";
     };
     const auto factor = [](Figure figure) {
       return figure ? Datum(fmt::format("{:.2f}", *figure)) : Datum();
@@ -181,7 +182,8 @@ Grid long_grid(const Compared& compared) {
       for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram})
         row.push_back(datum(found(work.bytes, level)));
       const SpeedUp speed = speed_up_of(match, side);
-      row.insert(row.end(), {datum(match.sides[side]->judged.verdict.bound), datum(speed.value)});
+      row.insert(row.end(),
+                 {datum(match.sides[side]->judged.verdict.bound_name()), datum(speed.value)});
       for (const Figure factor : speed.factors) row.push_back(datum(factor));
       for (const auto& [name, figure] : comparable_figures(*match.sides[side]))
         row.push_back(datum(figure));

@@ -66,7 +66,7 @@ void add_work(Line& line, const analysis::Judged& judged) {
   const std::map<Level, double> bytes = work.only_rates ? std::map<Level, double>() : work.bytes;
   line.add_levels("bytes", bytes);
   line.add("flops_per_second", judged.flop_rate());
-  line.add("bound", judged.verdict.bound);
+  line.add("bound", judged.verdict.bound_name());
   line.add("headroom", judged.verdict.headroom);
   line.add("mix_headroom", judged.verdict.mix_headroom);
   line.add("method_seconds", work.method.seconds);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/grid.h"
-#include "report/json/values.h"
+#include "report/values.h"
 
 namespace rafter::report {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/ranks.h"
-#include "report/json/values.h"
 #include "report/report.h"
+#include "report/values.h"
 
 namespace rafter::report {
 

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "report/grid.h"
 #include "report/names.h"
-#include "report/picture/scenes.h"
 #include "report/table.h"
 
 namespace rafter::report {
@@ -39,17 +38,6 @@ std::string recipe_results(const std::string& title, const Results& results,
     if (format != "json") text += (text.empty() ? "" : "\n") + query_result(grid, format, colour);
   }
   return format == "json" ? printed({{"title", title}, {"items", items}}) : text;
-}
-
-std::string recipe_picture(const std::string& title, const Results& results, PictureFormat format) {
-  std::vector<Plot> plots;
-  for (const auto& result : results) {
-    if (const Plot* plot = std::get_if<Plot>(&result)) plots.push_back(*plot);
-  }
-  if (plots.empty())
-    throw Error(ExitStatus::bad_input, "the recipe has no chart to draw",
-                "add a [[chart]], or leave out -o");
-  return rendered(plots_scene(title, plots), format);
 }
 
 }  // namespace rafter::report

@@ -201,7 +201,7 @@ std::string points_text(const Findings& findings, const TextOptions& options) {
     grid.rows.push_back({analysis::text_of(whole.kernel->parameters),
                          format_seconds(whole.work.seconds.value_or(0)),
                          whole.flop_rate() ? Datum(rounded(*whole.flop_rate() / 1e9)) : Datum(),
-                         datum(row->verdict.bound), curve_label(*row->kernel, {})});
+                         datum(row->verdict.bound_name()), curve_label(*row->kernel, {})});
   }
   return grid.rows.empty() ? "" : "\n" + grid_text(grid, options.colour);
 }

@@ -4,8 +4,8 @@
 #include "analysis/scaling/resources.h"
 #include "analysis/scaling/saturation.h"
 #include "model/grid.h"
-#include "report/json/values.h"
 #include "report/report.h"
+#include "report/values.h"
 
 namespace rafter::report {
 

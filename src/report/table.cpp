@@ -61,10 +61,9 @@ std::string work_without_flops(const Judged& judged) {
   } else if (const auto rate = judged.rate(work.instructions)) {
     text = rounded(*rate / 1e9) + " Ginstr/s";
   }
-  const Level level = from_name<Level>(judged.verdict.bound.value_or(""))
-                          .value_or(work.bytes.empty() || work.method.flops == Method::counted
-                                        ? Level::l1
-                                        : work.bytes.rbegin()->first);
+  const Level level = judged.verdict.bounding_level().value_or(
+      work.bytes.empty() || work.method.flops == Method::counted ? Level::l1
+                                                                 : work.bytes.rbegin()->first);
   if (work.bytes.contains(level) && judged.rate(0)) {
     text += fmt::format("{}{} {} GB/s", text.empty() ? "" : ", ", name_of(level),
                         rounded(*judged.rate(work.bytes.at(level)) / 1e9));
@@ -111,7 +110,7 @@ std::string WorkTable::row(const std::string& name, const Judged& judged, std::s
       }
     }
     const analysis::Verdict& verdict = judged.verdict;
-    text += fmt::format(" {:<35} {:<8} {:>6} {:>6}{}", figures, verdict.bound.value_or("-"),
+    text += fmt::format(" {:<35} {:<8} {:>6} {:>6}{}", figures, verdict.bound_name().value_or("-"),
                         times(verdict.mix_headroom), times(verdict.headroom),
                         verdict.above_roof ? "  above its roof" : "");
   }

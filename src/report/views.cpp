@@ -11,7 +11,6 @@
 #include "base/units.h"
 #include "model/names.h"
 #include "report/names.h"
-#include "report/picture/scenes.h"
 #include "report/ranks.h"
 #include "report/report.h"
 #include "report/sweep.h"
@@ -186,7 +185,7 @@ std::string latency_line(const std::string& name, const Judged& judged, const st
   const std::map<Level, double> served = analysis::served_shares(judged.work);
   for (const Level level : cpu_levels)
     text += fmt::format("{:>6}", served.empty() ? "-" : format_percent(served.at(level)));
-  return text + "  " + judged.verdict.bound.value_or("-") + "\n";
+  return text + "  " + judged.verdict.bound_name().value_or("-") + "\n";
 }
 
 std::string latency_text(const Profile& profile, const TextOptions& options) {
@@ -268,12 +267,6 @@ std::string view_text(const Profile& profile, View view, const TextOptions& opti
         .substr(1);
   constexpr std::array texts{summary, objects_text, timeline_text, latency_text, ranks_text};
   return texts.at(static_cast<std::size_t>(view))(profile, options);
-}
-
-std::string picture(const Profile& profile, PictureFormat format, View view) {
-  constexpr std::array scenes{roofline_scene, objects_scene, timeline_scene, latency_scene,
-                              ranks_scene,    sizes_scene,   scaling_scene};
-  return rendered(scenes.at(static_cast<std::size_t>(view))(profile), format);
 }
 
 }  // namespace rafter::report

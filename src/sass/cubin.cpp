@@ -33,19 +33,20 @@ class Image {
       const char* name = gelf_getshdr(section, &header) != nullptr
                              ? elf_strptr(elf_.get(), names, header.sh_name)
                              : nullptr;
-      if (name != nullptr && header.sh_offset <= bytes_.size()) sections_[name] = header;
+      if (name != nullptr) sections_[name] = {elf_getdata(section, nullptr), header.sh_link};
     }
   }
 
   void add_kernels(const std::vector<std::string>& wanted,
                    std::map<std::string, KernelImage>& kernels) {
+    if (!sections_.contains(".symtab")) return;
     std::map<std::size_t, KernelImage*> by_section;
-    const std::size_t symbols = contents(".symtab").size() / sizeof(Elf64_Sym);
+    const std::size_t symbols =
+        contents(".symtab").size() / gelf_fsize(elf_.get(), ELF_T_SYM, 1, EV_CURRENT);
     for (std::size_t index = 0; index < symbols; ++index) {
       const std::string name = name_of(symbol(index));
-      if (ELF64_ST_TYPE(symbol(index).st_info) != STT_FUNC ||
-          !sections_.contains(".text." + name) || std::ranges::count(wanted, name) == 0 ||
-          kernels.contains(name))
+      if (GELF_ST_TYPE(symbol(index).st_info) != STT_FUNC || !sections_.contains(".text." + name) ||
+          std::ranges::count(wanted, name) == 0 || kernels.contains(name))
         continue;
       KernelImage& kernel =
           kernels[name] = {.name = mangling::demangle(name), .parameters = parameters_of(name)};
@@ -54,8 +55,8 @@ class Image {
         kernel.globals[static_cast<std::int64_t>(offset)] = mangling::demangle(name_of(target));
     }
     for (std::size_t index = 0; index < symbols && !by_section.empty(); ++index) {
-      const Elf64_Sym function = symbol(index);
-      if (ELF64_ST_TYPE(function.st_info) != STT_FUNC || !by_section.contains(function.st_shndx))
+      const GElf_Sym function = symbol(index);
+      if (GELF_ST_TYPE(function.st_info) != STT_FUNC || !by_section.contains(function.st_shndx))
         continue;
       const std::string name = name_of(function);  // "$KERNEL$FUNCTION"
       by_section[function.st_shndx]->functions[function.st_value] =
@@ -65,33 +66,38 @@ class Image {
   }
 
  private:
+  struct Section {
+    Elf_Data* data = nullptr;
+    std::size_t link = 0;
+  };
+
+  Elf_Data* data_of(const std::string& section) const {
+    return sections_.contains(section) ? sections_.at(section).data : nullptr;
+  }
   std::string_view contents(const std::string& section) const {
-    const auto found = sections_.find(section);
-    return found == sections_.end()
-               ? ""
-               : std::string_view(bytes_).substr(found->second.sh_offset, found->second.sh_size);
+    const Elf_Data* data = data_of(section);
+    if (data == nullptr || data->d_buf == nullptr) return "";
+    return {static_cast<const char*>(data->d_buf), data->d_size};
   }
-  Elf64_Sym symbol(std::size_t index) const {
-    return read_at<Elf64_Sym>(contents(".symtab"), index * sizeof(Elf64_Sym));
+  GElf_Sym symbol(std::size_t index) const {
+    GElf_Sym found{};
+    gelf_getsym(data_of(".symtab"), static_cast<int>(index), &found);
+    return found;
   }
-  std::string name_of(const Elf64_Sym& symbol) const {
-    const std::string_view rest = contents(".strtab").substr(
-        std::min<std::size_t>(symbol.st_name, contents(".strtab").size()));
-    return std::string(rest.substr(0, rest.find('\0')));
+  std::string name_of(const GElf_Sym& symbol) const {
+    const char* name = elf_strptr(elf_.get(), sections_.at(".symtab").link, symbol.st_name);
+    return name != nullptr ? name : "";
   }
 
   // By offset. An addend is in the symbol's value.
-  std::map<std::uint64_t, Elf64_Sym> relocations(const std::string& section) const {
-    std::map<std::uint64_t, Elf64_Sym> all;
-    for (const auto& [prefix, size] :
-         {std::pair(".rel", sizeof(Elf64_Rel)), {".rela", sizeof(Elf64_Rela)}}) {
-      const std::string_view table = contents(prefix + section);
-      for (std::size_t at = 0; at + size <= table.size(); at += size) {
-        const auto entry = read_at<Elf64_Rel>(table, at);
-        (all[entry.r_offset] = symbol(ELF64_R_SYM(entry.r_info))).st_value +=
-            read_at<std::uint64_t>(table.substr(at, size), sizeof entry);
-      }
-    }
+  std::map<std::uint64_t, GElf_Sym> relocations(const std::string& section) const {
+    std::map<std::uint64_t, GElf_Sym> all;
+    GElf_Rel plain;
+    for (int index = 0; gelf_getrel(data_of(".rel" + section), index, &plain) != nullptr; ++index)
+      all[plain.r_offset] = symbol(GELF_R_SYM(plain.r_info));
+    GElf_Rela added;
+    for (int index = 0; gelf_getrela(data_of(".rela" + section), index, &added) != nullptr; ++index)
+      (all[added.r_offset] = symbol(GELF_R_SYM(added.r_info))).st_value += added.r_addend;
     return all;
   }
 
@@ -140,12 +146,12 @@ class Image {
     std::vector<std::size_t> sections;
     const std::string_view table = contents(".debug_line");
     for (const auto& [offset, target] : relocations(".debug_line")) {
-      if (ELF64_ST_TYPE(target.st_info) != STT_FUNC || offset + 8 > table.size() ||
+      if (GELF_ST_TYPE(target.st_info) != STT_FUNC || offset + 8 > table.size() ||
           offset > table.size())
         continue;
       const std::uint64_t address =
           (sections.size() << 32) + target.st_value + read_at<std::uint32_t>(table, offset);
-      std::memcpy(bytes_.data() + (table.data() - bytes_.data()) + offset, &address,
+      std::memcpy(static_cast<char*>(data_of(".debug_line")->d_buf) + offset, &address,
                   sizeof address);
       sections.push_back(target.st_shndx);
     }
@@ -172,7 +178,7 @@ class Image {
 
   std::string bytes_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
-  std::map<std::string, GElf_Shdr> sections_;
+  std::map<std::string, Section> sections_;
 };
 
 }  // namespace
@@ -190,6 +196,7 @@ std::map<std::string, KernelImage> find_kernels(std::string_view bytes,
                                                 const std::vector<std::string>& wanted) {
   elf_version(EV_CURRENT);
   std::map<std::string, KernelImage> kernels;
+  // Nothing but its own header tells where an image ends.
   for (std::size_t at = 0; (at = bytes.find(ELFMAG, at)) != std::string_view::npos; ++at) {
     const auto header = read_at<Elf64_Ehdr>(bytes, at);
     const std::uint64_t size = std::max(header.e_shoff + sizeof(Elf64_Shdr) * header.e_shnum,

@@ -71,7 +71,8 @@ class Reader {
     each<std::pair<std::string, std::string>>(
         tables::build, [&](std::int64_t, auto entry) { profile.builds.insert(std::move(entry)); });
     each<std::pair<int, int>>(tables::launch_work, [&](std::int64_t work, auto place) {
-      referred(referred(profile.kernels, place.first - 1L).launches, place.second).work = std::move(referred(works_, work));
+      referred(referred(profile.kernels, place.first - 1L).launches, place.second).work =
+          std::move(referred(works_, work));
     });
     each<Piece>(tables::piece, [&](std::int64_t work, Piece piece) {
       referred(profile.kernels, piece.kernel - 1L);

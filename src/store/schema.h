@@ -112,9 +112,9 @@ inline constexpr Table origin{
     [](auto& o) { return std::tie(o.figure, o.file, o.formula, o.socket_wide); }};
 inline constexpr Table counter{"counter", "kernel", "name, value", key_and_value};
 inline constexpr Table parameter{"parameter", "kernel", "name, value", key_and_value};
-inline constexpr Table launches{"launches", "kernel", "grid, block, count, seconds, spread", [](auto& l) {
-                                  return std::tie(l.grid, l.block, l.count, l.seconds, l.spread);
-                                }};
+inline constexpr Table launches{
+    "launches", "kernel", "grid, block, count, seconds, spread",
+    [](auto& l) { return std::tie(l.grid, l.block, l.count, l.seconds, l.spread); }};
 inline constexpr Table launch_work{"launch_work", "work", "kernel, position", key_and_value};
 inline constexpr Table node_link{
     "node_link", "device", "from_node, to_node, bandwidth, latency_seconds",
@@ -153,8 +153,11 @@ inline constexpr Table call_node{
     [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line, c.device); }};
 
 inline constexpr Table job{
-    "job", "position", "size, id, chosen, node_type, program_build, may_read_clock, has_timed_regions",
-    [](auto& j) { return std::tie(j.size, j.id, j.chosen, j.node_type, j.program_build, j.may_read_clock, j.has_timed_regions); }};
+    "job", "position",
+    "size, id, chosen, node_type, program_build, may_read_clock, has_timed_regions", [](auto& j) {
+      return std::tie(j.size, j.id, j.chosen, j.node_type, j.program_build, j.may_read_clock,
+                      j.has_timed_regions);
+    }};
 inline constexpr Table rank{
     "rank", "position", "number, host, neighbours, gpu, mpi_seconds",
     [](auto& r) { return std::tie(r.number, r.host, r.neighbours, r.gpu, r.mpi_seconds); }};

@@ -34,7 +34,8 @@ class Writer {
       add_all(tables::parameter, kernel.parameters, kernel.id);
       add_all(tables::launches, kernel.launches, kernel.id);
       for (int position = 0; const Launches& launches : kernel.launches) {
-        if (launches.work) add(tables::launch_work, std::pair(kernel.id, position), add_work(*launches.work));
+        if (launches.work)
+          add(tables::launch_work, std::pair(kernel.id, position), add_work(*launches.work));
         ++position;
       }
       add_evidence(kernel.evidence, kernel.id);

@@ -194,7 +194,8 @@ std::string_view FunctionTable::import_used_at(std::uint64_t offset) {
   const isa::Instruction instruction = isa::decode(file_.bytes(), offset);
   const isa::Operand& operand = instruction.operands[0];
   if (!address || operand.kind != isa::Operand::Kind::relative ||
-      (instruction.flow != isa::Flow::indirect_jump && instruction.flow != isa::Flow::indirect_call))
+      (instruction.flow != isa::Flow::indirect_jump &&
+       instruction.flow != isa::Flow::indirect_call))
     return {};
   if (!imports_) imports_ = imports_of(file_);
   const auto found = imports_->find(*address + instruction.length + operand.displacement);

@@ -152,7 +152,7 @@ const UnwindRules* Module::unwind_rules(std::uint64_t offset) {
 bool Module::calls_yield(std::uint64_t offset) {
   const isa::Instruction call = isa::decode(bytes(), offset);
   return is_yield(call.flow == isa::Flow::call ? function_at(call.target(offset)).symbol
-                                                 : functions().import_used_at(offset));
+                                               : functions().import_used_at(offset));
 }
 
 bool Module::is_spin_wait(std::uint64_t offset) {

@@ -5,7 +5,6 @@
 #include <optional>
 #include <tuple>
 
-
 namespace rafter::symbols {
 namespace {
 
@@ -48,7 +47,8 @@ class Tests {
   std::optional<Place> place_of(const isa::Operand& operand) const {
     if (operand.is_in_memory())
       return Place{operand.kind, operand.base, operand.index, operand.displacement};
-    const auto copy = operand.kind == isa::Operand::Kind::in_register ? copies_.find(operand.base) : copies_.end();
+    const auto copy = operand.kind == isa::Operand::Kind::in_register ? copies_.find(operand.base)
+                                                                      : copies_.end();
     return copy != copies_.end() ? std::optional(copy->second) : std::nullopt;
   }
 
@@ -72,9 +72,7 @@ class Tests {
 }  // namespace
 
 bool only_polls(std::span<const isa::Instruction> cycle) {
-  const auto stores = [](const isa::Instruction& each) {
-    return each.cost.store_bits != 0;
-  };
+  const auto stores = [](const isa::Instruction& each) { return each.cost.store_bits != 0; };
   if (std::ranges::any_of(cycle, stores)) return false;
   Tests tests;
   // The last trip sees all that earlier ones leave, wherever the cycle is entered.

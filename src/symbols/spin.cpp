@@ -36,7 +36,7 @@ SpinWaits::Node& SpinWaits::node_at(std::uint64_t offset) {
                  .jumps = flow == isa::Flow::branch || flow == isa::Flow::jump,
                  .goes_on = flow == isa::Flow::branch || flow == isa::Flow::next || yields,
                  .pauses = yields || instruction.role == Role::pause,
-.use = instruction.use};
+                 .use = instruction.use};
 }
 
 // Whether a value is handed on from each trip to the next, as a counter or a pointer is.

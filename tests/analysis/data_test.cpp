@@ -6,8 +6,8 @@
 
 #include "analysis/clusters.h"
 #include "analysis/latency.h"
-#include "base/text.h"
 #include "attribute/objects/source_names.h"
+#include "base/text.h"
 
 namespace rafter::test {
 namespace {

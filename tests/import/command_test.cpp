@@ -5,7 +5,7 @@
 #include <regex>
 
 #include "base/text.h"
-#include "import/read.h"
+#include "import/formats/read.h"
 #include "importing.h"
 
 namespace rafter::test {

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "import/formats/read.h"
 #include "import/join/join.h"
-#include "import/read.h"
 #include "report/report.h"
 
 namespace rafter::test {

@@ -3,8 +3,8 @@
 
 #include "analysis/comparing/gate.h"
 #include "attribute/join/passes.h"
-#include "report/report.h"
 #include "model/names.h"
+#include "report/report.h"
 
 #include <nlohmann/json.hpp>
 

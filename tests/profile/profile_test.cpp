@@ -58,7 +58,7 @@ analysis::Verdict verdict_on(const Work& work) { return analysis::Judge(machine(
 
 TEST(Bounds, HoldScalarCodeAgainstBothRoofs) {
   const analysis::Verdict verdict = verdict_on(one_second_of(5e9, 1e8));
-  EXPECT_EQ(verdict.bound, "compute");
+  EXPECT_EQ(verdict.bound, analysis::Bound::compute);
   EXPECT_DOUBLE_EQ(*verdict.headroom, 20);
   EXPECT_DOUBLE_EQ(*verdict.mix_headroom, 2);
 }
@@ -66,7 +66,7 @@ TEST(Bounds, HoldScalarCodeAgainstBothRoofs) {
 TEST(Bounds, UseTheRoofsOfAsManyThreadsAsRan) {
   EXPECT_DOUBLE_EQ(*verdict_on(one_second_of(1e9, 10e9, 1.5)).headroom, 1.5);
   EXPECT_DOUBLE_EQ(*verdict_on(one_second_of(1e9, 10e9, 8)).headroom, 2);
-  EXPECT_EQ(verdict_on(one_second_of(1e9, 10e9, 2)).bound, "DRAM");
+  EXPECT_EQ(verdict_on(one_second_of(1e9, 10e9, 2)).bound, analysis::Bound::dram);
 }
 
 TEST(Bounds, GrowWithNodesAndShrinkWithUnrecordedNeighbours) {
@@ -82,11 +82,11 @@ TEST(Bounds, GrowWithNodesAndShrinkWithUnrecordedNeighbours) {
 
 TEST(Bounds, NameWhatElseExplainsTheTime) {
   Work work = one_second_of(1e7, 6.4e8);
-  EXPECT_EQ(verdict_on(work).bound, "none");
+  EXPECT_EQ(verdict_on(work).bound, analysis::Bound::none);
   work.indirect_bytes = 6.4e8;
-  EXPECT_EQ(verdict_on(work).bound, "latency");
+  EXPECT_EQ(verdict_on(work).bound, analysis::Bound::latency);
   work.system_seconds = 0.7;
-  EXPECT_EQ(verdict_on(work).bound, "system");
+  EXPECT_EQ(verdict_on(work).bound, analysis::Bound::system);
   work.samples = 2;
   EXPECT_EQ(verdict_on(work).bound, std::nullopt);
 }
@@ -96,7 +96,7 @@ TEST(Bounds, GiveASystemCallNoHeadroom) {
   Work call = one_second_of(0, 16);
   faulting.system_seconds = call.system_seconds = 0.95;
   EXPECT_EQ(verdict_on(faulting).headroom, 10);
-  EXPECT_EQ(verdict_on(call).bound, "system");
+  EXPECT_EQ(verdict_on(call).bound, analysis::Bound::system);
   EXPECT_EQ(verdict_on(call).headroom, std::nullopt);
   EXPECT_EQ(verdict_on(call).mix_headroom, std::nullopt);
 }
@@ -176,11 +176,17 @@ TEST(WallTime, IsSharedByThreadsThatWorkTogether) {
   EXPECT_DOUBLE_EQ(collect::share_wall_time(stints, 1, 4), 0.75);
 }
 
+TEST(WallTime, OfAWindowThatWasAllOverheadIsNone) {
+  std::vector<collect::Stint> stints{{1, 1, {.spinning = true}, 1e-3}};
+  collect::share_wall_time(stints, -1e-18, 4);
+  EXPECT_EQ(stints[0].wall_seconds, 0);
+}
+
 TEST(WallTime, OfSerialCodeIsNotSharedWithATeam) {
   using collect::TeamRole;
   std::vector<collect::Stint> stints{{1, 1, {}, 0.5},
-                                    {1, 1, {.role = TeamRole::leader}, 0.5},
-                                    {1, 2, {.role = TeamRole::worker}, 0.5}};
+                                     {1, 1, {.role = TeamRole::leader}, 0.5},
+                                     {1, 2, {.role = TeamRole::worker}, 0.5}};
   collect::share_wall_time(stints, 1, 2);
   EXPECT_DOUBLE_EQ(stints[0].wall_seconds, 0.5);
   EXPECT_DOUBLE_EQ(stints[1].wall_seconds + stints[2].wall_seconds, 0.5);

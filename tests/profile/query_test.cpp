@@ -107,10 +107,10 @@ TEST(Size, BoundsAKernelWhoseLaunchesAreSmall) {
                       .kind = KernelKind::gpu,
                       .calls = 1000,
                       .self = {.seconds = 3e-3, .bytes = {{Level::dram, 1e8}}}}};
-  EXPECT_EQ(analysis::examine(profile).rows[0].verdict.bound, "size");
+  EXPECT_EQ(analysis::examine(profile).rows[0].verdict.bound, analysis::Bound::size);
   EXPECT_EQ(analysis::advise(profile, analysis::examine(profile)).at(0).id, "too-small");
   profile.kernels[0].calls = 10;
-  EXPECT_NE(analysis::examine(profile).rows[0].verdict.bound, "size");
+  EXPECT_NE(analysis::examine(profile).rows[0].verdict.bound, analysis::Bound::size);
 }
 
 }  // namespace

@@ -22,5 +22,19 @@ TEST(Layers, AnIncludeAgainstTheArrowsIsNamed) {
   EXPECT_THAT(outcome.err, testing::HasSubstr("runtime/a.cpp:1: runtime may not include base"));
 }
 
+TEST(Layers, FoldersThatIncludeEachOtherAreNamed) {
+  const TemporaryFolder sources;
+  std::filesystem::create_directories(sources / "report/page");
+  write_file(sources / "report/a.cpp", "#include \"report/page/b.h\"\n");
+  write_file(sources / "report/page/b.h", "#include \"report/c.h\"\n");
+  const Outcome outcome = run({RAFTER_SOURCE_DIR "/scripts/check_layers", sources.path()});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("report/page"));
+}
+
+TEST(Layers, ZydisOutsideAnX86FolderIsNamed) {
+  EXPECT_THAT(check_include("isa", "isa/Zydis/Zydis.h").err, testing::HasSubstr("isa/a.cpp"));
+}
+
 }  // namespace
 }  // namespace rafter::test

@@ -22,6 +22,10 @@ json advice_called(const Recording& recording, const std::string& id) {
   return {};
 }
 
+std::string line_of(const json& advice) {
+  return run({"sed", "-n", advice["line"].dump() + "p", advice["file"]}).out;
+}
+
 struct Example {
   std::string id;
   json object;
@@ -47,10 +51,14 @@ TEST_P(Advice, GoesToTheSlowExampleAndNotToItsTwin) {
   ASSERT_FALSE(advice.is_null()) << slow.outcome().err;
   EXPECT_EQ(advice["object"], example.object);
   EXPECT_THAT(advice["text"].get<std::string>(), HasSubstr(example.says));
-  EXPECT_GT(advice["line"], 0);
-  EXPECT_GT(advice["saves_seconds"], 0);
-  EXPECT_LE(advice["saves_seconds"], slow.report()["total"]["seconds"]);
-  EXPECT_LE(slow.report()["fix_first"].size(), 3);
+  EXPECT_THAT(line_of(advice),
+              testing::ContainsRegex(example.object.is_null()
+                                         ? "for \\(|kernel"
+                                         : "for \\(|" + example.object.get<std::string>()));
+  const double seconds = slow.report()["total"]["seconds"];
+  EXPECT_THAT(advice["saves_seconds"].get<double>(),
+              testing::AllOf(testing::Gt(0.05 * seconds), testing::Le(seconds)));
+  EXPECT_THAT(slow.report()["fix_first"].dump(), HasSubstr(example.id));
   EXPECT_THAT(slow.outcome().err, HasSubstr("Fix first"));
   EXPECT_EQ(advice_called(record("-mended"), example.id), json());
 }
@@ -90,9 +98,9 @@ TEST(FixFirst, SaysWhyALoopIsScalar) {
 
 TEST(FixFirst, LeavesTheInstructionsOfAStreamAlone) {
   const Recording recording({program("memory"), "triad", "20000000", "8"});
-  const std::string advice = recording.kernel("triad")["advice"].dump();
-  for (const char* id : {"needs-blocking", "strided-access", "latency-bound", "fuse-temporaries"})
-    EXPECT_THAT(advice, Not(HasSubstr(id)));
+  const json triad = recording.kernel("triad");
+  EXPECT_EQ(triad["bound"], "DRAM");
+  for (const json& advice : triad["advice"]) EXPECT_EQ(advice["id"], "write-allocate");
 }
 
 }  // namespace

@@ -172,7 +172,7 @@ TEST(Interval, SetsTheWindowsAndIsChecked) {
   const json timeline =
       Recording({program("phases")}, {"--once", "--interval", "0.1s"}).report()["timeline"];
   EXPECT_NEAR(timeline[2]["end"].get<double>() - timeline[2]["start"].get<double>(), 0.1, 0.04);
-  for (const Words& flags : {Words{"--interval", "5ms"},
+  for (const Words& flags : {Words{"--twice", "--interval", "5ms"},
                              {"--once", "--interval", "soon"},
                              {"--once", "--interval", "0"}}) {
     EXPECT_EQ(Recording({"true"}, flags).outcome().status, 2);

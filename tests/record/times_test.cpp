@@ -155,6 +155,22 @@ TEST(Passes, AgreeOnFixedWorkThatReadsTheClock) {
   EXPECT_FALSE(Recording({program("times"), "fixed"}, {"--twice"}).has_warning("passes-disagree"));
 }
 
+TEST(Passes, MergedAreWhatTwiceMakes) {
+  const std::vector<std::string> command{program("memory"), "triad", "100000", "3000"};
+  const Recording time(command, {"--pass", "time"});
+  const Recording traffic(command, {"--pass", "traffic"});
+  const Recording merged = Recording::merged({time.profile(), traffic.profile()});
+  const Recording twice(command, {"--twice"});
+  for (const char* figure :
+       {"line", "calls", "trips", "instructions", "flops", "method", "joinable"})
+    EXPECT_EQ(merged.kernel("triad", "loop")[figure], twice.kernel("triad", "loop")[figure])
+        << figure;
+  for (const char* list : {"assembly", "source", "objects"})
+    EXPECT_EQ(merged.kernel("triad", "loop")[list].size(),
+              twice.kernel("triad", "loop")[list].size())
+        << list;
+}
+
 TEST(Passes, DisagreeWhenTheirStatusesDo) {
   const TemporaryFolder folder;
   const Recording recording({"mkdir", folder / "once"}, {"--twice"});

@@ -18,7 +18,8 @@ double waiting_share(const std::uint8_t* start) {
   SpinWaits waits(code, [](std::uint64_t) { return false; });
   double all = 0;
   double waiting = 0;
-  for (std::uint64_t offset = 0; isa::decode(code, offset).flow != isa::Flow::ret; offset += isa::decode(code, offset).length) {
+  for (std::uint64_t offset = 0; isa::decode(code, offset).flow != isa::Flow::ret;
+       offset += isa::decode(code, offset).length) {
     ++all;
     if (waits.has(offset)) ++waiting;
   }

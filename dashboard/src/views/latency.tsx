@@ -4,31 +4,20 @@ import { useState } from "preact/hooks";
 
 import { labelOf, type Row } from "../data";
 import { cut, seconds, seriesColour } from "../format";
-import {
-  across,
-  Axes,
-  Cloud,
-  Labels,
-  pathOf,
-  type Point,
-  type Scale,
-  scaleOf,
-  ticksOf,
-  tickText,
-  upward,
-} from "../parts/axes";
+import { across, Axes, Cloud, type Point, type Scale, scaleOf, upward } from "../parts/axes";
 import { Figure, Missing, pressable } from "../parts/card";
+import { Cube, type Triple } from "../parts/cube";
 import { highestIntensity } from "../parts/roofline";
 import { chosenWindows, relevance, type ViewProps } from "../selection";
 
-type Triple = [intensity: number, nanoseconds: number, gflops: number];
 const height = 590;
 
+const tripleOf = (intensity = 0, latency = 0, rate = 0): Triple | undefined =>
+  intensity && latency && rate ? [Math.min(intensity, highestIntensity), latency * 1e9, rate / 1e9] : undefined;
+
 export function LatencyView({ profile, selection, select }: ViewProps): JSX.Element {
-  const [[turn, tilt], setAngles] = useState([35, 22]);
+  const [angles, setAngles] = useState<[number, number]>([35, 22]);
   const { windows } = profile;
-  const tripleOf = (intensity = 0, latency = 0, rate = 0): Triple | undefined =>
-    intensity && latency && rate ? [Math.min(intensity, highestIntensity), latency * 1e9, rate / 1e9] : undefined;
   const ofRow = (row: Row): Triple | undefined =>
     tripleOf(
       row.intensity[windows.level] ?? highestIntensity,
@@ -73,82 +62,10 @@ export function LatencyView({ profile, selection, select }: ViewProps): JSX.Elem
       ))}
     </>
   );
-  const box = (width: number): JSX.Element => {
-    const scales = [scale(0, [-1, 1]), scale(1, [-1, 1]), scale(2, [-1, 1])] as const;
-    const [sin, cos] = [Math.sin((turn * Math.PI) / 180), Math.cos((turn * Math.PI) / 180)];
-    const size = Math.min(width / 3.7, 165);
-    const project = (a: number, b: number, c: number): Point => [
-      width / 2 + size * (a * cos + b * sin),
-      height / 2 -
-        size * (c * Math.cos((tilt * Math.PI) / 180) + (b * cos - a * sin) * Math.sin((tilt * Math.PI) / 180)),
-    ];
-    const at = ([a, b, c]: Triple): Point => project(scales[0](a), scales[1](b), scales[2](c));
-    // The walls stand at the back, and the ticks at the front.
-    const [backA, backB] = [sin > 0 ? -1 : 1, cos > 0 ? 1 : -1];
-    const caption = (point: Point, words: string, isTitle = false): JSX.Element => (
-      <text class={isTitle ? "strong" : ""} x={point[0]} y={point[1] + 4} text-anchor="middle">
-        {words}
-      </text>
-    );
-    const grid = (
-      axis: 0 | 1 | 2,
-      corners: (part: number) => Point[],
-      outside: (part: number, by: number) => Point,
-    ): JSX.Element => (
-      <g>
-        {ticksOf(scales[axis], 6).map((tick) => (
-          <g key={tick}>
-            <path class="grid" d={pathOf(corners(scales[axis](tick)))} />
-            {caption(outside(scales[axis](tick), 1.15), tickText(tick))}
-          </g>
-        ))}
-        {[-1, 1].map((part) => (
-          <path key={part} class="leader" d={pathOf(corners(part))} />
-        ))}
-        {caption(axis === 2 ? outside(1.15, 1.1) : outside(0, 1.6), titles[axis], true)}
-      </g>
-    );
-    const drag = (event: PointerEvent): void => {
-      if (event.buttons === 1)
-        setAngles([(turn + event.movementX / 2 + 360) % 360, Math.min(80, Math.max(0, tilt + event.movementY / 2))]);
-    };
-    return (
-      <g class="zoom" onPointerMove={drag}>
-        <rect width={width} height={height} fill="transparent" />
-        {grid(
-          0,
-          (a) => [project(a, -backB, -1), project(a, backB, -1), project(a, backB, 1)],
-          (a, by) => project(a, -backB * by, -1),
-        )}
-        {grid(
-          1,
-          (b) => [project(-backA, b, -1), project(backA, b, -1), project(backA, b, 1)],
-          (b, by) => project(-backA * by, b, -1),
-        )}
-        {grid(
-          2,
-          (c) => [project(backA, -backB, c), project(backA, backB, c), project(-backA, backB, c)],
-          (c, by) => project(backA * by, -backB * by, c),
-        )}
-        {rows.map(({ row, triple }) => (
-          <path
-            key={row.kernel}
-            class="leader dashed"
-            d={pathOf([at(triple), project(scales[0](triple[0]), scales[1](triple[1]), -1)])}
-          />
-        ))}
-        {marks(at)}
-        <Labels
-          x={scale(0, [0, width])}
-          y={scale(2, [height, 0])}
-          labels={rows.map(({ row, triple }) => ({
-            text: cut(labelOf(profile, row.kernel), 26),
-            anchors: [at(triple)],
-          }))}
-        />
-      </g>
-    );
-  };
+  const labelled = rows.map(({ row, triple }) => ({ label: cut(labelOf(profile, row.kernel), 26), triple }));
+  const box = (width: number): JSX.Element => (
+    <Cube {...{ width, height, angles, setAngles, titles, scale, marks }} rows={labelled} />
+  );
   const flat =
     (first: 0 | 1, second: 1 | 2) =>
     (width: number): JSX.Element => {
@@ -171,8 +88,8 @@ export function LatencyView({ profile, selection, select }: ViewProps): JSX.Elem
             type="range"
             aria-label="Turn"
             max={360}
-            value={turn}
-            onInput={(event) => setAngles([event.currentTarget.valueAsNumber, tilt])}
+            value={angles[0]}
+            onInput={(event) => setAngles([event.currentTarget.valueAsNumber, angles[1]])}
           />
         }
       />

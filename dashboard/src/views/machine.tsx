@@ -9,6 +9,55 @@ import { Lines } from "../parts/lines";
 import { figure, Table, text } from "../parts/table";
 import type { ViewProps } from "../selection";
 
+const cacheOf = (device: Device, level: string): { size?: number; ways?: number } =>
+  device.caches.find((cache) => cache.level === level) ?? {};
+
+function Curves({ device, roofs }: { device: Device; roofs: Roof[] }): JSX.Element {
+  return (
+    <>
+      {new Set(roofs.map((roof) => roof.threads)).size > 1 && (
+        <Lines
+          title="Bandwidth against threads"
+          xTitle="Threads"
+          yTitle="GB/s"
+          logX
+          logY
+          series={levels
+            .map((level) => ({
+              name: level,
+              colour: levelColours[level],
+              points: roofs
+                .filter((roof) => roof.level === level)
+                .map((roof): [number, number] => [roof.threads ?? 1, roof.value / 1e9]),
+            }))
+            .filter((each) => each.points.length > 0)}
+        />
+      )}
+      {device.caches.length > 0 && (
+        <Lines
+          title="Latency against size"
+          xTitle="Bytes"
+          yTitle="Latency (ns)"
+          logX
+          logY
+          xText={(size) => bytes(size).replace(".0", "")}
+          series={device.latencies.map((latency, at) => {
+            const first = device.caches[at - 1]?.size ?? 4096;
+            return {
+              name: latency.level,
+              colour: levelColours[latency.level],
+              points: [first, cacheOf(device, latency.level).size ?? 30 * first].map((size) => [
+                size,
+                1e9 * latency.seconds,
+              ]),
+            };
+          })}
+        />
+      )}
+    </>
+  );
+}
+
 export function MachineView({ profile }: ViewProps): JSX.Element {
   const [index, setIndex] = useState(0);
   const device = profile.devices[index];
@@ -21,8 +70,6 @@ export function MachineView({ profile }: ViewProps): JSX.Element {
     device.units && `${device.units} multiprocessors`,
     device.clock && `${billions(device.clock)} GHz`,
   ];
-  const cacheOf = (level: string): { size?: number; ways?: number } =>
-    device.caches.find((cache) => cache.level === level) ?? {};
   const table = (title: string, kind: string): JSX.Element => (
     <Table<[string, Roof[]]>
       title={title}
@@ -61,42 +108,7 @@ export function MachineView({ profile }: ViewProps): JSX.Element {
       >
         <p>{[device.kind.toUpperCase(), ...facts].filter(Boolean).join(", ")}</p>
       </Card>
-      {threads.length > 1 && (
-        <Lines
-          title="Bandwidth against threads"
-          xTitle="Threads"
-          yTitle="GB/s"
-          logX
-          logY
-          series={levels
-            .map((level) => ({
-              name: level,
-              colour: levelColours[level],
-              points: roofs
-                .filter((roof) => roof.level === level)
-                .map((roof): [number, number] => [roof.threads ?? 1, roof.value / 1e9]),
-            }))
-            .filter((each) => each.points.length > 0)}
-        />
-      )}
-      {device.caches.length > 0 && (
-        <Lines
-          title="Latency against size"
-          xTitle="Bytes"
-          yTitle="Latency (ns)"
-          logX
-          logY
-          xText={(size) => bytes(size).replace(".0", "")}
-          series={device.latencies.map((latency, at) => {
-            const first = device.caches[at - 1]?.size ?? 4096;
-            return {
-              name: latency.level,
-              colour: levelColours[latency.level],
-              points: [first, cacheOf(latency.level).size ?? 30 * first].map((size) => [size, 1e9 * latency.seconds]),
-            };
-          })}
-        />
-      )}
+      <Curves device={device} roofs={roofs} />
       {table("Compute roofs, GFLOP/s", "compute")}
       <div class="stack">
         {table("Bandwidth roofs, GB/s", "bandwidth")}
@@ -106,8 +118,8 @@ export function MachineView({ profile }: ViewProps): JSX.Element {
             items={device.latencies}
             columns={[
               text("Level", (each) => each.level),
-              figure("Size", (each) => cacheOf(each.level).size, bytes),
-              figure("Ways", (each) => cacheOf(each.level).ways, count),
+              figure("Size", (each) => cacheOf(device, each.level).size, bytes),
+              figure("Ways", (each) => cacheOf(device, each.level).ways, count),
               figure("Latency", (each) => each.seconds, seconds),
             ]}
           />

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
-import { type DataObject, labelOf, type Level, levels, type Use } from "../data";
+import { type DataObject, labelOf, type Level, levels } from "../data";
 import { bytes, cut, percent, place } from "../format";
 import { Choice, Missing } from "../parts/card";
 import { HeatMap } from "../parts/heat";
@@ -10,6 +10,8 @@ import { figure, Table, text } from "../parts/table";
 import { relevance, type ViewProps } from "../selection";
 
 type Measure = Level | "Stalls" | "Blame";
+type Use = Omit<DataObject["kernels"][number], "kernel">;
+
 const valueOf = (use: Use | undefined, measure: Measure): number | undefined =>
   measure === "Stalls" ? use?.stall_share : measure === "Blame" ? use?.blame_share : use?.bytes[measure];
 const formatOf = (measure: Measure): typeof bytes => (measure === "Stalls" || measure === "Blame" ? percent : bytes);

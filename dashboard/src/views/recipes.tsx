@@ -11,7 +11,7 @@ import type { ViewProps } from "../selection";
 
 type Item = Recipe["items"][number];
 const shown = (cell: Cell): string =>
-  typeof cell === "string" ? cut(cell, 32) : Number.isInteger(cell) ? String(cell) : plain(cell);
+  typeof cell === "string" ? cut(cell, 32) : Number.isInteger(cell) ? String(cell) : plain(cell ?? undefined);
 const numberIn = (cell: Cell): number => (typeof cell === "number" ? cell : NaN);
 
 function Bars({ item }: { item: Item }): JSX.Element {

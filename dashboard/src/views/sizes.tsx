@@ -39,6 +39,23 @@ function regimes({ runs }: Saturation, x: Scale, y: Scale): JSX.Element[] {
   });
 }
 
+function throughputs(curve: Saturation): Series[] {
+  const shapes = [...Map.groupBy(curve.runs, (run) => run.best_shape ?? "measured")];
+  return [
+    ...shapes.map(([name, runs]): Series => ({
+      name,
+      draws: "dots",
+      points: runs.map((run) => [run.bytes, run.bytes / run.seconds / 1e9]),
+    })),
+    {
+      name: "fit",
+      draws: "line",
+      colour: "#8c8c8c",
+      points: curve.runs.map((run) => [run.bytes, run.bytes / run.fitted_seconds / 1e9]),
+    },
+  ];
+}
+
 export function SizesView({ profile, selection, select }: ViewProps): JSX.Element {
   const [chosen, setChosen] = useState(
     Math.max(
@@ -58,7 +75,6 @@ export function SizesView({ profile, selection, select }: ViewProps): JSX.Elemen
       name: "predicted, on devices with their own caches",
       points: [[1, 100], ...curve.strong_scaling.map((each): Point => [each.devices, 100 * each.efficiency])],
     });
-  const shapes = [...Map.groupBy(curve?.runs ?? [], (run) => run.best_shape ?? "measured")];
   return (
     <>
       {curve && (
@@ -77,19 +93,7 @@ export function SizesView({ profile, selection, select }: ViewProps): JSX.Elemen
               options={profile.saturation.map((each, index) => [index, withParameters(each.kernel, each.parameters)])}
             />
           }
-          series={[
-            ...shapes.map(([name, runs]): Series => ({
-              name,
-              draws: "dots",
-              points: runs.map((run) => [run.bytes, run.bytes / run.seconds / 1e9]),
-            })),
-            {
-              name: "fit",
-              draws: "line",
-              colour: "#8c8c8c",
-              points: curve.runs.map((run) => [run.bytes, run.bytes / run.fitted_seconds / 1e9]),
-            },
-          ]}
+          series={throughputs(curve)}
         />
       )}
       <Lines title="Strong scaling" xTitle="Workers" yTitle="Efficiency (%)" logX series={efficiencies} />

@@ -4,21 +4,20 @@ import type { JSX } from "preact";
 import { type Kernel, kernelOf, lineage } from "../data";
 import { billions, bytes, count, percent, place, seconds } from "../format";
 import { Card, Choice, Missing } from "../parts/card";
-import { Bar, figure, Table, text } from "../parts/table";
+import { Bar, type Column, figure, Table, text } from "../parts/table";
 import type { ViewProps } from "../selection";
 import { AdviceText } from "./roofline";
 
-export function SourceView({ profile, selection, select }: ViewProps): JSX.Element {
-  const listed = profile.kernels.filter((kernel) => kernel.source.length + kernel.assembly.length > 0);
-  const first = profile.table.find((row) =>
-    listed.some((kernel) => lineage(profile, kernel.id).some(({ id }) => id === row.kernel)),
+const time = <Item extends { seconds?: number }>(kernel: Kernel): Column<Item> =>
+  figure(
+    "Time",
+    (item: Item) => (item.seconds && kernel.seconds ? item.seconds / kernel.seconds : undefined),
+    (value) => value && <Bar share={value}>{percent(value)}</Bar>,
   );
-  const kernel = kernelOf(profile, selection.kernel ?? first?.kernel);
-  if (!kernel || !listed.some((each) => each.assembly.length > 0 || each.source.some((line) => line.text)))
-    return (
-      <Missing what="source or assembly" command="rafter record -- PROGRAM, built with -g and without --no-source" />
-    );
-  const parts = listed.filter((each) => lineage(profile, each.id).includes(kernel));
+const blank = (format: (value: number | undefined) => string) => (value: number | undefined) =>
+  value === undefined ? "" : format(value);
+
+function SourceLines({ kernel, parts }: { kernel: Kernel; parts: Kernel[] }): JSX.Element {
   const byPlace = Map.groupBy(
     parts.flatMap((part) => part.source),
     (line) => `${line.file}:${line.line}`,
@@ -41,14 +40,53 @@ export function SourceView({ profile, selection, select }: ViewProps): JSX.Eleme
       .filter((advice) => advice.file === line.file && advice.line === line.line)
       .map((advice) => advice.id)
       .join(", ");
-  const time = <Item extends { seconds?: number }>() =>
-    figure(
-      "Time",
-      (item: Item) => (item.seconds && kernel.seconds ? item.seconds / kernel.seconds : undefined),
-      (value) => value && <Bar share={value}>{percent(value)}</Bar>,
+  return (
+    <Table<Line>
+      title="Source; a loop's FLOPs and bytes stand at its first line"
+      items={lines.filter(
+        (line) => lines.length <= 32 || line.seconds > 0.004 * (kernel.seconds ?? 0) || loopAt(line) || adviceAt(line),
+      )}
+      rows={200}
+      classOf={(line) => (adviceAt(line) ? "chosen" : "")}
+      columns={[
+        text(
+          "Line",
+          (line) => line.line,
+          (line) => (
+            <span class="faint" title={line.file}>
+              {line.file === kernel.file ? line.line : place(line.file, line.line)}
+            </span>
+          ),
+        ),
+        time(kernel),
+        figure("GFLOP/s", (line) => loopAt(line)?.flops_per_second, blank(billions)),
+        figure("L1", (line) => loopAt(line)?.bytes.L1, blank(bytes)),
+        figure("DRAM", (line) => loopAt(line)?.bytes.DRAM, blank(bytes)),
+        text(
+          "Source",
+          (line) => line.text,
+          (line) => (
+            <>
+              <pre>{line.text}</pre> <b>{adviceAt(line)}</b>
+            </>
+          ),
+        ),
+      ]}
+    />
+  );
+}
+
+export function SourceView({ profile, selection, select }: ViewProps): JSX.Element {
+  const listed = profile.kernels.filter((kernel) => kernel.source.length + kernel.assembly.length > 0);
+  const first = profile.table.find((row) =>
+    listed.some((kernel) => lineage(profile, kernel.id).some(({ id }) => id === row.kernel)),
+  );
+  const kernel = kernelOf(profile, selection.kernel ?? first?.kernel);
+  if (!kernel || !listed.some((each) => each.assembly.length > 0 || each.source.some((line) => line.text)))
+    return (
+      <Missing what="source or assembly" command="rafter record -- PROGRAM, built with -g and without --no-source" />
     );
-  const blank = (format: (value: number | undefined) => string) => (value: number | undefined) =>
-    value === undefined ? "" : format(value);
+  const parts = listed.filter((each) => lineage(profile, each.id).includes(kernel));
   const others = [
     kernel,
     ...profile.table
@@ -84,45 +122,13 @@ export function SourceView({ profile, selection, select }: ViewProps): JSX.Eleme
         )}
       </Card>
       <div class="split wide">
-        <Table<Line>
-          title="Source; a loop's FLOPs and bytes stand at its first line"
-          items={lines.filter(
-            (line) =>
-              lines.length <= 32 || line.seconds > 0.004 * (kernel.seconds ?? 0) || loopAt(line) || adviceAt(line),
-          )}
-          rows={200}
-          classOf={(line) => (adviceAt(line) ? "chosen" : "")}
-          columns={[
-            text(
-              "Line",
-              (line) => line.line,
-              (line) => (
-                <span class="faint" title={line.file}>
-                  {line.file === kernel.file ? line.line : place(line.file, line.line)}
-                </span>
-              ),
-            ),
-            time(),
-            figure("GFLOP/s", (line) => loopAt(line)?.flops_per_second, blank(billions)),
-            figure("L1", (line) => loopAt(line)?.bytes.L1, blank(bytes)),
-            figure("DRAM", (line) => loopAt(line)?.bytes.DRAM, blank(bytes)),
-            text(
-              "Source",
-              (line) => line.text,
-              (line) => (
-                <>
-                  <pre>{line.text}</pre> <b>{adviceAt(line)}</b>
-                </>
-              ),
-            ),
-          ]}
-        />
+        <SourceLines kernel={kernel} parts={parts} />
         <Table<Kernel["assembly"][number]>
           title="Assembly"
           items={assembly}
           rows={200}
           columns={[
-            time(),
+            time(kernel),
             figure("Executions", (line) => line.executions, count),
             text(
               "Instruction",

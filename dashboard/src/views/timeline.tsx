@@ -9,9 +9,9 @@ import { labelOf, lineage, type Phase } from "../data";
 import { billions, count, cut, percent, seconds, seriesColour } from "../format";
 import { tickText } from "../parts/axes";
 import { Figure, Missing, pressable } from "../parts/card";
+import { Roofline } from "../parts/kernels";
 import { figure, Table, text } from "../parts/table";
 import type { ViewProps } from "../selection";
-import { Roofline } from "./roofline";
 
 const left = 76;
 

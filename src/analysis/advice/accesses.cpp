@@ -41,7 +41,7 @@ void add(const Subject& row, const ObjectUse& use, Advice advice, Found& found) 
 // What it saves if the object's lines move as those of `mended` do.
 double saved_by(const Subject& row, const ObjectUse& use, const ObjectUse& mended) {
   const double moving = row.seconds_to_move();
-  const double core = row.core_seconds();
+  const double core = row.least.core();
   const double gain = row.seconds_to_move(use) - row.seconds_to_move(mended);
   return moving + core > 0 ? row.seconds * gain / (moving + core) : 0;
 }
@@ -142,7 +142,7 @@ double refetches(const Subject& row, const ObjectUse& use, const Kernel& outer, 
   const Kernel& inner = row.user_of(use);
   const double sweeps = passes / std::max(outer.calls.value_or(1), 1.0);
   const bool only_sweeps =
-      inner.parent == outer.id && outer.name != "main" && !fills_another &&
+      inner.parent == outer.id && !fills_another &&
       row.setting.findings.kernels[inner.id - 1].work.instructions >
           0.95 * row.setting.findings.kernels[outer.id - 1].work.instructions.value_or(0);
   return std::max(most, only_sweeps && sweeps >= fewest_passes ? sweeps : 0);
@@ -206,7 +206,7 @@ void advise_on_writing(const Subject& row, const ObjectUse& use, Found& found) {
 
 void advise_on_latency(const Subject& row, Found& found) {
   constexpr double usual_gain = 4;
-  if (row.judged.verdict.bound != "latency" || row.seconds < usual_gain * row.core_seconds())
+  if (row.judged.verdict.bound != Bound::latency || row.seconds < usual_gain * row.least.core())
     return;
   const auto use = std::ranges::find(row.uses, Pattern::indirect, &ObjectUse::pattern);
   const bool is_named = use != row.uses.end();

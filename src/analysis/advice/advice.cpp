@@ -35,7 +35,8 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
     if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
       continue;
     const Subject& subject = rows.emplace_back(setting, index);
-    if (row.work.samples < fewest_samples || !is_timed(row.work) || row.verdict.bound == "system")
+    if (row.work.samples < fewest_samples || !is_timed(row.work) ||
+        row.verdict.bound == Bound::system)
       continue;
     Found own;
     advise_on_instructions(subject, own);
@@ -58,7 +59,7 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
 
 void advise_on_sizes(const Profile& profile, const Findings& findings, Found& found) {
   for (const Judged& row : findings.rows) {
-    if (row.verdict.bound != "size" ||
+    if (row.verdict.bound != Bound::size ||
         row.work.seconds < least_of_the_run * findings.whole.seconds.value_or(0))
       continue;
     const Kernel& kernel = *row.kernel;
@@ -112,8 +113,8 @@ bool is_at_roof(const Judged& judged) {
   if (judged.kernel != nullptr && judged.kernel->kind == KernelKind::gpu)
     return verdict.bound && verdict.headroom && *verdict.headroom <= nearest_gpu_roof;
   return verdict.headroom &&
-         *verdict.headroom <= (verdict.bound == "DRAM" ? nearest_dram_roof : nearest_roof) &&
-         verdict.bound && verdict.bound != "system";
+         *verdict.headroom <= (verdict.bound == Bound::dram ? nearest_dram_roof : nearest_roof) &&
+         verdict.bound && verdict.bound != Bound::system;
 }
 
 }  // namespace rafter::analysis

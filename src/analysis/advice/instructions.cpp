@@ -12,8 +12,6 @@
 namespace rafter::analysis {
 namespace {
 
-// Of what wider or fewer instructions could save at best, the part that they usually do.
-constexpr double usual_yield = 0.85;
 constexpr double least_arithmetic_share = 0.1;
 
 // A row's floating-point work, in its main precision.
@@ -59,8 +57,7 @@ std::optional<Arithmetic> arithmetic_of(const Subject& row) {
 
 // What it saves to run the instructions so many times as fast, while the data comes no faster.
 double saved_by(const Subject& row, double speed_up) {
-  return usual_yield *
-         std::max(0.0, row.seconds - std::max(row.memory_seconds(), row.seconds / speed_up));
+  return std::max(0.0, row.seconds - std::max(row.memory_seconds(), row.seconds / speed_up));
 }
 
 double divider_seconds(const Subject& row, const std::optional<int>& bits = std::nullopt) {
@@ -74,24 +71,24 @@ double divider_seconds(const Subject& row, const std::optional<int>& bits = std:
   return seconds;
 }
 
-// A divider may be narrower than the other units.
-double widening_gain(const Subject& row, const Arithmetic& mix) {
-  return std::clamp(row.seconds / std::max(divider_seconds(row, mix.widest), 1e-12), 1.0,
-                    std::max(mix.lanes(), 1.0));
-}
-
-struct Obstacle {
-  std::string reason;
-  std::string change;
-  double chance = 1;  // that the change works, and is allowed
-};
-
 bool gathers(const Subject& row) {
   return std::ranges::any_of(row.uses, [&](const ObjectUse& use) {
     return (use.pattern == Pattern::indirect || use.pattern == Pattern::stride) &&
            4 * bytes_at(use, Level::l1) > row.work.bytes.at(Level::l1);
   });
 }
+
+// A divider may be narrower than the other units, and a gather still loads each element by itself.
+double widening_gain(const Subject& row, const Arithmetic& mix) {
+  const double stays =
+      std::max(divider_seconds(row, mix.widest), gathers(row) ? row.least.accesses() : 0);
+  return std::clamp(row.seconds / std::max(stays, 1e-12), 1.0, std::max(mix.lanes(), 1.0));
+}
+
+struct Obstacle {
+  std::string reason;
+  std::string change;
+};
 
 Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   const Kernel& loop = *row.loop;
@@ -100,29 +97,25 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   const double trips = loop.trips.value_or(0) / std::max(loop.calls.value_or(1), 1.0);
   if (loop.trips && trips < std::max(mix.lanes() + 1, 6.0)) {
     return {fmt::format(", and too short to vectorise ({} trips)", rounded(trips)),
-            "Make a longer loop the innermost one.", 0.6};
+            "Make a longer loop the innermost one."};
   }
   if (loop.code.calls)
     return {", and calls a function on each trip",
             "Inline the function, or for a mathematical one add -ffast-math, which allows vector "
-            "versions.",
-            0.4};
+            "versions."};
   if (loop.code.carry == Carry::dependence) {
     return {", and carries a dependence from trip to trip",
-            "Vectorise across independent instances of the recurrence, or interleave several.",
-            0.6};
+            "Vectorise across independent instances of the recurrence, or interleave several."};
   }
   if (loop.code.carry == Carry::reduction) {
     return {", and carries a reduction",
             fmt::format("Allow the sum to be reordered: '{} simd reduction(+:SUM)' with "
                         "-fopenmp-simd, or -ffast-math.",
-                        omp),
-            gathers(row) ? 0.4 : 1};
+                        omp)};
   }
   if (gathers(row))
     return {", and its operands are not next to each other",
-            fmt::format("Keep them in arrays that it walks in order, and add '{} simd'.", omp),
-            0.4};
+            fmt::format("Keep them in arrays that it walks in order, and add '{} simd'.", omp)};
   const bool has_roots = mix.instructions_by_operation.contains(Operation::square_root);
   return {"",
           fmt::format(
@@ -147,7 +140,7 @@ void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
     found.push_back(row.advice(
         "not-vectorised",
         fmt::format("The loop is scalar where {} lanes would fit{}.", mix.lanes(), obstacle.reason),
-        obstacle.change, obstacle.chance * saved, *row.loop));
+        obstacle.change, saved, *row.loop));
   } else {
     found.push_back(
         row.advice("narrow-vectors",
@@ -170,7 +163,7 @@ double fusable_share(const Subject& row, Arithmetic mix) {
 
 void advise_on_dividing(const Subject& row, const Arithmetic& mix, Found& found) {
   const double dividing = divider_seconds(row);
-  if (dividing < 0.4 * row.seconds || dividing < 0.8 * row.core_seconds()) return;
+  if (dividing < 0.4 * row.seconds || dividing < 0.8 * row.least.core()) return;
   const auto count = [&](Operation operation) {
     return mix.instructions_by_operation.contains(operation)
                ? mix.instructions_by_operation.at(operation)
@@ -244,7 +237,7 @@ void advise_on_flags(const std::vector<Subject>& rows, Found& found) {
     const auto mix = arithmetic_of(row);
     if (code.unoptimised) {
       const double floor =
-          row.judged.verdict.bound == "latency" ? row.seconds : 1.3 * row.seconds_to_move();
+          row.judged.verdict.bound == Bound::latency ? row.seconds : 1.3 * row.seconds_to_move();
       unoptimised[module].rows.emplace_back(
           row.seconds - std::max(floor, row.seconds / gain_of_optimising), &row);
     } else if (code.sse_only && mix && mix->widest > 128 && !is_at_roof(row.judged)) {

@@ -193,10 +193,10 @@ std::optional<std::pair<Role, Role>> writer_and_reader(const std::vector<Role>& 
 
 double seconds_spent_on(const Role& role) {
   const Subject& row = *role.row;
-  const double least = row.seconds_to_move() + row.core_seconds();
+  const double least = row.seconds_to_move() + row.least.core();
   const double asked = bytes_at(role.use, Level::l1) / row.work.bytes.at(Level::l1);
   return least > 0 ? row.seconds *
-                         (row.seconds_to_move(role.use) + 0.3 * asked * row.core_seconds()) / least
+                         (row.seconds_to_move(role.use) + 0.3 * asked * row.least.core()) / least
                    : 0;
 }
 
@@ -228,8 +228,7 @@ void advise_on_temporaries(const std::vector<Subject>& rows, Found& found) {
     const auto [writer, reader] = pair;
     const std::vector<int> objects = largest_first(seconds);
     const Kernel& next = *reader->judged.kernel;
-    const std::string place = next.short_name() +
-                              (next.line ? fmt::format(":{}", *next.line) : "");
+    const std::string place = next.short_name() + (next.line ? fmt::format(":{}", *next.line) : "");
     Advice advice =
         writer->advice("fuse-temporaries",
                        fmt::format("{} {} written here, and then read just once, by {}.",

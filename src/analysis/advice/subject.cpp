@@ -7,15 +7,7 @@
 namespace rafter::analysis {
 namespace {
 
-// No clock is measured. A core starts two scalar additions a cycle, and some four instructions.
-constexpr double instructions_per_addition = 2;
 constexpr double usual_headroom = 1.3;  // of good code, over a bandwidth roof
-constexpr double lines_in_flight = 8;   // when no prefetcher can tell the next address
-
-double latency_of(const Device& device, Level level) {
-  const auto found = std::ranges::find(device.latencies, level, &Latency::level);
-  return found == device.latencies.end() ? 0 : found->seconds;
-}
 
 }  // namespace
 
@@ -26,7 +18,8 @@ Subject::Subject(const Setting& common, std::size_t row)
       members(common.findings.parts[row].members),
       uses(uses_of(common.findings.parts[row])),
       seconds(std::max(0.0, work.seconds.value_or(0) - work.system_seconds.value_or(0))),
-      threads(std::min<double>(concurrency(work), most_threads(common.device))),
+      least(common.device, common.roofs, work),
+      threads(least.threads()),
       loop(judged.kernel) {
   std::map<const Kernel*, double> flops;
   for (const Kernel* member : members) {
@@ -57,50 +50,25 @@ const Kernel& Subject::user_of(const ObjectUse& use) const {
                                                                           : user;
 }
 
-double Subject::core_seconds() const {
-  const auto additions = setting.roofs.of_class({Operation::add, Precision::fp64, 0}, threads);
-  const double to_issue =
-      additions ? work.instructions.value_or(0) / (instructions_per_addition * additions->value)
-                : 0;
-  return std::max(to_issue, Judge(setting.device).core_seconds(work));
-}
-
 double Subject::seconds_to_move(const ObjectUse& use) const {
   const bool is_foreseen = use.pattern != Pattern::indirect &&
                            (use.pattern != Pattern::stride || use.stride_bytes <= 256);
-  double sum = 0;
-  double beyond = 0;
-  for (const Level level : {Level::dram, Level::l3, Level::l2}) {
-    const double bytes = std::max(0.0, bytes_at(use, level) - beyond);
-    beyond += bytes;
-    const auto roof = setting.roofs.bandwidth(level, threads);
-    const double waiting =
-        is_foreseen ? 0
-                    : bytes / 64 * latency_of(setting.device, level) / lines_in_flight / threads;
-    sum += std::max(roof ? bytes / roof->value : 0, waiting);
-  }
-  return sum;
+  return least.moving(use.moved_bytes, is_foreseen);
 }
 
 double Subject::seconds_to_move() const {
   double sum = 0;
   for (const ObjectUse& use : uses) sum += seconds_to_move(use);
-  if (!uses.empty() || !work.bytes.contains(Level::l2)) return sum;
-  const auto moved = [&](Level level) {
-    return work.bytes.contains(level) ? work.bytes.at(level) : 0;
-  };
-  const bool is_indirect = 2 * work.indirect_bytes.value_or(0) > moved(Level::l2);
-  return seconds_to_move({.moved_bytes = {moved(Level::l2), moved(Level::l3), moved(Level::dram)},
-                          .pattern = is_indirect ? Pattern::indirect : Pattern::unit});
+  return uses.empty() ? least.moving(moved_bytes(work), !is_mostly_indirect(work)) : sum;
 }
 
 double Subject::memory_seconds() const {
-  if (judged.verdict.bound == "latency" || judged.verdict.bound == "DRAM") return seconds;
-  if (!work.bytes.contains(Level::l2)) return seconds > 2 * core_seconds() ? seconds : 0;
+  if (judged.verdict.bound == Bound::latency || judged.verdict.bound == Bound::dram) return seconds;
+  if (!work.bytes.contains(Level::l2)) return seconds > 2 * least.core() ? seconds : 0;
   // Where the lines take longer than the instructions, they also explain what neither does.
   const double moving = seconds_to_move();
   return std::min(seconds, std::max(usual_headroom * moving,
-                                    moving > core_seconds() ? seconds - core_seconds() : 0));
+                                    moving > least.core() ? seconds - least.core() : 0));
 }
 
 Advice Subject::advice(std::string id, std::string evidence, std::string change,

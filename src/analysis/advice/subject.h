@@ -29,8 +29,7 @@ class Subject {
   // The kernel that does most with the object.
   const Kernel& user_of(const ObjectUse& use) const;
 
-  // The least time that the instructions take, and that the lines of some objects take to move.
-  double core_seconds() const;
+  // The least time that the lines of one object, or of all, take to move.
   double seconds_to_move(const ObjectUse& use) const;
   double seconds_to_move() const;
   // What is left of the time when the instructions take none. Without simulated caches, all the
@@ -47,6 +46,7 @@ class Subject {
   const std::vector<const Kernel*>& members;
   const Uses uses;
   const double seconds;  // without the system's
+  const LeastTimes least;
   const double threads;
   // The innermost loop that does most FLOPs, or else the row's own kernel.
   const Kernel* loop = nullptr;

@@ -17,7 +17,7 @@ void advise_on_sharing(const Subject& row, Found& found) {
   if (use.contended_bytes < 0.2 * use.stored_bytes ||
       use.contended_bytes < 0.02 * row.work.bytes.at(Level::l1) || use.contended_bytes == 0)
     return;
-  const double alone = std::max(3 * row.core_seconds(), row.seconds_to_move());
+  const double alone = std::max(3 * row.least.core(), row.seconds_to_move());
   found.push_back(row.advice(
       "false-sharing",
       fmt::format("Threads keep writing different parts of the same lines of {}.",
@@ -55,7 +55,7 @@ void advise_on_placement(const Subject& row, Found& found) {
   const ObjectUse use = std::ranges::max(row.uses, {}, &ObjectUse::remote_bytes);
   const auto roof = row.setting.roofs.bandwidth(Level::dram, row.threads);
   const RemotePenalty penalty = remote_penalty(row.setting.device).value_or(usual);
-  const bool waits = row.judged.verdict.bound == "latency";
+  const bool waits = row.judged.verdict.bound == Bound::latency;
   const double slowdown = 1 + share * ((waits ? penalty.latency : penalty.transfer) - 1);
   const double in_memory =
       waits || !roof

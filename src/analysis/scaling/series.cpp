@@ -40,7 +40,8 @@ std::vector<Series> series_of(const Profile& profile, const Findings& findings) 
     wholes[row.kernel->parameters] += row.work.seconds.value_or(0);
   std::map<decltype(identity_of(Kernel())), std::pair<double, Series>> all;
   for (const Judged& row : findings.rows) {
-    const bool is_setting_up = row.verdict.bound == "system" || row.kernel->role() == Role::unsampled ||
+    const bool is_setting_up = row.verdict.bound == Bound::system ||
+                               row.kernel->role() == Role::unsampled ||
                                row.kernel->name == "[others]";
     if (row.work.seconds >= least_series_share * wholes[row.kernel->parameters] && !is_setting_up)
       all[identity_of(*row.kernel)].first += *row.work.seconds;

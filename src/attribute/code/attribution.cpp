@@ -6,8 +6,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "collect/facts/detail.h"
 #include "attribute/code/kernel_tree.h"
+#include "collect/facts/detail.h"
 #include "collect/facts/spinning.h"
 
 namespace rafter::attribute {
@@ -17,7 +17,8 @@ class Gatherer {
  public:
   explicit Gatherer(symbols::Catalog& catalog) : catalog_(catalog) {}
 
-  void add(symbols::CodeAddress address, const collect::AddressTime* time, const collect::InstructionCounts* counts) {
+  void add(symbols::CodeAddress address, const collect::AddressTime* time,
+           const collect::InstructionCounts* counts) {
     symbols::Module& module = catalog_[address.module];
     const collect::Detail detail = counts != nullptr ? counts->detail : collect::Detail::loops;
     if (counts != nullptr && collect::spins(module, address.offset, *counts)) {
@@ -41,7 +42,8 @@ class Gatherer {
   std::unordered_map<const void*, std::size_t> indices_;  // by function, or else by module
 };
 
-std::vector<ObservedFunction> by_function(symbols::Catalog& catalog, const collect::TimeFacts& times,
+std::vector<ObservedFunction> by_function(symbols::Catalog& catalog,
+                                          const collect::TimeFacts& times,
                                           const collect::CountFacts& counts) {
   Gatherer gatherer(catalog);
   auto time = times.by_address.begin();
@@ -81,8 +83,10 @@ void add_generated(const collect::CountFacts& counts, const Work& nothing, Attri
 
 }  // namespace
 
-Attribution attribute_code(symbols::Catalog& catalog, const std::optional<collect::TimeFacts>& times,
-                      const std::optional<collect::CountFacts>& counts, const AttributionOptions& options) {
+Attribution attribute_code(symbols::Catalog& catalog,
+                           const std::optional<collect::TimeFacts>& times,
+                           const std::optional<collect::CountFacts>& counts,
+                           const AttributionOptions& options) {
   const collect::TimeFacts no_times;
   const collect::CountFacts uncounted;
   const std::vector<ObservedFunction> functions =

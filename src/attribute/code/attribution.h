@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
-#include "model/profile.h"
 #include "collect/facts/facts.h"
+#include "model/profile.h"
 #include "symbols/catalog.h"
 
 namespace rafter::attribute {
@@ -26,7 +26,9 @@ struct Attribution {
 };
 
 // The figures of absent facts stay unknown.
-Attribution attribute_code(symbols::Catalog& catalog, const std::optional<collect::TimeFacts>& times,
-                      const std::optional<collect::CountFacts>& counts, const AttributionOptions& options);
+Attribution attribute_code(symbols::Catalog& catalog,
+                           const std::optional<collect::TimeFacts>& times,
+                           const std::optional<collect::CountFacts>& counts,
+                           const AttributionOptions& options);
 
 }  // namespace rafter::attribute

@@ -33,7 +33,8 @@ class Builder {
     std::multimap<double, CodeAddress, std::greater<>> ranked;
     for (const auto& [address, weight] : weights) ranked.emplace(weight, address);
     for (const auto& [weight, address] : ranked) {
-      if (address.module == collect::CallPaths::named_module || catalog[address.module].belongs_to_system())
+      if (address.module == collect::CallPaths::named_module ||
+          catalog[address.module].belongs_to_system())
         continue;
       if (frames_.size() < most_lines)
         frames_[address] = catalog[address.module].frames_at(address.offset);
@@ -54,7 +55,8 @@ class Builder {
     CallNode& node =
         nodes.emplace_back(CallNode{.id = static_cast<int>(nodes.size()) + 1, .name = frame.name});
     if (parent != 0) node.parent = parent;
-    if (address.module != collect::CallPaths::named_module) node.module = catalog_[address.module].name();
+    if (address.module != collect::CallPaths::named_module)
+      node.module = catalog_[address.module].name();
     if (frame.line != 0) {
       node.file = frame.file;
       node.line = frame.line;
@@ -78,7 +80,8 @@ class Builder {
 
  private:
   symbols::Frame plain_frame(CodeAddress address) {
-    if (address.module == collect::CallPaths::named_module) return paths_.named_frames()[address.offset];
+    if (address.module == collect::CallPaths::named_module)
+      return paths_.named_frames()[address.offset];
     symbols::Module& module = catalog_[address.module];
     return {.name = module.name_of(module.function_at(address.offset))};
   }
@@ -135,7 +138,8 @@ struct Evidence {
 }  // namespace
 
 std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::CallPaths& paths,
-                                  Attribution& attribution, std::map<collect::PathId, int>& launches) {
+                                  Attribution& attribution,
+                                  std::map<collect::PathId, int>& launches) {
   Builder builder(catalog, paths);
   for (auto& [path, node] : launches) node = builder.caller(path);
   std::map<CodeAddress, Shares> by_address;
@@ -177,8 +181,8 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::Call
                        kernel.self.instructions > least_telling_share * *total.instructions;
     // The samples of a loop that calls a function on each trip may all fall in that function.
     for (const collect::CallPaths::Node& node : tells&& shares.empty() && total.l1_misses
-                                           ? paths.nodes()
-                                           : std::span<const collect::CallPaths::Node>()) {
+                                                    ? paths.nodes()
+                                                    : std::span<const collect::CallPaths::Node>()) {
       const CodeAddress caller = paths.nodes()[node.parent].address;
       if (node.work > 0 && caller.module == addresses.front().module &&
           function_of(caller) == function_of(addresses.front()))
@@ -186,12 +190,13 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::Call
     }
     if (shares.empty() && tells) {
       attribution.warnings.push_back(
-          {"callers-uncounted", "The tree of callers has only times: the work of " +
-                                    kernel.short_name() +
-                                    " could not be divided among its callers. Record a longer run."});
+          {"callers-uncounted",
+           "The tree of callers has only times: the work of " + kernel.short_name() +
+               " could not be divided among its callers. Record a longer run."});
       return std::move(builder.nodes);
     }
-    if (shares.empty()) shares[builder.child(0, {.name = Name::of(Role::unsampled)}, symbols::unsampled)] = 1;
+    if (shares.empty())
+      shares[builder.child(0, {.name = Name::of(Role::unsampled)}, symbols::unsampled)] = 1;
     const double sum = sum_of(shares);
     for (const auto& [id, share] : shares) counts[id] += share_of_counts(kernel.self, share / sum);
   }

@@ -12,6 +12,7 @@ namespace rafter::attribute {
 // Where they cannot be, the tree has only times, and `attribution` gets a warning.
 // The nodes that `launches` end at come back in its values.
 std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::CallPaths& paths,
-                                  Attribution& attribution, std::map<collect::PathId, int>& launches);
+                                  Attribution& attribution,
+                                  std::map<collect::PathId, int>& launches);
 
 }  // namespace rafter::attribute

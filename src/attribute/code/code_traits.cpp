@@ -31,9 +31,8 @@ Carry carry_of(const std::vector<isa::Instruction>& trip, isa::RegisterSet carri
     if (instruction.role == isa::Instruction::Role::fresh_value) use.read &= ~use.written;
     if ((use.read & marked) != 0) {
       const isa::Operation operation = instruction.cost.operation;
-      const bool sums =
-          operation == isa::Operation::add ||
-          (operation == isa::Operation::fma && (instruction.factors & marked) == 0);
+      const bool sums = operation == isa::Operation::add ||
+                        (operation == isa::Operation::fma && (instruction.factors & marked) == 0);
       is_computed = is_computed || operation != isa::Operation::none;
       if (operation != isa::Operation::none && !sums) is_only_summed = false;
     }
@@ -71,7 +70,8 @@ CodeTraits traits_of(symbols::Module& module, const FunctionBody& body) {
     for (const isa::Operand& operand : instruction.operands) {
       if (operand.moves_data && operand.kind == isa::Operand::Kind::frame) in_frame += executions;
     }
-    if (instruction.cost.operation != isa::Operation::none && instruction.cost.precision != isa::Precision::x87) {
+    if (instruction.cost.operation != isa::Operation::none &&
+        instruction.cost.precision != isa::Precision::x87) {
       arithmetic += executions;
       if (instruction.is_dated) legacy += executions;
     }

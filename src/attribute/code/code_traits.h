@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "model/profile.h"
 #include "attribute/code/function_body.h"
+#include "model/profile.h"
 
 namespace rafter::attribute {
 

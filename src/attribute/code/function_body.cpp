@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace rafter::attribute {
 
 using symbols::FlowGraph;
@@ -12,8 +11,11 @@ FunctionBody::FunctionBody(symbols::Module& module, const symbols::Function& fun
     : counted(std::ranges::any_of(observed, &Observed::counts)) {
   const auto add = [&](std::uint64_t offset, const collect::InstructionCounts* counts) {
     const isa::Instruction instruction = isa::decode(module.bytes(), offset);
-    operations.push_back({offset, instruction.length, instruction.flow, instruction.target(offset)});
-    Statement& statement = statements.emplace_back(Statement{module.frames_at(offset), instruction.use, instruction.cost.load_bits != 0, instruction.cost.store_bits != 0, instruction.works});
+    operations.push_back(
+        {offset, instruction.length, instruction.flow, instruction.target(offset)});
+    Statement& statement = statements.emplace_back(
+        Statement{module.frames_at(offset), instruction.use, instruction.cost.load_bits != 0,
+                  instruction.cost.store_bits != 0, instruction.works});
     stack_pointer |= instruction.stack_pointer;
     if (counts != nullptr) {
       statement.executions = counts->executions;

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "isa/instruction.h"
 #include "collect/facts/facts.h"
+#include "isa/instruction.h"
 #include "symbols/loops.h"
 #include "symbols/module.h"
 

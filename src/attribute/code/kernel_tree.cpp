@@ -38,7 +38,8 @@ int KernelTree::add_function(const ObservedFunction& function) {
     }
     if (!kernel.calls || each.counts->taken == 0) continue;
     const isa::Instruction jump = isa::decode(module.bytes(), each.offset);
-    if (jump.flow != isa::Flow::call && std::ranges::count(entries, jump.target(each.offset)) != 0) {
+    if (jump.flow != isa::Flow::call &&
+        std::ranges::count(entries, jump.target(each.offset)) != 0) {
       *kernel.calls -= static_cast<double>(each.counts->taken);
     }
   }
@@ -97,7 +98,8 @@ void KernelTree::add_plain(const ObservedFunction& function) {
 void KernelTree::add_cold(const ObservedFunction& function) {
   const auto [entry, added] = cold_rows_.try_emplace(function.module);
   if (added)
-    entry->second = add_row({.name = Name::of(Role::cold_functions), .module = catalog_[function.module].name()});
+    entry->second = add_row(
+        {.name = Name::of(Role::cold_functions), .module = catalog_[function.module].name()});
   for (const Observed& each : function.observed) charge(entry->second, function.module, each);
 }
 
@@ -176,8 +178,8 @@ void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body
     }
     if (!keep_source_ || !isa::host_is_x86 || kernel.kind != KernelKind::loop) continue;
     if (kernel.assembly.size() == longest_listing) continue;
-    kernel.assembly.push_back({each.offset, isa::disassemble(module.bytes(), each.offset), std::nullopt,
-                               if_timed(seconds_of(each))});
+    kernel.assembly.push_back({each.offset, isa::disassemble(module.bytes(), each.offset),
+                               std::nullopt, if_timed(seconds_of(each))});
     if (each.counts != nullptr) kernel.assembly.back().executions = each.counts->executions;
   }
   for (const auto& [place, spent] : lines) {

@@ -15,9 +15,9 @@ namespace rafter::attribute {
 
 struct ObservedFunction {
   symbols::ModuleId module{};
-  const symbols::Function* function = nullptr;  // null for all the cold ones of the module
-  std::vector<Observed> observed;               // ascending
-  collect::Detail detail = collect::Detail::loops;                // the most that its counts allow
+  const symbols::Function* function = nullptr;      // null for all the cold ones of the module
+  std::vector<Observed> observed;                   // ascending
+  collect::Detail detail = collect::Detail::loops;  // the most that its counts allow
 };
 
 class KernelTree {

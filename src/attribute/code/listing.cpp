@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <fstream>
 
-
 namespace rafter::attribute {
 
 const std::vector<std::string>& SourceFiles::lines(const std::string& file) {

@@ -7,7 +7,8 @@
 namespace rafter::attribute {
 
 void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
-                const std::optional<collect::TimeFacts>& times, const collect::PaceFacts& pace, Profile& profile) {
+                const std::optional<collect::TimeFacts>& times, const collect::PaceFacts& pace,
+                Profile& profile) {
   std::vector<std::pair<symbols::CodeAddress, int>> owners;
   for (int id = 0; const auto& addresses : attribution.addresses) {
     ++id;

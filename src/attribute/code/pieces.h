@@ -7,6 +7,7 @@ namespace rafter::attribute {
 
 // Without `times`, the stretches of the traffic pass, and how long each kernel took in it.
 void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
-                const std::optional<collect::TimeFacts>& times, const collect::PaceFacts& pace, Profile& profile);
+                const std::optional<collect::TimeFacts>& times, const collect::PaceFacts& pace,
+                Profile& profile);
 
 }  // namespace rafter::attribute

@@ -25,7 +25,9 @@ void disjoin(Profile& profile, const Concerns& concerns) {
 }
 
 Concerns within(const Profile& profile, const Functions& functions) {
-  return [&](const Kernel& kernel) { return functions.contains(outermost(profile.kernels, kernel).id); };
+  return [&](const Kernel& kernel) {
+    return functions.contains(outermost(profile.kernels, kernel).id);
+  };
 }
 
 // Of hot functions.
@@ -47,7 +49,8 @@ Signs signs_in(Profile& profile) {
       slowed[function] += taken.mapped();
       all_slowed += taken.mapped();
     }
-    if (const auto taken = kernel.evidence.counters.extract(simulating_seconds)) simulating[function] += taken.mapped();
+    if (const auto taken = kernel.evidence.counters.extract(simulating_seconds))
+      simulating[function] += taken.mapped();
     if (kernel.role() == Role::cold_functions) folded.insert(kernel.module);
   }
   const double whole = profile.total.thread_seconds.value_or(0);
@@ -55,16 +58,22 @@ Signs signs_in(Profile& profile) {
   for (const auto& [id, work] : work_by_function(profile.kernels)) {
     const Kernel& function = profile.kernels[id - 1];
     const double seconds = work.thread_seconds.value_or(0);
-    if (work.samples < fewest_samples || seconds < hot_share * whole || function.role() == Role::unsampled) continue;
+    if (work.samples < fewest_samples || seconds < hot_share * whole ||
+        function.role() == Role::unsampled)
+      continue;
     const bool is_own_code = work.system_seconds <= 0.5 * work.seconds.value_or(0);
     if (!(work.instructions > 0)) {
       if (!folded.contains(function.module)) signs.uncounted.insert(id);
       continue;
     }
     const bool kept_its_time = is_own_code && slowed[id] < least_slowdown * seconds;
-    const bool ran_faster = is_own_code && slowed[id] - simulating[id] < fastest_translated * seconds;
-    if (kept_its_time || ran_faster || all_slowed < least_slowdown * whole) signs.suspects.insert(id);
-    if (kept_its_time && least_seconds_to_trace_a_load * work.loads.value_or(0) > (least_slowdown - 1) * seconds) signs.likely.insert(id);
+    const bool ran_faster =
+        is_own_code && slowed[id] - simulating[id] < fastest_translated * seconds;
+    if (kept_its_time || ran_faster || all_slowed < least_slowdown * whole)
+      signs.suspects.insert(id);
+    if (kept_its_time &&
+        least_seconds_to_trace_a_load * work.loads.value_or(0) > (least_slowdown - 1) * seconds)
+      signs.likely.insert(id);
   }
   return signs;
 }
@@ -73,7 +82,8 @@ Signs signs_in(Profile& profile) {
 double amount_of(const Work& work, bool by_flops) {
   if (!by_flops) return work.instructions.value_or(0);
   double sum = 0;
-  for (const auto& [precision, flops] : work.flops.value_or(std::map<Precision, double>())) sum += flops;
+  for (const auto& [precision, flops] : work.flops.value_or(std::map<Precision, double>()))
+    sum += flops;
   return sum;
 }
 
@@ -94,7 +104,8 @@ Functions counted_differently(const Profile& first, const Profile& again) {
     const bool by_flops = amount_of(ones[key], true) > 0;
     const double one = amount_of(ones[key], by_flops);
     const double other = amount_of(others[key], by_flops);
-    if (std::abs(one - other) > most_difference * std::max(one, other)) different.insert(function.id);
+    if (std::abs(one - other) > most_difference * std::max(one, other))
+      different.insert(function.id);
   }
   return different;
 }
@@ -103,14 +114,22 @@ Functions counted_differently(const Profile& first, const Profile& again) {
 
 void disagree(Profile& profile, const std::string& reason, const Concerns& concerns) {
   disjoin(profile, concerns);
-  add_warning(profile.warnings, {"passes-disagree", fmt::format("The program did different work in its passes: {}. So there is no rate. Record it in one run, or make the runs do the same work.", reason)});
+  add_warning(profile.warnings,
+              {"passes-disagree",
+               fmt::format("The program did different work in its passes: {}. So there is no rate. "
+                           "Record it in one run, or make the runs do the same work.",
+                           reason)});
 }
 
 void check_endings(Profile& joined, const Run& earlier, const Run& later) {
   const auto all = [](const Kernel&) { return true; };
   if (earlier.exit_status != later.exit_status) {
-    disagree(joined, fmt::format("it ended with status {}, then {}", earlier.exit_status.value_or(0), later.exit_status.value_or(0)), all);
-  } else if (!earlier.complete || !later.complete || has_warning(joined.warnings, "process-outlived")) {
+    disagree(joined,
+             fmt::format("it ended with status {}, then {}", earlier.exit_status.value_or(0),
+                         later.exit_status.value_or(0)),
+             all);
+  } else if (!earlier.complete || !later.complete ||
+             has_warning(joined.warnings, "process-outlived")) {
     disagree(joined, "a pass was cut short", all);
   }
 }
@@ -118,23 +137,33 @@ void check_endings(Profile& joined, const Run& earlier, const Run& later) {
 void check_work(Profile& joined, bool may_read_clock, const Recount& launch::recount) {
   const auto [uncounted, suspects, likely] = signs_in(joined);
   if (has_warning(joined.warnings, "passes-disagree")) return;
-  const auto name_of_first = [&](const Functions& some) { return joined.kernels[*some.begin() - 1].short_name(); };
+  const auto name_of_first = [&](const Functions& some) {
+    return joined.kernels[*some.begin() - 1].short_name();
+  };
   // Where the translator let a process go, it is no surprise that code went uncounted.
-  if (has_warning(joined.warnings, "not-counted") || has_warning(joined.warnings, "child-not-counted")) {
+  if (has_warning(joined.warnings, "not-counted") ||
+      has_warning(joined.warnings, "child-not-counted")) {
     if (!uncounted.empty()) disjoin(joined, within(joined, uncounted));
   } else if (!uncounted.empty()) {
-    return disagree(joined, name_of_first(uncounted) + " ran only in the first", within(joined, uncounted));
+    return disagree(joined, name_of_first(uncounted) + " ran only in the first",
+                    within(joined, uncounted));
   }
   if (!may_read_clock || suspects.empty()) return;
   if (const std::optional<Profile> again = launch::recount ? launch::recount() : std::nullopt) {
     const Functions different = counted_differently(joined, *again);
     const auto proof = std::ranges::find_first_of(suspects, different);
     if (proof != suspects.end()) {
-      disagree(joined, fmt::format("how much {} does depends on its speed or on chance", name_of_first({*proof})), within(joined, different));
+      disagree(joined,
+               fmt::format("how much {} does depends on its speed or on chance",
+                           name_of_first({*proof})),
+               within(joined, different));
     }
   } else if (!likely.empty()) {
     disjoin(joined, within(joined, likely));
-    joined.warnings.push_back({"may-time-itself", fmt::format("{} took no longer in the traffic pass. It may run by the clock, so it has no rate. Record it in one run.", name_of_first(likely))});
+    joined.warnings.push_back(
+        {"may-time-itself", fmt::format("{} took no longer in the traffic pass. It may run by the "
+                                        "clock, so it has no rate. Record it in one run.",
+                                        name_of_first(likely))});
   }
 }
 

@@ -15,7 +15,8 @@ namespace rafter::attribute {
 using Recount = std::function<std::optional<Profile>()>;
 
 // Takes the rate from the kernels that it `concerns`, and from every region, which may hold them.
-void disagree(Profile& profile, const std::string& reason, const std::function<bool(const Kernel&)>& concerns);
+void disagree(Profile& profile, const std::string& reason,
+              const std::function<bool(const Kernel&)>& concerns);
 
 // Takes away all rates unless both runs came to the same end.
 void check_endings(Profile& joined, const Run& earlier, const Run& later);

@@ -1,11 +1,10 @@
 #include "attribute/join/passes.h"
 
-
 #include <algorithm>
 #include <utility>
 
-#include "attribute/join/union.h"
 #include "attribute/join/launches.h"
+#include "attribute/join/union.h"
 
 namespace rafter::attribute {
 namespace {
@@ -101,12 +100,16 @@ void drop_cold_listings(std::vector<Kernel>& kernels, double least_seconds) {
   for (Kernel& kernel : kernels) {
     double seconds = 0;
     for (const AssemblyLine& line : kernel.assembly) seconds += line.seconds.value_or(0);
-    for (const SourceLine& line : kernel.assembly.empty() ? kernel.source : std::vector<SourceLine>()) seconds += line.seconds.value_or(0);
+    for (const SourceLine& line :
+         kernel.assembly.empty() ? kernel.source : std::vector<SourceLine>())
+      seconds += line.seconds.value_or(0);
     if (seconds <= 0 || seconds < least_seconds) {
       kernel.source.clear();
       kernel.assembly.clear();
     } else if (kernel.kind != KernelKind::loop) {
-      std::erase_if(kernel.source, [&](const SourceLine& line) { return line.seconds == 0 && line.line != kernel.line; });
+      std::erase_if(kernel.source, [&](const SourceLine& line) {
+        return line.seconds == 0 && line.line != kernel.line;
+      });
     }
   }
 }
@@ -117,13 +120,17 @@ Profile join_traffic(Profile& timed, Profile& counted) {
     if (kernel.kind != KernelKind::region || timed.job.has_timed_regions) {
       kernel.self += nothing;
     } else if (nothing.seconds) {
-      add_warning(timed.warnings, {"regions-not-timed", "The regions have no times, because the time pass was sampled from outside the program. Record with --sampler timer, or in the default mode."});
+      add_warning(timed.warnings,
+                  {"regions-not-timed",
+                   "The regions have no times, because the time pass was sampled from outside the "
+                   "program. Record with --sampler timer, or in the default mode."});
     }
     for (SourceLine& line : kernel.source) line.seconds = nothing.seconds;
     for (AssemblyLine& line : kernel.assembly) line.seconds = nothing.seconds;
   }
   move_times(timed, counted);
-  if (nothing.seconds) drop_cold_listings(counted.kernels, least_listed_share * *timed.total.seconds);
+  if (nothing.seconds)
+    drop_cold_listings(counted.kernels, least_listed_share * *timed.total.seconds);
   drop_emptied(timed.kernels);
   Union both;
   both.add(counted);
@@ -157,7 +164,8 @@ void scale_details(Kernel& kernel, double times) {
 std::vector<Launches> measured_launches(const Kernel& kernel) {
   if (!kernel.launches.empty() && kernel.launches.front().work) return kernel.launches;
   Launches all = kernel.launches.size() == 1 ? kernel.launches.front() : Launches();
-  return {{all.grid, all.block, kernel.calls.value_or(1), kernel.self.seconds, std::nullopt, kernel.self}};
+  return {{all.grid, all.block, kernel.calls.value_or(1), kernel.self.seconds, std::nullopt,
+           kernel.self}};
 }
 
 Profile join_gpu(Profile& timed, Profile& measured) {
@@ -173,7 +181,8 @@ Profile join_gpu(Profile& timed, Profile& measured) {
     if (kernel.kind != KernelKind::gpu || !launched.contains(kernel.name)) continue;
     const Kernel& all = *launched[kernel.name];
     const std::vector<Launches> few = measured_launches(kernel);
-    std::tie(kernel.self, kernel.calls, kernel.launches) = std::tuple(Work(), all.calls, all.launches);
+    std::tie(kernel.self, kernel.calls, kernel.launches) =
+        std::tuple(Work(), all.calls, all.launches);
     for (const Launches& shape : all.launches) kernel.self += scaler.counts_of(kernel, shape, few);
     scale_details(kernel, scaler.finish(kernel, few));
     kernel.id = static_cast<int>(kept.size()) + 1;
@@ -203,7 +212,8 @@ Profile join_passes(Profile earlier, Profile later, const Recount& launch::recou
   joined.run.complete = earlier.run.complete && later.run.complete;
   for (const Profile* pass : {&earlier, &later}) {
     for (const Warning& warning : pass->warnings) {
-      if (warning.id != "nothing-selected" || joined.kernels.empty()) add_warning(joined.warnings, warning);
+      if (warning.id != "nothing-selected" || joined.kernels.empty())
+        add_warning(joined.warnings, warning);
     }
   }
   check_endings(joined, earlier.run, later.run);

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "base/ranges.h"
 #include "attribute/join/union.h"
+#include "base/ranges.h"
 
 namespace rafter::attribute {
 

@@ -22,7 +22,8 @@ std::optional<std::uint64_t> target_of(const symbols::Module& module, std::uint6
   for (const isa::Operand& operand : instruction.operands) {
     if (operand.kind == isa::Operand::Kind::absolute) return operand.displacement;
     if (operand.kind == isa::Operand::Kind::relative)
-      return module.file()->address_of(offset).value_or(0) + instruction.length + operand.displacement;
+      return module.file()->address_of(offset).value_or(0) + instruction.length +
+             operand.displacement;
   }
   return std::nullopt;
 }
@@ -41,7 +42,8 @@ void mark_contended(const std::vector<Writer>& of_line) {
 
 }  // namespace
 
-void add_fixed_places(const collect::CountFacts& counts, symbols::Catalog& catalog, collect::ObjectFacts& facts) {
+void add_fixed_places(const collect::CountFacts& counts, symbols::Catalog& catalog,
+                      collect::ObjectFacts& facts) {
   catalog.release_pages();
   std::map<symbols::ModuleId, symbols::Variables> variables;
   std::map<const symbols::Variables::Variable*, int> indices;

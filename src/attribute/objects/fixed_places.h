@@ -7,6 +7,7 @@
 namespace rafter::attribute {
 
 // Charges the hot ones to their variables, and marks those that share a line falsely.
-void add_fixed_places(const collect::CountFacts& counts, symbols::Catalog& catalog, collect::ObjectFacts& facts);
+void add_fixed_places(const collect::CountFacts& counts, symbols::Catalog& catalog,
+                      collect::ObjectFacts& facts);
 
 }  // namespace rafter::attribute

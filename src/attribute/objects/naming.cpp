@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "attribute/objects/source_names.h"
 #include "base/text.h"
 #include "mangling/demangle.h"
-#include "attribute/objects/source_names.h"
 #include "model/name.h"
 
 namespace rafter::attribute {
@@ -41,7 +41,8 @@ std::string variable_name(const std::string& symbol) {
 
 }  // namespace
 
-Namer::Namer(symbols::Catalog& catalog, const collect::CallPaths& paths, const std::vector<collect::FoundObject>& all)
+Namer::Namer(symbols::Catalog& catalog, const collect::CallPaths& paths,
+             const std::vector<collect::FoundObject>& all)
     : catalog_(catalog), paths_(paths) {
   for (const collect::FoundObject& object : all) {
     for (const symbols::CodeAddress address : object.path) {
@@ -165,7 +166,8 @@ DataObject Namer::heap_object(const collect::FoundObject& object) {
   const symbols::CodeAddress at =
       own != object.path.end()
           ? *own
-          : object.path[object.path.size() > 1 && object.path[1].module != collect::CallPaths::named_module
+          : object.path[object.path.size() > 1 &&
+                                object.path[1].module != collect::CallPaths::named_module
                             ? 1
                             : 0];
   named.module = catalog_[at.module].name();

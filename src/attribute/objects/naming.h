@@ -13,7 +13,8 @@ namespace rafter::attribute {
 
 class Namer {
  public:
-  Namer(symbols::Catalog& catalog, const collect::CallPaths& paths, const std::vector<collect::FoundObject>& all);
+  Namer(symbols::Catalog& catalog, const collect::CallPaths& paths,
+        const std::vector<collect::FoundObject>& all);
 
   // Its name, kind and place.
   DataObject operator()(const collect::FoundObject& object);

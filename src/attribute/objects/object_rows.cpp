@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/text.h"
 #include "attribute/objects/naming.h"
+#include "base/text.h"
 #include "collect/facts/spinning.h"
 
 namespace rafter::attribute {
@@ -35,8 +35,8 @@ struct Sum {
 };
 using Sums = std::map<int, Sum>;
 
-void add_touches(Sum& sum, const collect::Touches& touches, double share, const collect::InstructionCounts& counts,
-                 bool is_indirect) {
+void add_touches(Sum& sum, const collect::Touches& touches, double share,
+                 const collect::InstructionCounts& counts, bool is_indirect) {
   const double loaded = share * static_cast<double>(counts.loaded_bytes);
   const double stored = share * static_cast<double>(counts.stored_bytes);
   sum.use.loaded_bytes += loaded;
@@ -87,8 +87,8 @@ bool seek(const auto& map, auto& place, symbols::CodeAddress address) {
 
 class Divider {
  public:
-  Divider(const collect::ObjectFacts& facts, const collect::CountFacts& counts, const Attribution& attribution,
-          symbols::Catalog& catalog)
+  Divider(const collect::ObjectFacts& facts, const collect::CountFacts& counts,
+          const Attribution& attribution, symbols::Catalog& catalog)
       : facts_(facts), counts_(counts), attribution_(attribution), catalog_(catalog) {}
 
   // Calls `take` with each object that the row's instructions touched, and that instruction's part.
@@ -168,8 +168,8 @@ void add_found(DataObject& object, const collect::FoundObject& found) {
 
 }  // namespace
 
-void add_objects(const collect::ObjectFacts& facts, const collect::CountFacts& counts, const Attribution& attribution,
-                 collect::Registry& registry, Profile& profile) {
+void add_objects(const collect::ObjectFacts& facts, const collect::CountFacts& counts,
+                 const Attribution& attribution, collect::Registry& registry, Profile& profile) {
   const Divider divider(facts, counts, attribution, registry.catalog);
   Namer name(registry.catalog, registry.paths, facts.objects);
   std::map<std::tuple<std::string, std::optional<std::string>, std::optional<int>>, int> by_name;
@@ -204,24 +204,25 @@ void add_objects(const collect::ObjectFacts& facts, const collect::CountFacts& c
     divider.divide(row, [&](int object, const collect::Touches& touches, double share,
                             const collect::InstructionCounts& of, bool is_indirect) {
       const auto known = indices.find(object);
-      add_touches(
-          sums[known != indices.end() ? known->second
-                                      : index_of(name(facts.objects[collect::ObjectFacts::unknown]))],
-          touches, share, of, is_indirect);
+      add_touches(sums[known != indices.end()
+                           ? known->second
+                           : index_of(name(facts.objects[collect::ObjectFacts::unknown]))],
+                  touches, share, of, is_indirect);
     });
     for (const auto& [object, sum] : sums)
       profile.kernels[row].uses.emplace_back(with_pattern(sum)).object = object;
   }
   profile.threads = facts.threads;
   if (const auto& changed = name.changed_files(); !changed.empty()) {
-    registry.warn({"source-changed", fmt::format("Some objects are named by their lines, because {} "
-                                                "changed after the build. Build again.",
-                                                listed({changed.begin(), changed.end()}))});
+    registry.warn(
+        {"source-changed", fmt::format("Some objects are named by their lines, because {} "
+                                       "changed after the build. Build again.",
+                                       listed({changed.begin(), changed.end()}))});
   }
   if (facts.overflowed) {
     registry.warn({"too-many-objects",
-                  "Some traffic is charged to no object: a thread met more than 262,143 pairs of "
-                  "an instruction and an object. Record one part with --region."});
+                   "Some traffic is charged to no object: a thread met more than 262,143 pairs of "
+                   "an instruction and an object. Record one part with --region."});
   }
 }
 

@@ -8,7 +8,7 @@
 namespace rafter::attribute {
 
 // `attribution` has the addresses of the profile's kernels.
-void add_objects(const collect::ObjectFacts& facts, const collect::CountFacts& counts, const Attribution& attribution,
-                 collect::Registry& registry, Profile& profile);
+void add_objects(const collect::ObjectFacts& facts, const collect::CountFacts& counts,
+                 const Attribution& attribution, collect::Registry& registry, Profile& profile);
 
 }  // namespace rafter::attribute

@@ -5,9 +5,9 @@
 #include <map>
 #include <memory>
 
-#include "counters/figures.h"
 #include "collect/counters/event_plan.h"
 #include "collect/sampling/process_images.h"
+#include "counters/figures.h"
 
 namespace rafter::collect {
 

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "collect/facts/spinning.h"
-#include "collect/facts/detail.h"
 #include "collect/counting/instructions.h"
+#include "collect/facts/detail.h"
+#include "collect/facts/spinning.h"
 
 namespace rafter::collect {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/data.h"
 #include "collect/counting/tally.h"
+#include "model/data.h"
 
 namespace rafter::collect {
 

@@ -30,9 +30,11 @@ InstructionCounts::Place place_of(const isa::Instruction& instruction) {
 }
 
 Shape describe(const isa::Instruction& instruction) {
-  Shape shape{.length = instruction.length, .distance_bytes = instruction.distance_bytes,
+  Shape shape{.length = instruction.length,
+              .distance_bytes = instruction.distance_bytes,
               .reads_clock = instruction.role == isa::Instruction::Role::reads_clock,
-              .flow = instruction.flow, .cost = instruction.cost};
+              .flow = instruction.flow,
+              .cost = instruction.cost};
   shape.none = {.load_bits = shape.cost.load_bits,
                 .store_bits = shape.cost.store_bits,
                 .place = place_of(instruction),

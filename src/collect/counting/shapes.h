@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "isa/instruction.h"
 #include "collect/facts/facts.h"
+#include "isa/instruction.h"
 
 namespace rafter::collect {
 

@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "base/text.h"
-#include "mangling/demangle.h"
 #include "collect/places/python_path.h"
+#include "mangling/demangle.h"
 #include "wire/gpu.h"
 
 namespace rafter::collect {
@@ -80,11 +80,12 @@ class Reader {
   void note(const GpuRecord& record, const std::string& bytes) {
     switch (record.kind) {
       case Kind::failure:
-        return registry_.warn({"gpu-not-timed", fmt::format("GPU kernels are missing: {}.", bytes)});
+        return registry_.warn(
+            {"gpu-not-timed", fmt::format("GPU kernels are missing: {}.", bytes)});
       case Kind::dropped:
         return registry_.warn({"gpu-dropped",
-                              "CUPTI dropped some records, so the GPU's times are too short. "
-                              "Record a shorter run."});
+                               "CUPTI dropped some records, so the GPU's times are too short. "
+                               "Record a shorter run."});
       case Kind::device:
         if (bytes.size() >= 16)
           activity_.devices[uuids_[record.device] = bytes.substr(0, 16)].name = bytes.substr(16);

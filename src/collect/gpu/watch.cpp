@@ -11,9 +11,8 @@ GpuWatch::GpuWatch(launch::Command& command, Registry& registry) {
   if (!Library("libcuda.so.1")) return;
   const std::filesystem::path library = injected_file("librafter-cupti.so");
   if (!std::filesystem::exists(library)) {
-    registry.warn(
-        {"gpu-not-timed",
-         "Any GPU kernels are missing: this Rafter was built without the CUDA toolkit."});
+    registry.warn({"gpu-not-timed",
+                   "Any GPU kernels are missing: this Rafter was built without the CUDA toolkit."});
     return;
   }
   const std::filesystem::path& folder = folder_.emplace().path();

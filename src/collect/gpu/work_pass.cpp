@@ -65,8 +65,8 @@ Warning refusal_in(const std::string& output) {
 }
 
 // `choice` says which launches. `said` gives what Nsight Compute printed, once it has ended.
-WorkPass measure(const launch::Start& start, const std::string& ncu, const std::vector<std::string>& choice,
-                 const std::function<std::string()>& said) {
+WorkPass measure(const launch::Start& start, const std::string& ncu,
+                 const std::vector<std::string>& choice, const std::function<std::string()>& said) {
   const ScratchFolder folder;
   const std::string report = folder.path() / "work.ncu-rep";
   launch::Command command{ncu, {"ncu"}, start.command.environment};
@@ -119,7 +119,9 @@ WorkPass run_work_pass(launch::Start start, const GpuActivity& activity) {
   const std::string chosen = launches_to_measure(activity);
   const std::optional<std::string> ncu = import::find_ncu();
   if (!ncu) {
-    const Warning missing{"gpu-not-counted", "The GPU's FLOPs and bytes are unknown: they need Nsight Compute. Put its 'ncu' on PATH; installing it needs no root."};
+    const Warning missing{"gpu-not-counted",
+                          "The GPU's FLOPs and bytes are unknown: they need Nsight Compute. Put "
+                          "its 'ncu' on PATH; installing it needs no root."};
     return {.measured = {.warnings = {missing}}};
   }
   if (chosen.empty()) return {};
@@ -128,7 +130,7 @@ WorkPass run_work_pass(launch::Start start, const GpuActivity& activity) {
   start.streams.output = output.descriptor();
   *start.streams.patience *= replays_of_a_launch;
   WorkPass pass = measure(start, *ncu, {"--kernel-id", chosen},
-                          
+
                           [&] { return output.finish(); });
   show_progress("");
   return pass;

@@ -9,7 +9,7 @@ namespace rafter::collect {
 
 struct WorkPass {
   std::optional<launch::Ending> ending;  // nothing if it did not run
-  sass::Measurement measured;    // where it is empty, a warning says why
+  sass::Measurement measured;            // where it is empty, a warning says why
 };
 
 // Hidden, after the pass that saw `activity`.

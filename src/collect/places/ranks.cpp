@@ -37,7 +37,8 @@ int Ranks::role_of(int process) {
   const std::string name = launch::read_process_file(process, "comm");
   const int role = wire::role_of(name.substr(0, name.find('\n')), entries);
   if (role >= 0 && !size_)
-    size_ = launch::placement_in({entries.begin(), entries.end()}).value_or(launch::Placement()).size;
+    size_ =
+        launch::placement_in({entries.begin(), entries.end()}).value_or(launch::Placement()).size;
   // In the middle of an exec, a process has no environment yet.
   if (!text.empty() || name.empty()) roles_[process] = role;
   return role;

@@ -7,8 +7,8 @@
 #include "base/ranges.h"
 #include "collect/facts/facts.h"
 #include "launch/placement.h"
-#include "wire/ranks.h"
 #include "model/profile.h"
+#include "wire/ranks.h"
 
 namespace rafter::collect {
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-
 namespace rafter::collect {
 namespace {
 
@@ -50,8 +49,8 @@ std::vector<Warning> Regions::warnings() const {
   }
   if (overflowed_) {
     all.push_back({"too-many-regions",
-                                "Some regions are part of their parents: there is room for 1023, "
-                                "nested 64 deep. Use fewer names."});
+                   "Some regions are part of their parents: there is room for 1023, "
+                   "nested 64 deep. Use fewer names."});
   }
   return all;
 }

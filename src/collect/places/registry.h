@@ -13,7 +13,10 @@ namespace rafter::collect {
 struct Registry {
   // The catalogue is only a cache of the program's files, which passes may share.
   Registry(symbols::Catalog& shared, const launch::Options& options)
-      : catalog(shared), ranks(options.command.front(), options.placement, options.ranks), regions(options.region), paths(shared, options.region) {}
+      : catalog(shared),
+        ranks(options.command.front(), options.placement, options.ranks),
+        regions(options.region),
+        paths(shared, options.region) {}
 
   void warn(Warning warning) { add_warning(warnings, std::move(warning)); }
 

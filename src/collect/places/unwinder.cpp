@@ -76,7 +76,8 @@ class Unwinder {
     symbols::Module& module = catalog_[after.module];
     if (after.offset > module.bytes().size()) return false;
     for (std::uint64_t length = 2; length <= 8 && length <= after.offset; ++length) {
-      const isa::Instruction call = isa::decode(module.bytes().subspan(after.offset - length, length));
+      const isa::Instruction call =
+          isa::decode(module.bytes().subspan(after.offset - length, length));
       if (call.length != length) continue;
       if (call.flow == isa::Flow::indirect_call) return true;
       if (call.flow != isa::Flow::call) continue;

@@ -8,8 +8,8 @@
 #include <thread>
 #include <unordered_map>
 
-#include "collect/sampling/sampler.h"
 #include "collect/places/registry.h"
+#include "collect/sampling/sampler.h"
 #include "collect/timeline/window_ledger.h"
 #include "wire/samples.h"
 

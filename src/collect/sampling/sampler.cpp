@@ -1,11 +1,10 @@
 #include "collect/sampling/sampler.h"
 
-
 #include <iterator>
 #include <sstream>
 
-#include "wire/samples.h"
 #include "launch/family.h"
+#include "wire/samples.h"
 
 namespace rafter::collect {
 namespace {

@@ -23,7 +23,7 @@ double seconds_of(const timeval& time) {
 double without_overhead(std::span<const Stint> stints, double length, double overhead) {
   double running = overhead;
   for (const Stint& stint : stints) running += stint.cpu_seconds;
-  return overhead > 0 ? length - std::min(length, running) * overhead / running : length;
+  return overhead > 0 ? length - std::min(length, running) * (overhead / running) : length;
 }
 
 int allowed_cpus() {

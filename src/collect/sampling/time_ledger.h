@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "launch/process.h"
 #include "collect/places/ranks.h"
 #include "collect/sampling/wall_time.h"
+#include "launch/process.h"
 
 namespace rafter::collect {
 

@@ -56,7 +56,7 @@ double share_wall_time(std::span<Stint> stints, double length, int cpus) {
     stint.wall_seconds = stint.path.spinning ? 0 : scale * stint.cpu_seconds;
     busy += stint.wall_seconds;
   }
-  if (busy > length) {
+  if (busy > std::max(length, 0.0)) {
     for (Stint& stint : stints) stint.wall_seconds *= length / busy;
   }
   return std::max(0.0, length - running);

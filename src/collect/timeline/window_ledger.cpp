@@ -168,7 +168,8 @@ void WindowLedger::end_process(const BurstFindings* bursts) {
     Lane& lane = lanes_[state.lane];
     if (lane.latest.time_ns > lane.last.time_ns) close(lane, lane.latest);
     if (lane.windows.empty())
-      lane.windows.push_back({{.start = launch::monotonic_seconds(), .end = launch::monotonic_seconds()}});
+      lane.windows.push_back(
+          {{.start = launch::monotonic_seconds(), .end = launch::monotonic_seconds()}});
     if (!lane.next.by_bank.empty()) {
       lane.next.window = {.start = lane.windows.back().window.start};
       merge(lane.windows.back(), std::exchange(lane.next, {}));

@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "launch/process.h"
 #include "collect/timeline/meters.h"
+#include "launch/process.h"
 #include "symbols/catalog.h"
 #include "wire/samples.h"
 

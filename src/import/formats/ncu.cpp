@@ -128,12 +128,12 @@ Reading read_raw(Input& input, const Header& header) {
 // Each further column, and each further "ID" line, is another launch.
 Reading read_gui(Input& input, char separator) {
   constexpr std::size_t most_cells = 4'000'000;
-  struct Metric {
+  struct GuiRow {
     std::string name;
     std::vector<std::string> values;
   };
   NcuLaunches launches(input);
-  std::vector<Metric> rows;
+  std::vector<GuiRow> rows;
   const auto flush = [&] {
     for (std::size_t launch = 0; !rows.empty() && launch < rows.front().values.size(); ++launch) {
       for (const auto& [name, values] : rows) {
@@ -171,7 +171,7 @@ Reading read_gui(Input& input, char separator) {
     if (held > most_cells) {
       input.fail_here("the GUI's layout is limited to four million cells", "export with ncu --csv");
     }
-    Metric& row = rows.emplace_back(Row{std::string(cells[0])});
+    GuiRow& row = rows.emplace_back(GuiRow{std::string(cells[0])});
     for (std::size_t cell = 1; cell < cells.size(); ++cell) row.values.emplace_back(cells[cell]);
   }
   flush();

@@ -104,12 +104,18 @@ std::optional<std::string> find_ncu() {
 sass::Measurement read_measured_launches(Input& report) {
   Reading reading = read_mangled(report, true);
   sass::Measurement measurement{.warnings = std::move(reading.warnings)};
-  for (const auto& [machine, device] : reading.devices) measurement.peaks[machine.name] = device.roofs;
+  for (const auto& [machine, device] : reading.devices)
+    measurement.peaks[machine.name] = device.roofs;
   for (const Entry& entry : reading.entries) {
     const Work work = counters::work_of(entry.figures, Method::counter);
     if (!(entry.calls > 0) || !work.seconds || entry.launches.empty()) continue;
     const Launches& shape = entry.launches[0];
-    measurement.all.push_back({entry.name, entry.machine.name, {shape.grid, shape.block, *entry.calls, work.seconds, std::nullopt, work}, counters::evidence_of(entry.figures, entry.counts), entry.explanation});
+    measurement.all.push_back(
+        {entry.name,
+         entry.machine.name,
+         {shape.grid, shape.block, *entry.calls, work.seconds, std::nullopt, work},
+         counters::evidence_of(entry.figures, entry.counts),
+         entry.explanation});
   }
   return measurement;
 }

@@ -28,7 +28,8 @@ Instruction aarch64::describe(std::span<const std::uint8_t> code) {
   if (is(0xffe00000, 0xd6400000)) return leads(Flow::ret);
   if (is(0xffe0001f, 0xd4000001)) return leads(Flow::system_call);
   if (is(0xffe0001f, 0xd4200000) || is(0xffff0000, 0)) return leads(Flow::stop);  // brk, udf
-  return {.length = sizeof word, .works = is(0x0a000000, 0x08000000) || is(0x0e000000, 0x0e000000) ||
+  return {.length = sizeof word,
+          .works = is(0x0a000000, 0x08000000) || is(0x0e000000, 0x0e000000) ||
                    is(0x1e000000, 0x04000000)};
 }
 

@@ -17,8 +17,7 @@ bool names(const Decoded& instruction, std::string_view part) {
 bool only_clears(const Decoded& instruction) {
   const int count = instruction.info.operand_count_visible;
   const ZydisDecodedOperand* last = instruction.operand + count - 2;
-  return names(instruction, "xor") && count >= 2 &&
-         last[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+  return names(instruction, "xor") && count >= 2 && last[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
          last[1].type == ZYDIS_OPERAND_TYPE_REGISTER && last[0].reg.value == last[1].reg.value;
 }
 
@@ -40,8 +39,7 @@ RegisterSet factors_of(const Decoded& instruction) {
 // products, and the last byte of a 3DNow! instruction is its opcode.
 std::uint8_t deciding_bytes(const Decoded& instruction, const Cost& cost) {
   const ZydisDecodedInstruction& info = instruction.info;
-  if (cost.operation == Operation::dot ||
-      info.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+  if (cost.operation == Operation::dot || info.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW)
     return info.length;
   if (info.raw.disp.size != 0) return info.raw.disp.offset;
   return info.raw.imm[0].size != 0 ? info.raw.imm[0].offset : info.length;
@@ -108,8 +106,9 @@ Instruction describe(const Decoded& decoded) {
     instruction.distance_bytes = distance.size / 8;
     instruction.distance = distance.value.s;
   }
-  std::ranges::transform(decoded.operands(), instruction.operands.begin(),
-                         [&](const ZydisDecodedOperand& each) { return operand_of(decoded, each); });
+  std::ranges::transform(
+      decoded.operands(), instruction.operands.begin(),
+      [&](const ZydisDecodedOperand& each) { return operand_of(decoded, each); });
   return instruction;
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/timeline.h"
-#include "report/json/values.h"
+#include "report/values.h"
 
 namespace rafter::report {
 

@@ -1,10 +1,10 @@
 #include "report/json/profile.h"
 
 #include "report/json/causes.h"
-#include "report/json/values.h"
 #include "report/ranks.h"
 #include "report/report.h"
 #include "report/sweep.h"
+#include "report/values.h"
 
 namespace rafter::report {
 namespace {
@@ -33,7 +33,7 @@ Json run_object(const Run& run) {
           {"complete", run.complete},
           {"passes", list(run.passes,
                           [](const Pass& pass) -> Json {
-                            return {{"name", pass.name}, {"seconds", pass.seconds}};
+                            return {{"name", name_of(pass.kind)}, {"seconds", pass.seconds}};
                           })},
           {"threads", value(run.threads)},
           {"footprint_bytes", value(run.footprint_bytes)}};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/json/values.h"
 #include "report/report.h"
+#include "report/values.h"
 
 namespace rafter::report {
 

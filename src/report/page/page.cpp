@@ -48,7 +48,7 @@ Json roofs_for(const Work& work, const Device& device, double threads) {
               {"threads", value(std::round(threads))},
               {"bandwidths", Json::object()}};
   if (const auto peak = roofs.peak(precision, threads)) result["peak"] = peak->value;
-  if (const double seconds = analysis::Judge(device).compute_seconds(work);
+  if (const double seconds = analysis::LeastTimes(device, roofs, work).compute();
       has_flops && seconds > 0 && device.kind == DeviceKind::cpu)
     result["mix"] = *analysis::total_flops(work) / seconds;
   for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {

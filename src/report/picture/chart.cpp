@@ -122,6 +122,29 @@ Point Chart::at(double across, double up) const {
           std::lerp(box.bottom, box.top, y.part(up))};
 }
 
+std::vector<std::pair<Stroke, std::string>> Chart::strokes_of(
+    const std::vector<RoofLine>& roofs) const {
+  if (roofs.empty()) return {};
+  const double steepest = std::ranges::max(roofs, {}, &RoofLine::slope).slope;
+  const double highest = std::ranges::max(roofs, {}, &RoofLine::height).height;
+  const double top = highest > 0 ? std::min(highest, y.highest()) : y.highest();
+  std::vector<std::pair<Stroke, std::string>> strokes;
+  for (const RoofLine& roof : roofs) {
+    const bool rises = roof.slope > 0;
+    const double first = std::max(x.lowest(), rises          ? y.lowest() / roof.slope
+                                              : steepest > 0 ? roof.height / steepest
+                                                             : 0);
+    const double last = rises ? std::min(x.highest(), top / roof.slope) : x.highest();
+    if (first >= last ||
+        (!rises && (roof.height <= 0 || roof.height < y.lowest() || roof.height > y.highest())))
+      continue;
+    const Point from = rises ? at(first, first * roof.slope) : at(last, roof.height);
+    const Point to = rises ? at(last, last * roof.slope) : at(first, roof.height);
+    strokes.emplace_back(Stroke{from, to, roof.colour, roof.width, roof.dashed}, roof.label);
+  }
+  return strokes;
+}
+
 void Chart::draw(Scene& scene) const {
   const auto add = [&](const auto& shape) { scene.shapes.emplace_back(shape); };
   for (const auto& [part, text] : x.ticks()) {

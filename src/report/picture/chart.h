@@ -46,12 +46,25 @@ struct Axis {
 inline Axis intensity_axis() { return {"Arithmetic intensity (FLOP/byte)"}; }
 inline Axis rate_axis() { return {"Performance (GFLOP/s)", 1e9}; }
 
+// A ceiling, or with a slope the roof of a bandwidth.
+struct RoofLine {
+  std::string label;
+  double height = 0;  // 0 for a slope
+  double slope = 0;
+  Colour colour = grey;
+  double width = 1.4;
+  bool dashed = false;
+};
+
 struct Chart {
   Box box;
   Axis x;
   Axis y;
 
   Point at(double across, double up) const;
+  // Those that show, in order. A slope ends at the highest ceiling, and a ceiling at the steepest
+  // slope; each begins at the edge.
+  std::vector<std::pair<Stroke, std::string>> strokes_of(const std::vector<RoofLine>& roofs) const;
   void draw(Scene& scene) const;  // its grid and axes
 };
 

@@ -97,11 +97,10 @@ class ComparisonLayout {
     scene_.shapes.emplace_back(Text{{800, y}, fitted(compared_.names[side], 28), 11, ink});
     if (!roofs_.contains(side)) return;
     const auto [peak, bandwidth] = roofs_.at(side);
-    const double first = std::max(chart_.x.lowest(), chart_.y.lowest() / bandwidth);
-    const Point ridge = chart_.at(peak / bandwidth, peak);
-    for (const Point end :
-         {chart_.at(first, first * bandwidth), chart_.at(chart_.x.highest(), peak)})
-      scene_.shapes.emplace_back(Stroke{end, ridge, colour, 1.6, side % 2 == 1});
+    const bool dashed = side % 2 == 1;
+    for (const auto& [stroke, label] : chart_.strokes_of(
+             {{"", 0, bandwidth, colour, 1.6, dashed}, {"", peak, 0, colour, 1.6, dashed}}))
+      scene_.shapes.emplace_back(stroke);
     scene_.shapes.emplace_back(
         Text{{800, y + 14},
              fmt::format("{} GB/s, {} GFLOP/s", rounded(bandwidth / 1e9), rounded(peak / 1e9)),

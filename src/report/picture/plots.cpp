@@ -62,21 +62,15 @@ void draw_bars(const Plot& plot, std::vector<Mark> marks, Scene& scene) {
 }
 
 void draw_roofs(const Grid& roofs, const Chart& chart, Scene& scene) {
-  double ceiling = INFINITY;
+  std::vector<RoofLine> lines;
+  lines.reserve(roofs.rows.size());
   for (const auto& roof : roofs.rows)
-    ceiling = std::min(ceiling, number_in(roof[1]).value_or(INFINITY));
-  for (const auto& roof : roofs.rows) {
-    const double slope = number_in(roof[2]).value_or(0);
-    const double height = number_in(roof[1]).value_or(std::min(ceiling, chart.y.highest()));
-    if (slope <= 0 && !number_in(roof[1])) continue;
-    const double first =
-        slope > 0 ? std::max(chart.x.lowest(), chart.y.lowest() / slope) : chart.x.lowest();
-    const double last = slope > 0 ? std::min(chart.x.highest(), height / slope) : chart.x.highest();
-    if (first >= last) continue;
-    const Point start = chart.at(first, slope > 0 ? slope * first : height);
-    scene.shapes.emplace_back(
-        Stroke{start, chart.at(last, slope > 0 ? slope * last : height), grey, 1.4});
-    scene.shapes.emplace_back(Text{{start.x + 16, start.y - 3}, label_in(roof[0]), 10, grey});
+    lines.push_back(
+        {label_in(roof[0]), number_in(roof[1]).value_or(0), number_in(roof[2]).value_or(0)});
+  for (const auto& [stroke, label] : chart.strokes_of(lines)) {
+    const Point start = std::ranges::min(stroke.from, stroke.to, {}, &Point::x);
+    scene.shapes.emplace_back(stroke);
+    scene.shapes.emplace_back(Text{{start.x + 16, start.y - 3}, label, 10, grey});
   }
 }
 

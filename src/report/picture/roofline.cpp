@@ -65,22 +65,17 @@ class RooflineLayout {
   Point at(double intensity, double rate) const { return chart_.at(intensity, rate); }
 
   void draw_roofs() {
-    double fastest = 0;
-    for (const auto& [level, bandwidth] : contents_.bandwidths) {
-      fastest = std::max(fastest, bandwidth);
-      const double start = std::max(chart_.x.lowest(), chart_.y.lowest() / bandwidth);
-      const Colour colour = colour_of(level);
-      roofs_.emplace_back(
-          Stroke{at(start, start * bandwidth), at(top_rate() / bandwidth, top_rate()), colour, 1.8},
-          fmt::format("{} {} GB/s", name_of(level), rounded(bandwidth / 1e9)));
-    }
+    std::vector<RoofLine> lines;
+    lines.reserve(contents_.bandwidths.size() + contents_.peaks.size());
+    for (const auto& [level, bandwidth] : contents_.bandwidths)
+      lines.push_back({fmt::format("{} {} GB/s", name_of(level), rounded(bandwidth / 1e9)), 0,
+                       bandwidth, colour_of(level), 1.8});
     for (const auto& [name, rate] : contents_.peaks) {
       const bool top = rate == top_rate();
-      roofs_.emplace_back(
-          Stroke{at(chart_.x.highest(), rate), at(fastest > 0 ? rate / fastest : 0, rate),
-                 top ? ink : grey, top ? 1.8 : 1.2, !top},
-          fmt::format("{} {} GFLOP/s", fitted(name, 30), rounded(rate / 1e9)));
+      lines.push_back({fmt::format("{} {} GFLOP/s", fitted(name, 30), rounded(rate / 1e9)), rate, 0,
+                       top ? ink : grey, top ? 1.8 : 1.2, !top});
     }
+    roofs_ = chart_.strokes_of(lines);
     for (const auto& [line, name] : roofs_) {
       add(line);
       placement_.avoid(line.from, line.to);

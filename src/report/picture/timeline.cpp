@@ -156,12 +156,12 @@ class TimelineLayout {
       }
       y_ += 16;
       add(rectangle({left, y_ - 9, left + 10, y_ + 1}, colour_of_phase(phase.number)));
-      add(Text{
-          {left + 16, y_},
-          fmt::format("Phase {} ({}): {}", phase.number,
-                      phase.judged.verdict.bound.value_or("bound unknown"), fmt::join(names, ", ")),
-          10,
-          ink});
+      add(Text{{left + 16, y_},
+               fmt::format("Phase {} ({}): {}", phase.number,
+                           phase.judged.verdict.bound_name().value_or("bound unknown"),
+                           fmt::join(names, ", ")),
+               10,
+               ink});
     }
   }
 

@@ -1,15 +1,15 @@
 #include "runtime/translator/bursts/stages.h"
+#include "runtime/translator/cache/recovery.h"
+#include "runtime/translator/clock/sampling.h"
 #include "runtime/translator/code/code_map.h"
-#include "runtime/translator/x86/regions.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/thread/translating.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/native/departure.h"
 #include "runtime/translator/signals/frame.h"
-#include "runtime/translator/cache/recovery.h"
-#include "runtime/translator/clock/sampling.h"
+#include "runtime/translator/thread/translating.h"
 #include "runtime/translator/x86/flags.h"
+#include "runtime/translator/x86/regions.h"
 
 namespace rafter::runtime {
 namespace {

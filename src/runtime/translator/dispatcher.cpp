@@ -1,16 +1,16 @@
 // What the runtime does each time that translated code comes to it.
 #include <algorithm>
 
-#include "runtime/translator/clock/pace.h"
 #include "runtime/translator/bursts/stages.h"
 #include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/clock/pace.h"
 #include "runtime/translator/code/code_map.h"
-#include "runtime/translator/thread/translating.h"
 #include "runtime/translator/kernel/families.h"
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/native/departure.h"
 #include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/thread/translating.h"
 #include "runtime/translator/thread/windows.h"
 
 namespace rafter::runtime {

@@ -2,11 +2,11 @@
 
 #include <map>
 
-#include "runtime/translator/x86/lookup.h"
-#include "runtime/translator/x86/regions.h"
-#include "runtime/translator/x86/plan.h"
-#include "runtime/translator/x86/translate.h"
 #include "runtime/translator/traffic/access.h"
+#include "runtime/translator/x86/lookup.h"
+#include "runtime/translator/x86/plan.h"
+#include "runtime/translator/x86/regions.h"
+#include "runtime/translator/x86/translate.h"
 
 namespace rafter::runtime::code_cache {
 namespace {

@@ -5,8 +5,8 @@
 #include "runtime/translator/bursts/evidence.h"
 #include "runtime/translator/bursts/schedule.h"
 #include "runtime/translator/cache/code_cache.h"
-#include "runtime/translator/thread/translating.h"
 #include "runtime/translator/clock/sampling.h"
+#include "runtime/translator/thread/translating.h"
 
 namespace rafter::runtime {
 namespace {

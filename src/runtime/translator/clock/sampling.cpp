@@ -1,12 +1,12 @@
 #include "runtime/translator/clock/sampling.h"
 
-#include "runtime/translator/clock/pace.h"
 #include "runtime/translator/bursts/stages.h"
-#include "runtime/translator/code/code_map.h"
-#include "runtime/translator/x86/regions.h"
-#include "runtime/translator/core/lock.h"
 #include "runtime/translator/cache/recovery.h"
+#include "runtime/translator/clock/pace.h"
+#include "runtime/translator/code/code_map.h"
+#include "runtime/translator/core/lock.h"
 #include "runtime/translator/thread/windows.h"
+#include "runtime/translator/x86/regions.h"
 
 namespace rafter::runtime {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/translator/core/arena.h"
 #include "runtime/translator/code/hooks.h"
+#include "runtime/translator/core/arena.h"
 
 namespace rafter::runtime::code_map {
 namespace {

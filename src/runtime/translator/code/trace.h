@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/translator/code/hooks.h"
 #include "runtime/translator/core/stable_table.h"
 #include "runtime/translator/thread/thread.h"
-#include "runtime/translator/code/hooks.h"
 
 namespace rafter::runtime {
 

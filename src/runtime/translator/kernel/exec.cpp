@@ -1,6 +1,7 @@
 #include <cerrno>
 #include <map>
 
+#include "runtime/translator/clock/lifetime.h"
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
@@ -8,7 +9,6 @@
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/signals/signals.h"
 #include "wire/loader_call.h"
-#include "runtime/translator/clock/lifetime.h"
 
 namespace rafter::runtime {
 namespace {

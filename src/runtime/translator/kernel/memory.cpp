@@ -3,15 +3,15 @@
 
 #include <cstdio>
 
+#include "runtime/translator/cache/changes.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/thread/translating.h"
 #include "runtime/translator/kernel/families.h"
 #include "runtime/translator/markers/symbol_scan.h"
 #include "runtime/translator/objects/allocations.h"
-#include "runtime/translator/cache/changes.h"
+#include "runtime/translator/thread/translating.h"
 
 namespace rafter::runtime {
 namespace {
@@ -40,7 +40,7 @@ void note_mapped(const Call& call, std::uint64_t start) {
   const bool is_module = (protection & PROT_EXEC) != 0 && (flags & MAP_ANONYMOUS) == 0;
   const std::uint32_t module = is_module ? module_open_as(static_cast<int>(descriptor)) : 0;
   changes::map(start, {page_ceiling(start + size), static_cast<int>(protection),
-                        (flags & MAP_SHARED) != 0, module, offset});
+                       (flags & MAP_SHARED) != 0, module, offset});
   if (!is_module) return;
   const OwnTime own_time(*call.thread);
   scan_symbols(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
@@ -58,8 +58,8 @@ void note_attached(const Call& call, std::uint64_t start) {
   shmid_ds segment{};
   shmctl(static_cast<int>(call.arguments[0]), IPC_STAT, &segment);
   changes::map(start, {.end = page_ceiling(start + segment.shm_segsz),
-                        .protection = (call.arguments[2] & SHM_EXEC) != 0 ? PROT_EXEC : PROT_READ,
-                        .shared = true});
+                       .protection = (call.arguments[2] & SHM_EXEC) != 0 ? PROT_EXEC : PROT_READ,
+                       .shared = true});
 }
 
 // The lock is held across the call, so that the map changes in the order that memory does.

@@ -4,15 +4,15 @@
 #include <cstring>
 
 #include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/clock/lifetime.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/thread/translating.h"
 #include "runtime/translator/kernel/families.h"
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/signals/signals.h"
-#include "runtime/translator/clock/lifetime.h"
+#include "runtime/translator/thread/translating.h"
 
 namespace rafter::runtime {
 namespace {

@@ -7,12 +7,12 @@
 #include <span>
 #include <vector>
 
+#include "runtime/translator/cache/changes.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/core/stubs.h"
 #include "runtime/translator/loader/request.h"
 #include "runtime/translator/markers/symbol_scan.h"
-#include "runtime/translator/cache/changes.h"
 
 namespace rafter::runtime {
 namespace {
@@ -52,8 +52,7 @@ class ImageFile {
         (protection & PROT_WRITE) != 0) {
       std::memset(pointer_to<void>(data_end), 0, file_end - data_end);
     }
-    changes::map(begin,
-                  {.end = end, .protection = protection, .module = module, .offset = offset});
+    changes::map(begin, {.end = end, .protection = protection, .module = module, .offset = offset});
     if ((protection & PROT_EXEC) != 0) scan_symbols(file_, path_, offset, begin, true);
   }
 
@@ -112,8 +111,8 @@ void note_vdso(std::uint64_t start) {
        std::span(pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum)) {
     if (segment.p_type != PT_LOAD) continue;
     changes::map(start, {.end = page_ceiling(start + segment.p_memsz),
-                          .protection = PROT_READ | PROT_EXEC,
-                          .module = code_map::module_number("[vdso]")});
+                         .protection = PROT_READ | PROT_EXEC,
+                         .module = code_map::module_number("[vdso]")});
   }
 }
 

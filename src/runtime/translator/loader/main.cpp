@@ -6,9 +6,10 @@
 
 #include <cstring>
 
+#include "runtime/translator/cache/changes.h"
 #include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/clock/lifetime.h"
 #include "runtime/translator/code/code_map.h"
-#include "runtime/translator/x86/lookup.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/families.h"
@@ -17,10 +18,9 @@
 #include "runtime/translator/native/diversions.h"
 #include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/signals/signals.h"
-#include "wire/ranks.h"
-#include "runtime/translator/clock/lifetime.h"
-#include "runtime/translator/cache/changes.h"
 #include "runtime/translator/x86/flags.h"
+#include "runtime/translator/x86/lookup.h"
+#include "wire/ranks.h"
 
 namespace rafter::runtime {
 

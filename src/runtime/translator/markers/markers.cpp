@@ -2,11 +2,11 @@
 
 #include <bit>
 
+#include "runtime/translator/cache/changes.h"
 #include "runtime/translator/cache/code_cache.h"
-#include "runtime/translator/x86/lookup.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
-#include "runtime/translator/cache/changes.h"
+#include "runtime/translator/x86/lookup.h"
 
 namespace rafter::runtime {
 namespace {

@@ -1,8 +1,8 @@
 // Moves a thread between regions, each of which has a bank of counters of its own.
 #pragma once
 
-#include "runtime/translator/thread/thread.h"
 #include "runtime/translator/code/hooks.h"
+#include "runtime/translator/thread/thread.h"
 
 namespace rafter::runtime {
 

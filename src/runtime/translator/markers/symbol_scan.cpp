@@ -9,12 +9,12 @@
 #include "mangling/demangle.h"
 #include "runtime/common/python_frames.h"
 #include "runtime/translator/code/code_map.h"
+#include "runtime/translator/code/hooks.h"
+#include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/traffic/owners.h"
-#include "runtime/translator/code/hooks.h"
-#include "runtime/translator/core/arena.h"
 
 namespace rafter::runtime {
 namespace {
@@ -61,7 +61,8 @@ void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address, S
   if (text == "likwid_markerStartRegion") hooks::set(address, Hook::likwid_start);
   if (text == "likwid_markerStopRegion") hooks::set(address, Hook::likwid_stop);
   // The runtime library asks for the driver's other functions through the second.
-  if (text == "cuInit" || text.starts_with("cuGetProcAddress")) hooks::set(address, Hook::starts_cuda);
+  if (text == "cuInit" || text.starts_with("cuGetProcAddress"))
+    hooks::set(address, Hook::starts_cuda);
   if (*wanted != '\0' && is_entry_of(name, wanted)) hooks::set(address, Hook::function_entry);
 }
 
@@ -111,7 +112,7 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start,
 }  // namespace
 
 void scan_symbols(int file, std::string_view path, std::uint64_t offset, std::uint64_t start,
-             bool is_program) {
+                  bool is_program) {
   const std::uint32_t module = code_map::module_number(path, file);
   path.remove_prefix(path.rfind('/') + 1);
   if (path == "librafter-cupti.so") errands::give_up(wire::Refusal::starts_cuda);

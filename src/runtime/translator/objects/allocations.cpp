@@ -8,12 +8,12 @@
 #include <unordered_map>
 
 #include "runtime/common/python_frames.h"
+#include "runtime/translator/cache/changes.h"
+#include "runtime/translator/cache/recovery.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/thread/call.h"
-#include "runtime/translator/cache/recovery.h"
-#include "runtime/translator/cache/changes.h"
 
 namespace rafter::runtime {
 namespace {
@@ -175,7 +175,6 @@ void note_mapping(const Call& call, std::uint64_t start) {
     return;
   drained_ledger(thread).note_block(start, size, object_for(thread, thread.working_for, size));
 }
-
 
 void note_global(const char* name, std::uint32_t module, std::uint64_t address, std::uint64_t size,
                  std::uint64_t offset) {

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "runtime/translator/core/arena.h"
-#include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/errands.h"
+#include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/pages.h"
 
 namespace rafter::runtime {

@@ -12,9 +12,9 @@
 
 #include "runtime/common/region_stack.h"
 #include "runtime/common/system_call.h"
-#include "runtime/translator/thread/pacing.h"
 #include "runtime/translator/core/layout.h"
 #include "runtime/translator/core/stubs.h"
+#include "runtime/translator/thread/pacing.h"
 #include "runtime/translator/traffic/simulator.h"
 #include "wire/arena.h"
 #include "wire/samples.h"

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/dice.h"
 #include "runtime/translator/traffic/replay.h"
-#include "runtime/translator/core/arena.h"
 
 namespace rafter::runtime {
 

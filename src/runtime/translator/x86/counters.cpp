@@ -176,7 +176,8 @@ wire::CounterId UnitCounter::before(Output& out, const Step& step) {
   const isa::Cost& cost = step.cost;
   if (cost.unit == Unit::none) return 0;
   const auto same = std::ranges::find_if(masks_, [&](const Mask& mask) {
-    return cost.unit == Unit::opmask_lane && mask.name == isa::x86::mask_of(cost) && mask.lanes == cost.lanes;
+    return cost.unit == Unit::opmask_lane && mask.name == isa::x86::mask_of(cost) &&
+           mask.lanes == cost.lanes;
   });
   const wire::CounterId units = same != masks_.end() ? same->units : arena::new_counters(1);
   out.add_note(step, wire::Note::Kind::units, units);

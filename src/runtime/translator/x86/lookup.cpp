@@ -11,7 +11,7 @@ using Table = std::array<std::uint64_t, 1 << 16>;
 
 Table* tables;  // in the lowest 2 GiB, where any code can index them without a register
 std::atomic<std::uint32_t>* change_count;  // likewise
-std::array<bool, 2> is_prepared;      // by mode
+std::array<bool, 2> is_prepared;           // by mode
 
 Table& table_of(Lookup table, bool is_traced) {
   return tables[(is_traced ? 2 : 0) + static_cast<int>(table)];

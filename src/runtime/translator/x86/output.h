@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "runtime/translator/x86/regions.h"
 #include "runtime/translator/x86/plan.h"
+#include "runtime/translator/x86/regions.h"
 
 namespace rafter::runtime {
 

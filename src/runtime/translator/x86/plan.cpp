@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "runtime/translator/code/hooks.h"
 #include "runtime/translator/core/errands.h"
 #include "runtime/translator/x86/assembler.h"
-#include "runtime/translator/code/hooks.h"
 
 namespace rafter::runtime {
 namespace {
@@ -78,8 +78,8 @@ bool decode_step(std::span<const std::uint8_t> code, Step& step) {
   if (!outline) {
     last_plan.refusal = Refusal::unknown_instruction;
     last_plan.obstacle = is_invalid(code)                             ? Plan::Obstacle::invalid
-                    : code.size() < ZYDIS_MAX_INSTRUCTION_LENGTH ? Plan::Obstacle::unfetchable
-                                                                 : Plan::Obstacle::refused;
+                         : code.size() < ZYDIS_MAX_INSTRUCTION_LENGTH ? Plan::Obstacle::unfetchable
+                                                                      : Plan::Obstacle::refused;
     return false;
   }
   step.known = false;
@@ -141,8 +141,8 @@ void cut_before_inner_loop() {
     const Step& step = planned_steps[index];
     if (step.flow == Flow::next) continue;
     if (step.flow == Flow::branch || step.flow == Flow::jump) {
-      const auto head =
-          std::ranges::find(planned_steps.begin() + 1, planned_steps.end(), step.target(), &Step::address);
+      const auto head = std::ranges::find(planned_steps.begin() + 1, planned_steps.end(),
+                                          step.target(), &Step::address);
       if (head < planned_steps.begin() + static_cast<std::ptrdiff_t>(block)) {
         planned_steps.erase(head, planned_steps.end());
         return;
@@ -215,7 +215,8 @@ void form_blocks() {
     if (head != step + 1) add({head, step + 1}, true);
     first = step + 1;
   }
-  if (planned_steps.back().flow == Flow::branch && last_plan.code->module != 0) last_plan.blocks.emplace_back();
+  if (planned_steps.back().flow == Flow::branch && last_plan.code->module != 0)
+    last_plan.blocks.emplace_back();
 }
 
 }  // namespace

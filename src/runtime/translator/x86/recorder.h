@@ -9,8 +9,8 @@
 
 #include <vector>
 
-#include "runtime/translator/x86/output.h"
 #include "runtime/translator/traffic/access.h"
+#include "runtime/translator/x86/output.h"
 
 namespace rafter::runtime {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/translator/x86/lookup.h"
 #include "runtime/translator/x86/counters.h"
+#include "runtime/translator/x86/lookup.h"
 #include "runtime/translator/x86/shortfalls.h"
 
 namespace rafter::runtime {

@@ -201,7 +201,8 @@ std::uint32_t expected_work(const Plan& plan) {
 
 void list_accesses(Output& out) {
   for (const wire::Note& note : out.notes) {
-    if (note.kind != wire::Note::Kind::traffic && note.kind != wire::Note::Kind::written_traffic) continue;
+    if (note.kind != wire::Note::Kind::traffic && note.kind != wire::Note::Kind::written_traffic)
+      continue;
     const auto units = std::ranges::find_if(out.notes, [&](const wire::Note& other) {
       return other.kind == wire::Note::Kind::units && other.at == note.at;
     });

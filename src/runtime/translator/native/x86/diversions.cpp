@@ -6,9 +6,9 @@
 
 #include "isa/x86/registers.h"
 #include "runtime/translator/code/code_map.h"
-#include "runtime/translator/x86/regions.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/native/sampler.h"
+#include "runtime/translator/x86/regions.h"
 
 namespace rafter::runtime {
 namespace {
@@ -32,7 +32,8 @@ std::uint64_t displace(Assembler& code, std::uint64_t begin, std::uint64_t end, 
     const ZydisDecodedInstruction& info = instruction.info;
     std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
     if (!copy_in(bytes, at) || !isa::x86::decode(bytes, instruction)) return 0;
-    if (keeps_number && at != begin && (isa::x86::register_use(instruction).written & 1U << rax) != 0)
+    if (keeps_number && at != begin &&
+        (isa::x86::register_use(instruction).written & 1U << rax) != 0)
       return 0;
     if (instruction.flow() == isa::Flow::branch && !keeps_number && (info.opcode & 0xf0) != 0xe0) {
       code.fixed_branch(info.opcode & 15, instruction.target(at));

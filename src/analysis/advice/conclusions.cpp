@@ -1,4 +1,4 @@
-#include "analysis/conclusions.h"
+#include "analysis/advice/conclusions.h"
 
 #include <set>
 
@@ -38,7 +38,7 @@ void add_sum(Grid& sums, const char* scope, std::optional<int> id, const Judged&
                        bytes(Level::hbm),
                        bytes(Level::dram),
                        datum(judged.latency_seconds),
-                       datum(judged.verdict.bound),
+                       datum(judged.verdict.bound_name()),
                        datum(judged.verdict.headroom),
                        datum(judged.verdict.mix_headroom)});
 }

@@ -1,4 +1,4 @@
-#include "import/read.h"
+#include "import/formats/read.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "report/json/values.h"
+#include "report/values.h"
 
 #include "analysis/advice/advice.h"
 #include "analysis/rates.h"
@@ -39,7 +39,7 @@ void add_counts(Json& object, const Work& work) {
 
 Json with_work(Json object, const analysis::Judged& judged) {
   const Work& work = judged.work;
-  object["bound"] = value(judged.verdict.bound);
+  object["bound"] = value(judged.verdict.bound_name());
   object["headroom"] = value(judged.verdict.headroom);
   object["mix_headroom"] = value(judged.verdict.mix_headroom);
   object["above_roof"] = judged.verdict.above_roof;

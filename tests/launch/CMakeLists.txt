@@ -1,0 +1,1 @@
+rafter_test(launch rafter_attribute UNTIMED Plan Join)

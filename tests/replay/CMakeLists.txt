@@ -1,0 +1,3 @@
+if(TARGET rafter_traffic)
+  rafter_test(replay rafter_traffic UNTIMED Sets/Replay)
+endif()
