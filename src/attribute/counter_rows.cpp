@@ -21,7 +21,7 @@ Counts none_of(const collect::CounterFacts& facts) {
 counters::Figures charge(Work& work, const Counts& counts, Method method) {
   counters::Figures figures = derive(counters::Formulas::named("cpu"), counts);
   figures.erase("page_faults");  // the time sampler has them
-  work += collect::work_of(figures, method);
+  work += work_of(figures, method);
   return figures;
 }
 

@@ -134,7 +134,7 @@ void check_endings(Profile& joined, const Run& earlier, const Run& later) {
   }
 }
 
-void check_work(Profile& joined, bool may_read_clock, const Recount& launch::recount) {
+void check_work(Profile& joined, bool may_read_clock, const Recount& recount) {
   const auto [uncounted, suspects, likely] = signs_in(joined);
   if (has_warning(joined.warnings, "passes-disagree")) return;
   const auto name_of_first = [&](const Functions& some) {
@@ -149,7 +149,7 @@ void check_work(Profile& joined, bool may_read_clock, const Recount& launch::rec
                     within(joined, uncounted));
   }
   if (!may_read_clock || suspects.empty()) return;
-  if (const std::optional<Profile> again = launch::recount ? launch::recount() : std::nullopt) {
+  if (const std::optional<Profile> again = recount ? recount() : std::nullopt) {
     const Functions different = counted_differently(joined, *again);
     const auto proof = std::ranges::find_first_of(suspects, different);
     if (proof != suspects.end()) {

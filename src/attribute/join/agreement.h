@@ -22,6 +22,6 @@ void disagree(Profile& profile, const std::string& reason,
 void check_endings(Profile& joined, const Run& earlier, const Run& later);
 
 // Of a time pass and a traffic pass that `joined` holds.
-void check_work(Profile& joined, bool may_read_clock, const Recount& launch::recount);
+void check_work(Profile& joined, bool may_read_clock, const Recount& recount);
 
 }  // namespace rafter::attribute

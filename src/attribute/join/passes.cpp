@@ -203,7 +203,7 @@ Profile join_gpu(Profile& timed, Profile& measured) {
 
 }  // namespace
 
-Profile join_passes(Profile earlier, Profile later, const Recount& launch::recount) {
+Profile join_passes(Profile earlier, Profile later, const Recount& recount) {
   const bool is_gpu = later.run.passes.front().kind == PassKind::gpu;
   Profile joined = is_gpu ? join_gpu(earlier, later) : join_traffic(earlier, later);
   joined.job = earlier.job;
@@ -217,7 +217,7 @@ Profile join_passes(Profile earlier, Profile later, const Recount& launch::recou
     }
   }
   check_endings(joined, earlier.run, later.run);
-  if (!is_gpu) check_work(joined, later.job.may_read_clock, launch::recount);
+  if (!is_gpu) check_work(joined, later.job.may_read_clock, recount);
   return joined;
 }
 

@@ -6,6 +6,6 @@
 namespace rafter::attribute {
 
 // `later` is of the traffic pass or the gpu pass alone, and of the same ranks as `earlier`.
-Profile join_passes(Profile earlier, Profile later, const Recount& launch::recount = nullptr);
+Profile join_passes(Profile earlier, Profile later, const Recount& recount = nullptr);
 
 }  // namespace rafter::attribute

@@ -170,7 +170,7 @@ Profile RankSum::finish() {
   if (parts_ == 0)
     throw Error(ExitStatus::bad_input, "every file is damaged", "copy or record them again");
   if (only_) return std::move(*only_);
-  collect::share_wall_time();
+  share_wall_time();
   share_devices();
   add_warnings();
   return std::move(union_.sum);

@@ -17,7 +17,7 @@ class RankSum {
 
  private:
   void add_run(const Profile& part);
-  void collect::share_wall_time();
+  void share_wall_time();
   void share_devices();
   void add_warnings();
 
