@@ -40,6 +40,7 @@ KernelAction glibc_action;
 pthread_key_t timer_key;
 [[gnu::tls_model("initial-exec")]] thread_local void* family;
 [[gnu::tls_model("initial-exec")]] thread_local RegionStack* regions;
+[[gnu::tls_model("initial-exec")]] thread_local bool has_ended;
 RegionStack* first_regions;  // which adopted threads follow
 
 void on_tick(int signal, siginfo_t* info, void* context) {
@@ -78,7 +79,9 @@ void sample_this_thread() {
   pthread_setspecific(timer_key, reinterpret_cast<void*>(timer + 1));
 }
 
+// The last thread to end also runs the destructors, if the first has left by `pthread_exit`.
 void end_thread(void* timer_plus_one) {
+  if (std::exchange(has_ended, true)) return;
   if (regions != nullptr && regions != first_regions)
     std::exchange(regions, nullptr)->release(sender.regions());
   if (timer_plus_one != nullptr) {
