@@ -88,7 +88,8 @@ TEST_P(Tracing, GoesThroughCallsAndInlinedFunctions) {
   double all = 0;
   for (const auto& [frames, share] : explain("_Z7callingPfPKfi").paths) {
     std::string path;
-    for (const symbols::Frame& frame : frames) path += frame.short_name() + ";";
+    for (const symbols::Frame& frame : frames)
+      path += frame.name.substr(0, frame.name.find('(')) + ";";
     paths.insert(path);
     all += share;
   }

@@ -108,7 +108,7 @@ TEST(Bounds, FlagAPointAboveItsRoof) {
 }
 
 Profile sample_profile() {
-  Profile profile{.run = {{"./app", "", "a b"}, 139, 11, false, {{"time", 3.5}}, 2, 1e6},
+  Profile profile{.run = {{"./app", "", "a b"}, 139, 11, false, {{PassKind::time, 3.5}}, 2, 1e6},
                   .devices = {machine()}};
   profile.kernels = {
       {.id = 1, .name = "main", .module = "app", .self = {.seconds = 0}},

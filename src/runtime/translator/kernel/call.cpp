@@ -2,6 +2,8 @@
 
 #include "runtime/translator/meeting/meeting.h"
 
+#include <tuple>
+
 namespace rafter::runtime {
 
 long Call::make() const {

@@ -55,6 +55,23 @@ std::uint64_t key_of_stack(std::uint64_t pointer, bool is_array) {
   return key;
 }
 
+// Unknown for one allocator's call of another, whose blocks the outer one will claim.
+wire::ObjectId small_blocks_from(std::uint64_t caller) {
+  const RuntimeLock lock;
+  const auto [entry, added] = by_caller.try_emplace(caller, wire::unknown_object);
+  const auto code =
+      added && !hooks::lies_in_allocator(caller) ? code_map::code_at(caller) : std::nullopt;
+  if (code) {
+    entry->second = new_object();
+    arena::log({.kind = wire::EntryKind::small_blocks,
+                .module = code->module,
+                .counter = entry->second,
+                .offset = code->offset},
+               {}, {});
+  }
+  return entry->second;
+}
+
 wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t size) {
   const bool is_array = size >= smallest_array;
   const std::uint64_t pointer = thread.registers[rsp];
@@ -130,23 +147,6 @@ void leave_allocator(Thread& thread, std::uint64_t address) {
   if (done.result_at != 0)
     block = static_cast<int>(block) == 0 ? *pointer_to<std::uint64_t>(done.result_at) : 0;
   if (block != 0) drained_ledger(thread).note_block(block, done.size, done.object);
-}
-
-// Unknown for one allocator's call of another, whose blocks the outer one will claim.
-wire::ObjectId small_blocks_from(std::uint64_t caller) {
-  const RuntimeLock lock;
-  const auto [entry, added] = by_caller.try_emplace(caller, wire::unknown_object);
-  const auto code =
-      added && !hooks::lies_in_allocator(caller) ? code_map::code_at(caller) : std::nullopt;
-  if (code) {
-    entry->second = new_object();
-    arena::log({.kind = wire::EntryKind::small_blocks,
-                .module = code->module,
-                .counter = entry->second,
-                .offset = code->offset},
-               {}, {});
-  }
-  return entry->second;
 }
 
 }  // namespace
