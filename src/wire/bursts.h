@@ -39,10 +39,12 @@ struct Schedule {
   std::atomic<std::uint64_t> past_l1;
   std::atomic<std::uint64_t> past_l3;
   std::atomic<std::uint64_t> guesses;
-  std::atomic<std::uint64_t> simulated;  // in this burst
+  // In this burst: lines, and instructions of tracing code.
+  std::atomic<std::uint64_t> simulated;
+  std::atomic<std::uint64_t> translated;
 
-  std::uint64_t began_at;     // this burst or gap
-  std::uint64_t traced_work;  // of the bursts that are over
+  std::uint64_t began_at;  // this burst or gap
+  std::uint64_t cost;      // of the bursts that are over, and of the first only its length
   std::uint64_t past_l3_in_burst;
   std::uint64_t past_l3_in_last_burst;
   std::uint32_t threads;  // that joined the last burst
@@ -51,6 +53,7 @@ struct Schedule {
   // Bursts come as thickly again as at a program's start.
   void start_afresh() {
     origin = work.load();
+    cost = 0;
     for (std::uint64_t due = review_at;
          due != in_review && !review_at.compare_exchange_weak(due, 0);) {
     }

@@ -18,8 +18,14 @@ constexpr std::uint64_t first_burst = 4'000'000;
 constexpr double shortest_in_longest = 1.0 / 32;
 // Enough to stream through a large L3, a word at a time.
 constexpr double least_patience = 40e6;
-// Simulating a line takes about as long as tracing so many instructions.
+// Costs are in traced instructions. Simulating a line takes about as long as so many, and so does
+// translating an instruction again, with the host's work on it.
 constexpr std::uint64_t work_per_line = 50;
+constexpr std::uint64_t work_per_translation = 1500;
+// What all bursts may cost before code that asks for one must wait: a fixed part, and a multiple of
+// the longest burst. Those that come unasked cost twice that in all.
+constexpr double allowance = 100e6;
+constexpr double allowed_bursts = 4;
 constexpr std::uint64_t short_stretch = 20'000;
 
 Schedule& shared() { return arena::head().schedule; }
@@ -69,10 +75,10 @@ std::uint64_t end_burst(wire::Stage& stage, std::uint64_t work) {
   Schedule& all = shared();
   const std::uint64_t length = work - std::exchange(all.began_at, work);
   // The first burst simulates every set, which says nothing of what later ones will cost.
-  const std::uint64_t lines = all.simulated.exchange(0);
-  const std::uint64_t cost =
-      length + (stage.burst == 0 || is_stressed() ? 0 : work_per_line * lines);
-  all.traced_work += length;
+  const std::uint64_t extra =
+      work_per_line * all.simulated.exchange(0) + work_per_translation * all.translated.exchange(0);
+  const std::uint64_t cost = length + (stage.burst == 0 || is_stressed() ? 0 : extra);
+  all.cost += cost;
   all.threads = all.joined;
   stage.is_over = true;
   return around(static_cast<std::uint64_t>(static_cast<double>(cost) * gap_per_burst()));
@@ -88,8 +94,8 @@ std::uint64_t end_round(wire::Stage& stage, std::uint64_t work) {
   const std::uint64_t length = work - all.began_at;
   const std::uint64_t first = is_stressed() ? short_stretch : first_burst;
   if (stage.burst == 0) return length < first ? first - length : end_burst(stage, work);
-  if (stage.round != 0 && ((is_settled && !is_wanted) || length >= longest_burst()))
-    return end_burst(stage, work);
+  const bool is_spent = length + work_per_translation * all.translated >= longest_burst();
+  if (stage.round != 0 && ((is_settled && !is_wanted) || is_spent)) return end_burst(stage, work);
   ++stage.round;
   return stage.round == 1 ? around(shortest_burst()) : length / 2;
 }
@@ -130,7 +136,8 @@ void add_lines(const Lines& lines) {
 void ask_for_burst() {
   Schedule& all = shared();
   std::uint64_t due = all.review_at;
-  if (due != Schedule::in_review && all.stage.load().is_over && 2 * all.traced_work <= all.work)
+  if (due != Schedule::in_review && all.stage.load().is_over &&
+      static_cast<double>(all.cost) <= allowance + allowed_bursts * threads() * ramp * ramps())
     all.review_at.compare_exchange_strong(due, 0);
 }
 

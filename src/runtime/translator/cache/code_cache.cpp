@@ -36,6 +36,7 @@ Trace& add(std::uint64_t address, bool is_traced, Region& region,
   Trace& trace = *region.traces.emplace_back(translate(address, is_traced, region, counts));
   traces_of(is_traced)[address] = &trace;
   live_bytes += bytes_of(trace);
+  if (is_traced) arena::head().schedule.translated += trace.sites.size();
   for (std::uint32_t exit = first_exit; exit < exits.size(); ++exit) {
     if (exits[exit].kind == Exit::Kind::branch) link(exit);
   }

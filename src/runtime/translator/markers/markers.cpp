@@ -1,7 +1,5 @@
 #include "runtime/translator/markers/markers.h"
 
-#include <bit>
-
 #include "runtime/translator/cache/changes.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/core/lock.h"
@@ -68,8 +66,10 @@ void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
   const auto action = static_cast<long>(thread.registers[rdx]);
   bool entered = false;
   if (hook == Hook::starts_cuda) return errands::give_up(wire::Refusal::starts_cuda);
-  if (hook == Hook::swab && std::has_single_bit(++thread.markers_passed))
-    hook_stub(thread, address);
+  if (hook == Hook::swab) {
+    const std::uint64_t passed = thread.markers_passed++;
+    if ((passed & (passed + 1)) == 0) hook_stub(thread, address);
+  }
   if (hook == Hook::function_entry) {
     enter_function(thread);
   } else if (hook == Hook::function_return) {

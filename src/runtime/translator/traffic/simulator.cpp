@@ -10,6 +10,7 @@
 namespace rafter::runtime {
 namespace {
 
+constexpr std::uint64_t lines_per_drain = 8;  // what setting out on a buffer costs
 constexpr std::uint32_t buffers_per_probe = 100;
 constexpr std::uint32_t buffers_per_probe_if_suspect = 6;
 
@@ -71,7 +72,7 @@ std::uint64_t Simulator::drain(std::uint64_t end, wire::Bank& bank) {
   objects(bank);
   const Coverage coverage = next_coverage();
   const std::uint64_t lines = replay({buffer_, pointer_to<std::uint64_t>(end)}, coverage, state_);
-  state_.lines.simulated += lines;
+  state_.lines.simulated += lines + lines_per_drain;
   if (coverage != Coverage::sampled) {
     using Verdict = PileUpDetector::Verdict;
     const Verdict verdict = state_.detector.end_probe(lines);
