@@ -130,6 +130,7 @@ wire::Settings settings_for(const launch::Options& options, Device& host) {
                           .all_sets = options.all_sets,
                           .no_linking = options.no_linking,
                           .far_cache = options.far_cache};
+  settings.cpus = launch::allowed_cpus();
   options.region.value_or("").copy(settings.function.data(), settings.function.size() - 1);
   for (const auto& [cpu, node] : host.node_of_cpu) {
     settings.has_nodes = true;

@@ -14,6 +14,7 @@
 
 namespace rafter::launch {
 
+int allowed_cpus();
 double monotonic_seconds();
 
 struct Ending {

@@ -49,6 +49,7 @@ struct Settings {
   bool objects = false;           // follow what the data is; it needs tracing
   bool stacks = true;             // in the count pass, a tick sends the stack
   std::uint64_t interval_ns = 0;  // between a thread's reports of its counters; 0 for none
+  std::uint32_t cpus = 1;         // that the program may use
   bool has_nodes = false;         // the machine has more than one NUMA node
   std::array<std::uint16_t, 4096> node_of_cpu{};
   std::array<CacheShape, 3> caches;

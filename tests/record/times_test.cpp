@@ -33,6 +33,8 @@ enum class Way { perf, timers, once };
 // Rafter is copied to where anyone can run it.
 class Times : public testing::TestWithParam<Way> {
  protected:
+  // These programs go by their CPU clocks, so they do less where Rafter takes a part of that.
+  static double slack() { return GetParam() == Way::once ? 0.07 : 0; }
   static bool has_perf() { return GetParam() == Way::perf; }
 
   void SetUp() override {
@@ -79,7 +81,8 @@ class Times : public testing::TestWithParam<Way> {
 
   void expect_shares() const {
     for (const auto& [name, share] : {std::pair("sixty", 0.6), {"thirty", 0.3}, {"ten", 0.1}}) {
-      EXPECT_NEAR(figure(name, "seconds") / figure("total", "seconds"), share, 0.03) << name;
+      EXPECT_NEAR(figure(name, "seconds") / figure("total", "seconds"), share, 0.03 + slack())
+          << name;
     }
   }
 
@@ -101,11 +104,12 @@ TEST_P(Times, OfAStaticProgram) {
 
 TEST_P(Times, CoverThreadsAndChildren) {
   record("times", "family");
-  EXPECT_NEAR(figure("in_thread", "thread_seconds"), 0.6, 0.12);
-  EXPECT_NEAR(figure("in_child", "thread_seconds"), 0.2, 0.04);
+  EXPECT_NEAR(figure("in_thread", "thread_seconds"), 0.6, 0.12 + 2 * slack());
+  EXPECT_NEAR(figure("in_child", "thread_seconds"), 0.2, 0.04 + slack());
   EXPECT_EQ(figure("in_thread", "threads"), 2);
   const double wall = report_["run"]["passes"][0]["seconds"];
-  EXPECT_NEAR(figure("total", "seconds") + figure("total", "blocked_seconds"), wall, 0.1 * wall);
+  EXPECT_NEAR(figure("total", "seconds") + figure("total", "blocked_seconds"), wall,
+              (0.1 + 3 * slack()) * wall);
 }
 
 TEST_P(Times, GoOnWhenTheFirstThreadHasLeft) {
@@ -135,7 +139,7 @@ TEST_P(Times, KeepSpinningApart) {
   if (std::thread::hardware_concurrency() < 2)
     GTEST_SKIP() << "threads spin only where each has a CPU";
   record("times", "team");
-  EXPECT_NEAR(figure("total", "thread_seconds"), 0.6, 0.12);
+  EXPECT_NEAR(figure("total", "thread_seconds"), 0.6, 0.12 + 2 * slack());
   EXPECT_GT(figure("total", "waiting_seconds"), 0.15);
 }
 

@@ -31,7 +31,10 @@ Ratio ratio_of(const Traced& traced, std::size_t level) {
   const double value = std::max(0.0, sums.y / x);
   const double bursts = std::max(1.0, x * x / sums.xx);
   const double squares = std::max(0.0, sums.yy - 2 * value * sums.xy + value * value * sums.xx);
-  const double scatter = 2 * std::sqrt(squares * bursts / std::max(bursts - 1, 0.5)) / x;
+  const double freedom = std::max(bursts - 1, 0.5);
+  // Near Student's t for 95%.
+  const double scatter =
+      (2 + 2.5 / std::max(freedom, 2.0)) * std::sqrt(squares * bursts / freedom) / x;
   const double chance = chance_in(value * traced.covered_uses) / traced.covered_uses;
   return {value, std::max(scatter, chance) + doubt_of_one_burst * value / (bursts * bursts) +
                      std::max(0.0, sums.guesses / x)};

@@ -152,11 +152,14 @@ void MailboxSampler::receive_tick(const Message& message) {
               sample.cpu_seconds};
     return ledger_.extend(sample);
   }
-  static const int knob = getenv("KNOB") ? atoi(getenv("KNOB")) : 0;
-  if ((header.kind == MessageKind::own_time && knob != 2) || (header.is_counting && knob == 1))
+  // A tick is taken after the instruction that held the processor up. Counting code may only have
+  // been first in line for a delay that the program would have had anyway.
+  if (header.is_counting) sample.doubtful_seconds = sample.cpu_seconds / 2;
+  if (header.kind == MessageKind::own_time || header.is_counting) {
     sample.overhead_seconds += std::exchange(sample.cpu_seconds, 0);
+    sample.samples = 0;
+  }
   sample.system_seconds = path ? std::min(sample.system_seconds, sample.cpu_seconds) : 0;
-  if (header.is_counting) sample.doubtful_seconds = sample.cpu_seconds;
   path ? ledger_.add(sample, *path) : ledger_.extend(sample);
 }
 
@@ -182,9 +185,6 @@ void MailboxSampler::receive(const Message& message) {
     case MessageKind::window_end:
       return windows_->end_window(header);
     case MessageKind::thread_end: {
-      if (getenv("DBG"))
-        fprintf(stderr, "DBG cpu %.2f traced %.2f translating %.2f\n", 1e-9 * header.cpu_ns,
-                1e-9 * header.traced_ns, 1e-9 * header.overhead_ns);  // DBG
       Sample sample = progress_of(header);
       sample.system_seconds = std::min(sample.system_seconds, sample.cpu_seconds);
       if (books_time_) ledger_.end_thread(sample);

@@ -1,9 +1,8 @@
 #include "collect/sampling/time_ledger.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace rafter::collect {
 namespace {
@@ -19,16 +18,18 @@ double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
 }
 
-// Rafter's own work has its share of the time in which any thread ran.
-double without_overhead(std::span<const Stint> stints, double length, double overhead) {
-  double running = overhead;
-  for (const Stint& stint : stints) running += stint.cpu_seconds;
-  return overhead > 0 ? length - std::min(length, running) * (overhead / running) : length;
+constexpr double least_work_seconds = 1e-3;  // of a thread that no sample saw
+
+double cpu_seconds_of(std::span<const Stint> stints) {
+  double sum = 0;
+  for (const Stint& stint : stints) sum += stint.cpu_seconds;
+  return sum;
 }
 
-int allowed_cpus() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+// Rafter's own work has its share of the time in which any thread ran.
+double without_overhead(std::span<const Stint> stints, double length, double overhead) {
+  const double running = overhead + cpu_seconds_of(stints);
+  return overhead > 0 ? length - std::min(length, running) * (overhead / running) : length;
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ TimeLedger::TimeLedger(CallPaths& paths, Ranks& ranks)
     : paths_(paths),
       ranks_(ranks),
       unsampled_(paths.place({})),
-      cpus_(allowed_cpus()),
+      cpus_(launch::allowed_cpus()),
       closed_until_(launch::monotonic_seconds()) {}
 
 void TimeLedger::book(const PlacedPath& path, const AddressTime& time) {
@@ -87,10 +88,12 @@ void TimeLedger::add(const Sample& sample, PlacedPath path) {
     book(path, {.thread_seconds = sample.cpu_seconds,
                 .page_faults = sample.page_faults,
                 .samples = sample.samples});
-    if (path.selected && sample.samples > 0 && thread.seen.insert(path.leaf).second) {
+    if (path.selected && sample.samples > 0 && thread.seen.insert(path.leaf).second)
       ++facts_.by_address[path.leaf].threads;
-      if (thread.seen.size() == 1) ++facts_.threads;
-    }
+    thread.cpu_seconds += sample.cpu_seconds + sample.overhead_seconds;
+    if (path.selected && (sample.samples > 0 || thread.cpu_seconds >= least_work_seconds) &&
+        !std::exchange(thread.has_worked, true))
+      ++facts_.threads;
   }
 
   const double length = sample.cpu_seconds + sample.overhead_seconds;
@@ -150,12 +153,14 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
     std::vector<Stint>& stints = windows_[window];
     const double length = without_overhead(stints, until - closed_until_, overheads_[window]);
     const double idle = share_wall_time(stints, length, cpus_);
+    const double wall_per_cpu = length / std::max(length, cpu_seconds_of(stints));
     for (const Stint& stint : stints) {
+      if (stint.doubtful_seconds > 0 && length > 0 && !stint.path.spinning)
+        book(stint.path, {.doubtful_seconds = wall_per_cpu * stint.doubtful_seconds});
       if (stint.wall_seconds <= 0) continue;
       book(stint.path,
            {.seconds = stint.wall_seconds,
-            .system_seconds = stint.wall_seconds * stint.system_seconds / stint.cpu_seconds,
-            .doubtful_seconds = stint.wall_seconds * stint.doubtful_seconds / stint.cpu_seconds});
+            .system_seconds = stint.wall_seconds * stint.system_seconds / stint.cpu_seconds});
     }
     book_by_rank(stints, length);
     const bool is_launchers =
@@ -171,6 +176,30 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
   }
 }
 
+void TimeLedger::rescale(const std::function<void(AddressTime&)>& change) {
+  for (auto& [address, time] : facts_.by_address) change(time);
+  for (auto& [region, time] : facts_.by_region) change(time);
+  for (CallPaths::Node& node : paths_.nodes()) change(node.time);
+}
+
+// With many more threads than CPUs, a sample stands for time that was spent long before it, in
+// windows that then seem idle.
+void TimeLedger::fit_to_cpus(double wall_seconds) {
+  AddressTime sum;
+  for (const auto& [address, time] : facts_.by_address) sum += time;
+  const double longer =
+      sum.seconds > 0 ? std::max(1.0, sum.thread_seconds / cpus_ / sum.seconds) : 1;
+  const double most_blocked = std::max(0.0, wall_seconds - cpu_seconds_ / cpus_);
+  const double shorter =
+      sum.blocked_seconds > most_blocked ? most_blocked / sum.blocked_seconds : 1;
+  rescale([&](AddressTime& time) {
+    time.seconds *= longer;
+    time.system_seconds *= longer;
+    time.doubtful_seconds *= longer;
+    time.blocked_seconds *= shorter;
+  });
+}
+
 void TimeLedger::reconcile(const rusage& usage) {
   AddressTime sum;
   for (const auto& [address, time] : facts_.by_address) sum += time;
@@ -182,13 +211,10 @@ void TimeLedger::reconcile(const rusage& usage) {
   // figure caps it, unless that leaves out children which nobody waited for.
   const bool is_whole = missing > -0.25 * cpu_seconds_;
   const double system_scale = is_whole && system_seconds_ > system ? system / system_seconds_ : 1;
-  const auto rescale = [&](AddressTime& time) {
+  rescale([&](AddressTime& time) {
     time.blocked_seconds *= blocked_scale;
     time.system_seconds *= system_scale;
-  };
-  for (auto& [address, time] : facts_.by_address) rescale(time);
-  for (auto& [region, time] : facts_.by_region) rescale(time);
-  for (CallPaths::Node& node : paths_.nodes()) rescale(node.time);
+  });
 
   const auto faults = static_cast<double>(usage.ru_minflt + usage.ru_majflt);
   AddressTime rest{.page_faults = std::max(0.0, faults - faults_left_out_ - sum.page_faults)};
@@ -204,6 +230,7 @@ TimeFacts TimeLedger::finish(const launch::Ending& ending) {
   closed_until_ = std::max(closed_until_, ending.start);
   close_windows(window_of(ending.end) + 1, ending.end);
   if (unsampled_.selected && begin_ <= ending.start && end_ >= ending.end) reconcile(ending.usage);
+  if (facts_.threads > cpus_) fit_to_cpus(ending.end - ending.start);
   facts_.threads = std::max(facts_.threads, 1);
   return std::move(facts_);
 }

@@ -1,6 +1,7 @@
 // Books the samples of one pass, whichever sampler took them. Its size does not grow with time.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
@@ -22,7 +23,7 @@ struct Sample {
   double cpu_seconds = 0;
   double system_seconds = 0;
   double overhead_seconds = 0;  // Rafter's own, which is not part of `cpu_seconds`
-  double doubtful_seconds = 0;  // of `cpu_seconds`
+  double doubtful_seconds = 0;  // of `overhead_seconds`: it may be the program's
   double page_faults = 0;
   double samples = 1;
   std::uint64_t family = 0;  // as in wire::MessageHeader; 0 if unknown
@@ -57,12 +58,16 @@ class TimeLedger {
   struct Thread {
     std::optional<PlacedPath> last;
     std::set<symbols::CodeAddress> seen;
+    double cpu_seconds = 0;
+    bool has_worked = false;
   };
 
   void book(const PlacedPath& path, const AddressTime& time);
   void close_windows(std::int64_t before, double end);
   void book_by_rank(std::vector<Stint>& stints, double length);
   void reconcile(const rusage& usage);
+  void fit_to_cpus(double wall_seconds);
+  void rescale(const std::function<void(AddressTime&)>& change);
 
   CallPaths& paths_;
   Ranks& ranks_;

@@ -9,7 +9,7 @@ namespace rafter::collect {
 namespace {
 
 constexpr std::size_t most_windows = 8000;
-constexpr std::size_t most_increments = 6'000'000;
+constexpr std::size_t most_increments = 2'000'000;
 constexpr std::size_t most_lanes = 512;  // the last takes every further thread
 constexpr std::size_t most_blocks = 128;
 
@@ -43,7 +43,7 @@ void WindowLedger::add_tick(const wire::MessageHeader& header, bool spinning) {
   lane.latest = header;
   if (header.kind == wire::MessageKind::clocked_time || header.is_tracing) return;
   ++lane.ticks;
-  if (header.kind == wire::MessageKind::own_time) ++lane.own_ticks;
+  if (header.kind == wire::MessageKind::own_time || header.is_counting) ++lane.own_ticks;
   if (spinning) ++lane.spinning_ticks;
 }
 

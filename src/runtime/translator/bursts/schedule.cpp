@@ -30,7 +30,8 @@ constexpr std::uint64_t short_stretch = 20'000;
 
 Schedule& shared() { return arena::head().schedule; }
 bool is_stressed() { return arena::settings().short_bursts; }
-double threads() { return std::max(shared().threads, 1U); }
+// That run at once.
+double threads() { return std::clamp(shared().threads, 1U, arena::settings().cpus); }
 
 double ramps() {
   const std::uint64_t origin = shared().origin;

@@ -29,6 +29,9 @@ class Share {
     sampled_ /= 2;
   }
 
+  // Too few misses to tell a third too many from chance.
+  bool is_young() const { return all_ < 2500; }
+
   // By more than 3%, and by so many standard deviations of what chance would give.
   bool is_unfair(std::int64_t deviations) const {
     const std::int64_t excess = std::int64_t{set_groups} * sampled_ - all_;
@@ -86,10 +89,11 @@ class PileUpDetector {
                        std::popcount(piled_groups_) < fewest_even_groups;
     const bool misses_matter = 64 * misses_ > lines;
     const bool uneven = misses_matter && 4 * uneven_misses_ > misses_ && of_uneven_.is_unfair(3);
+    const bool is_new = 2 * young_misses_ > misses_;
     ++probe_;
-    misses_ = piled_misses_ = uneven_misses_ = piled_groups_ = 0;
+    misses_ = young_misses_ = piled_misses_ = uneven_misses_ = piled_groups_ = 0;
     if (piled || uneven) return Verdict::unfair;
-    return misses_matter && of_all_.is_unfair(2) ? Verdict::suspect : Verdict::fair;
+    return misses_matter && (is_new || of_all_.is_unfair(2)) ? Verdict::suspect : Verdict::fair;
   }
 
  private:
@@ -100,6 +104,7 @@ class PileUpDetector {
   void note_share(MissHistory& history, bool is_sampled) {
     history.share.note(is_sampled, 1U << 20);
     of_all_.note(is_sampled, 1U << 17);
+    if (history.share.is_young()) ++young_misses_;
     history.is_uneven = history.share.is_unfair(history.is_uneven ? 2 : 4);
     if (!history.is_uneven) return;
     ++uneven_misses_;
@@ -109,6 +114,7 @@ class PileUpDetector {
   std::uint8_t probe_ = 0;
   std::uint32_t piled_groups_ = 0;
   std::uint64_t misses_ = 0;
+  std::uint64_t young_misses_ = 0;
   std::uint64_t piled_misses_ = 0;
   std::uint64_t uneven_misses_ = 0;
   Share of_all_;

@@ -49,7 +49,10 @@ void Simulator::choose_last_level() {
 }
 
 void Simulator::enter(wire::Stage stage) {
-  if (stage.burst != stage_.burst) state_.flushed = 0;
+  if (stage.burst != stage_.burst) {
+    state_.flushed = 0;
+    until_probe_ = 1;
+  }
   stage_ = stage;
   choose_last_level();
 }

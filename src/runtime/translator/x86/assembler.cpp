@@ -1,5 +1,8 @@
 #include "runtime/translator/x86/assembler.h"
 
+#include <cpuid.h>
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "isa/x86/registers.h"
@@ -71,6 +74,15 @@ void Assembler::operand(int field, const Memory& memory) {
   if (mod == 2) value<std::uint32_t>(memory.displacement);
 }
 
+const bool Assembler::minds_boundaries = [] {
+  std::array<unsigned, 4> words{};
+  __cpuid(1, words[0], words[1], words[2], words[3]);
+  const unsigned family = words[0] >> 8 & 15;
+  const unsigned model = (words[0] >> 12 & 0xf0) | (words[0] >> 4 & 15);
+  constexpr std::array<unsigned, 7> skylakes{0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6};
+  return family == 6 && std::ranges::count(skylakes, model) != 0;
+}();
+
 void Assembler::instruction(Bytes opcode, int field, const Memory& memory, bool wide) {
   if (memory.segment != 0) bytes({memory.segment});
   if (memory.narrow) bytes({0x67});
@@ -125,6 +137,7 @@ void Assembler::restore_flags(int kept_in) {
 }
 
 std::uint64_t Assembler::relative(Bytes opcode, std::uint64_t target) {
+  prepare_jump(opcode.size() + 4);
   if (const std::uint64_t left = -(here() + opcode.size()) % 64; left < 4) pad(left);
   bytes(opcode);
   value<std::uint32_t>(target - (here() + 4));
@@ -138,6 +151,7 @@ std::uint64_t Assembler::branch(int condition, std::uint64_t target) {
 }
 
 void Assembler::fixed_branch(int condition, std::uint64_t target) {
+  prepare_jump(6);
   bytes({0x0f, 0x80 | condition});
   value<std::uint32_t>(target - (here() + 4));
 }

@@ -60,6 +60,13 @@ class Assembler {
   void pad(std::uint64_t count);
   void align(std::uint64_t boundary) { pad(-here() % boundary); }
 
+  // Before a jump, or a pair that fuses with one, of `size` bytes. Processors of the Skylake family
+  // decode a line anew each time if a jump in it crosses or ends on a 32-byte boundary.
+  void prepare_jump(std::uint64_t size) {
+    if (minds_boundaries && here() % 32 + size >= 32) align(32);
+  }
+  static const bool minds_boundaries;
+
   // `field` is a register, or the opcode's extension. No immediate may follow a relative operand.
   void instruction(Bytes opcode, int field, const Memory& memory, bool wide = true);
   void instruction(Bytes opcode, int field, Register other, bool wide = true);

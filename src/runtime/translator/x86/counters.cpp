@@ -150,6 +150,7 @@ void count_trip(Output& out, Register count) {
   if (!out.state.is_paced) {
     out.code.lea(count, at(count, 1));
   } else {
+    out.code.prepare_jump(9);
     out.code.instruction({0xff}, 0, count);  // inc
     check_block_pace(out, count);
   }

@@ -28,6 +28,7 @@ template <class OnMismatch>
 void emit_comparison(Assembler& code, std::uint64_t address, const OnMismatch& on_mismatch) {
   code.load_constant(rcx, -address);
   code.lea(rcx, {.base = rcx, .index = r11});
+  code.prepare_jump(2);
   std::uint8_t* equal = code.short_branch(Assembler::jrcxz);
   on_mismatch();
   code.land(equal);
@@ -76,6 +77,7 @@ std::atomic<std::uint32_t>& region_changes() { return *change_count; }
 
 void emit_search(Assembler& code, Lookup table, bool is_traced) {
   code.bytes({0x41, 0x0f, 0xb7, 0xcb});  // movzx ecx, r11w
+  code.prepare_jump(7);
   code.jump_through(
       {.index = rcx, .scale = 8, .displacement = address_of(&table_of(table, is_traced))});
 }

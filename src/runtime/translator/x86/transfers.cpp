@@ -91,6 +91,7 @@ void emit_call(Output& out, const Step& step) {
     out.exit_to(side, step.target());
   } else {
     lookup::emit_search(side, Lookup::call, out.trace.is_traced);
+    out.code.prepare_jump(5);
     out.add_site(step.address, Site::Kind::faults_only);
   }
   out.code.call(thunk);
@@ -124,6 +125,7 @@ void emit_own_return(Assembler& code) {
 }
 
 bool emit_transfer(Output& out, const Step& step) {
+  if (step.flow == Flow::call) out.code.prepare_jump(5);
   out.add_site(step.address);
   switch (step.flow) {
     case Flow::branch:

@@ -59,6 +59,9 @@ void record_step(Output& out, const Step& step, Recorder& recorder) {
 
 void emit_step(Output& out, const Step& step, UnitCounter& unit_counter) {
   const wire::CounterId units = unit_counter.before(out, step);
+  const Step& last = out.block->steps.back();
+  if (&step + 1 == &last && last.flow == Flow::branch)
+    out.code.prepare_jump(step.bytes.size() + (out.block->loops ? last.bytes.size() : 6));
   Site::Kind kind = units == 0 ? Site::Kind::clean : Site::Kind::faults_only;
   if (step.cost.unit == isa::Unit::repetition) kind = Site::Kind::repeating;
   copy_instruction(out, step, kind, units);
@@ -99,6 +102,7 @@ bool emit_loop(Output& out, Recorder& recorder) {
     record_step(out, step, recorder);
     if (step.flow == Flow::next) emit_step(out, step, unit_counter);
   }
+  code.prepare_jump(2);
   out.add_site(block.steps.back().address);
   const int condition = block.steps.back().instruction.info.opcode & 15;
   if (code.here() + 2 - top <= 128) {
