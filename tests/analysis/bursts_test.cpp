@@ -1,6 +1,7 @@
 // From bursts to whole runs, and the caches that they are simulated in.
 #include <gtest/gtest.h>
 
+#include "collect/bursts/counting_time.h"
 #include "collect/bursts/estimate.h"
 #include "collect/counting/geometry.h"
 #include "support/command.h"
@@ -41,6 +42,23 @@ TEST(Bursts, LeaveTheColdStartToStandForItself) {
   traced.uses += 1000;
   traced.lines[0] += 1000;
   EXPECT_EQ(estimate_lines(traced, 1e8)[0].bytes, 1000);
+}
+
+TEST(CountingTime, IsTakenOutOnlyAsFarAsCountingCanExplainIt) {
+  symbols::Catalog catalog;
+  CallPaths paths(catalog, std::nullopt);
+  const symbols::CodeAddress branchy{{}, 1};
+  const symbols::CodeAddress waiting{{}, 2};
+  TimeFacts times;
+  times.by_address[branchy] =
+      times.by_address[waiting] = {.seconds = 1, .thread_seconds = 1, .doubtful_seconds = 0.4};
+  CountFacts counts;
+  counts.by_address[branchy].executions = 1'000'000'000;
+  counts.by_address[waiting].executions = 10'000'000;
+  take_out_counting({}, counts, times, paths);
+  EXPECT_DOUBLE_EQ(times.by_address[branchy].seconds, 0.6);
+  EXPECT_DOUBLE_EQ(times.by_address[branchy].doubtful_seconds, 0.2);
+  EXPECT_DOUBLE_EQ(times.by_address[waiting].seconds, 0.975);
 }
 
 TEST(Geometry, HasOneL3ForEachGroupOfCpusThatShareOne) {

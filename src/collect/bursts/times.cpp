@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collect/bursts/counting_time.h"
+
 namespace rafter::collect {
 namespace {
 
@@ -87,6 +89,7 @@ void doubt_the_rest(const BurstFindings& findings, double seconds, CountFacts& c
 
 void estimate_times(const BurstFindings& findings, CountFacts& counts, TimeFacts& times,
                     CallPaths& paths) {
+  take_out_counting(findings, counts, times, paths);
   const Factors factors(findings, counts);
   double own_seconds = 0;
   for (auto& [address, time] : times.by_address) {

@@ -20,7 +20,7 @@ double seconds_between(std::uint64_t earlier_ns, std::uint64_t later_ns) {
 }  // namespace
 
 std::size_t MailboxSampler::wanted_bytes() {
-  return wire::Mailbox::bytes_for(std::max(384U, 25 * std::thread::hardware_concurrency()));
+  return wire::Mailbox::bytes_for(std::max(1024U, 25 * std::thread::hardware_concurrency()));
 }
 
 MailboxSampler::MailboxSampler(std::span<std::byte> memory, Registry& registry, TimeLedger& ledger)
@@ -42,6 +42,8 @@ MailboxSampler::MailboxSampler(std::span<std::byte> memory, Registry& registry, 
 void MailboxSampler::drain() {
   const std::lock_guard lock(mutex_);
   for (wire::Slot& slot : slots_) {
+    // Senders take the lowest that is free, so none beyond this has been used either.
+    if (slot.state == wire::SlotState::free && slot.header.thread == 0) break;
     if (slot.state != wire::SlotState::full) continue;
     pending_.push_back(
         {slot.header,
@@ -152,14 +154,10 @@ void MailboxSampler::receive_tick(const Message& message) {
               sample.cpu_seconds};
     return ledger_.extend(sample);
   }
-  // A tick is taken after the instruction that held the processor up. Counting code may only have
-  // been first in line for a delay that the program would have had anyway.
-  if (header.is_counting) sample.doubtful_seconds = sample.cpu_seconds / 2;
-  if (header.kind == MessageKind::own_time || header.is_counting) {
+  if (header.kind == MessageKind::own_time)
     sample.overhead_seconds += std::exchange(sample.cpu_seconds, 0);
-    sample.samples = 0;
-  }
   sample.system_seconds = path ? std::min(sample.system_seconds, sample.cpu_seconds) : 0;
+  if (header.is_counting) sample.doubtful_seconds = sample.cpu_seconds;
   path ? ledger_.add(sample, *path) : ledger_.extend(sample);
 }
 

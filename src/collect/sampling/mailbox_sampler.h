@@ -17,7 +17,8 @@ namespace rafter::collect {
 
 class MailboxSampler : public Sampler {
  public:
-  // Enough slots for every CPU's samples over a tenth of a second.
+  // Enough slots for every CPU's samples over a tenth of a second, and for a crowd of threads that
+  // end together.
   static std::size_t wanted_bytes();
 
   // `memory` is zeroed and shared with the program.

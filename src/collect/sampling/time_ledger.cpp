@@ -20,15 +20,10 @@ double seconds_of(const timeval& time) {
 
 constexpr double least_work_seconds = 1e-3;  // of a thread that no sample saw
 
-double cpu_seconds_of(std::span<const Stint> stints) {
-  double sum = 0;
-  for (const Stint& stint : stints) sum += stint.cpu_seconds;
-  return sum;
-}
-
 // Rafter's own work has its share of the time in which any thread ran.
 double without_overhead(std::span<const Stint> stints, double length, double overhead) {
-  const double running = overhead + cpu_seconds_of(stints);
+  double running = overhead;
+  for (const Stint& stint : stints) running += stint.cpu_seconds;
   return overhead > 0 ? length - std::min(length, running) * (overhead / running) : length;
 }
 
@@ -153,14 +148,12 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
     std::vector<Stint>& stints = windows_[window];
     const double length = without_overhead(stints, until - closed_until_, overheads_[window]);
     const double idle = share_wall_time(stints, length, cpus_);
-    const double wall_per_cpu = length / std::max(length, cpu_seconds_of(stints));
     for (const Stint& stint : stints) {
-      if (stint.doubtful_seconds > 0 && length > 0 && !stint.path.spinning)
-        book(stint.path, {.doubtful_seconds = wall_per_cpu * stint.doubtful_seconds});
       if (stint.wall_seconds <= 0) continue;
-      book(stint.path,
-           {.seconds = stint.wall_seconds,
-            .system_seconds = stint.wall_seconds * stint.system_seconds / stint.cpu_seconds});
+      const double scale = stint.wall_seconds / stint.cpu_seconds;
+      book(stint.path, {.seconds = stint.wall_seconds,
+                        .system_seconds = scale * stint.system_seconds,
+                        .doubtful_seconds = scale * stint.doubtful_seconds});
     }
     book_by_rank(stints, length);
     const bool is_launchers =

@@ -23,7 +23,7 @@ struct Sample {
   double cpu_seconds = 0;
   double system_seconds = 0;
   double overhead_seconds = 0;  // Rafter's own, which is not part of `cpu_seconds`
-  double doubtful_seconds = 0;  // of `overhead_seconds`: it may be the program's
+  double doubtful_seconds = 0;  // of `cpu_seconds`: just after counting code
   double page_faults = 0;
   double samples = 1;
   std::uint64_t family = 0;  // as in wire::MessageHeader; 0 if unknown

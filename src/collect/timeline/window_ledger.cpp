@@ -43,7 +43,7 @@ void WindowLedger::add_tick(const wire::MessageHeader& header, bool spinning) {
   lane.latest = header;
   if (header.kind == wire::MessageKind::clocked_time || header.is_tracing) return;
   ++lane.ticks;
-  if (header.kind == wire::MessageKind::own_time || header.is_counting) ++lane.own_ticks;
+  if (header.kind == wire::MessageKind::own_time) ++lane.own_ticks;
   if (spinning) ++lane.spinning_ticks;
 }
 

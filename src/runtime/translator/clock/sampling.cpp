@@ -43,7 +43,8 @@ void sample_translated_code(Thread& thread, mcontext_t context) {
   if (!site.is_paced) on_unpaced_tick(thread);
   if (thread.pacing.unpaced_ticks > 1 && is_behind_schedule(thread)) thread.summoned = true;
   recover_registers(thread, place, context);
-  send_tick(thread, context, place.follows_hook, place.follows_counting);
+  // A count in a register retires with its neighbours, so a tick after it tells nothing.
+  send_tick(thread, context, place.follows_hook, place.follows_counting && count == no_register);
   if (holds_count || count == no_register) end_window_if_due(thread);
 }
 

@@ -14,7 +14,6 @@ struct Selection {
 // Finds the few entries of the access buffer that the cache model must see.
 using Filter = void (*)(const std::uint64_t* entries, std::size_t blocks, Selection* selections);
 
-// The widest that the processor runs.
 Filter choose_filter();
 
 std::uint64_t cycle_count();

@@ -49,40 +49,13 @@ void filter_scalar(const std::uint64_t* entries, std::size_t blocks, Selection* 
   }
 }
 
-[[gnu::target("avx512f")]] void filter_avx512(const std::uint64_t* entries, std::size_t blocks,
-                                              Selection* selections) {
-  const __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-  const __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
-  const __m512i start = _mm512_set1_epi32(window_start);
-  const __m512i mask = _mm512_set1_epi32(page_mask);
-  const __m512i size = _mm512_set1_epi32(window_size);
-  for (std::size_t block = 0; block < blocks; ++block) {
-    Selection selection{};
-#pragma GCC unroll 4
-    for (unsigned index = 0; index < 64; index += 16, entries += 16) {
-      const __m512i first = _mm512_load_si512(entries);
-      const __m512i second = _mm512_load_si512(entries + 8);
-      const __m512i low = _mm512_permutex2var_epi32(first, even, second);
-      const __m512i high = _mm512_permutex2var_epi32(first, odd, second);
-      const std::uint64_t headers = _mm512_cmplt_epi32_mask(high, _mm512_setzero_si512());
-      const std::uint64_t sampled =
-          _mm512_cmplt_epi32_mask(_mm512_and_si512(_mm512_sub_epi32(low, start), mask), size);
-      selection.headers |= headers << index;
-      selection.sampled |= sampled << index;
-    }
-    selections[block] = selection;
-  }
-}
-
 // NOLINTEND(portability-simd-intrinsics)
 
 }  // namespace
 
 std::uint64_t cycle_count() { return __rdtsc(); }
 
-Filter choose_filter() {
-  if (__builtin_cpu_supports("avx512f")) return filter_avx512;
-  return __builtin_cpu_supports("avx2") ? filter_avx2 : filter_scalar;
-}
+// Never AVX-512: on some processors that would lower the clock for the program too, by a quarter.
+Filter choose_filter() { return __builtin_cpu_supports("avx2") ? filter_avx2 : filter_scalar; }
 
 }  // namespace rafter::runtime
