@@ -15,6 +15,8 @@ parser.add_argument("--programs", type=pathlib.Path, help="a folder with LULESH 
 parser.add_argument("--only", default="", help="only the programs whose NAME/THREADS holds one of these, with commas between")
 parser.add_argument("--large", action="append", default=[], metavar="COMMAND",
                     help="a program with much code, to measure the work after its run; may be repeated")
+parser.add_argument("--reference", choices=passes.REFERENCES, default="all-sets",
+                    help="for bytes; the traffic pass has no bursts but samples the sets, and takes a tenth as long")
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--cachegrind", action="store_true", help="run Cachegrind as the baseline; slow")
 given = parser.parse_args()
@@ -24,7 +26,7 @@ for part in given.part or PARTS:
     if part == "passes":
         passes.costs(workloads(given.programs, given.only), given.rounds, given.cachegrind)
     elif part == "accuracy":
-        passes.accuracy(workloads(given.programs, given.only))
+        passes.accuracy(workloads(given.programs, given.only), given.reference)
     elif part == "advice":
         advice.savings(given.rounds)
         advice.latency()

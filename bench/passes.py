@@ -11,6 +11,7 @@ LEVELS = ["L2", "L3", "DRAM"]
 HOT_SHARE = 0.01
 # A level whose bytes are a smaller part of the row's L1 bytes than this holds back no row.
 SLIGHT_SHARE = 0.01
+REFERENCES = {"all-sets": ["--all-sets"], "traffic": ["--pass", "traffic"]}
 Row = dict[str, Any]
 
 
@@ -112,14 +113,14 @@ def counts_differ(once: Report, exact: Report) -> float:
     return max((abs(one / other - 1) for one, other in pairs if other), default=0.0)
 
 
-def accuracy(workloads: list[Workload]) -> None:
+def accuracy(workloads: list[Workload], reference: str) -> None:
     verdicts = ["within 10%", "stated", "unknown", "wrong"]
-    print("Hot functions' bytes against --all-sets, by their time, at levels that move over 1% of their L1 bytes")
+    print(f"Hot functions' bytes against {reference}, by their time, at levels that move over 1% of their L1 bytes")
     print("program, threads" + "".join(f"{verdict:>11}" for verdict in verdicts) + "  FLOPs differ  worst")
     table = []
     for workload in workloads:
         once = record(workload.command, [], workload.environment)[1]
-        exact = record(workload.command, ["--all-sets"], workload.environment)[1]
+        exact = record(workload.command, [*REFERENCES[reference], "--no-objects"], workload.environment)[1]
         found = figures(once, exact)
         if not found:
             print(f"{workload}   no such level; FLOPs differ by {counts_differ(once, exact):.1g}", flush=True)

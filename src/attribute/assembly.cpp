@@ -56,6 +56,15 @@ Attribution rows_of(collect::Observations& seen, const launch::Options& options)
   return attribution;
 }
 
+// Among hundreds of threads some are never sampled, but all are counted.
+void count_busy_threads(Profile& profile) {
+  constexpr double least_share = 0.01;
+  for (const Kernel& kernel : profile.kernels) {
+    if (kernel.self.instructions > least_share * profile.total.instructions.value_or(0))
+      profile.run.threads = std::max(profile.run.threads, kernel.threads);
+  }
+}
+
 std::map<collect::PathId, int> launch_paths(const collect::GpuActivity& activity) {
   std::map<collect::PathId, int> paths;
   for (const auto& [uuid, device] : activity.devices) {
@@ -97,6 +106,7 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   profile.callers = caller_tree(registry.catalog, registry.paths, attribution, launch_nodes);
   profile.kernels = std::move(attribution.kernels);
   profile.total = attribution.total;
+  count_busy_threads(profile);
   if (seen.counts && seen.objects) {
     add_fixed_places(*seen.counts, registry.catalog, *seen.objects);
     add_objects(*seen.objects, *seen.counts, attribution, registry, profile);

@@ -2,6 +2,7 @@
 //
 // A burst is made of rounds, and goes on until one of them no longer depends on what the caches
 // held before it. The first burst starts with the program, whose caches are known to be empty.
+// Brief bursts of one round lie between the others, and tell which data the code is working on.
 #pragma once
 
 #include <array>
@@ -18,7 +19,8 @@ inline constexpr std::uint32_t first_guess_counter = 3;
 // Which stretch the pass is in.
 struct Stage {
   std::uint32_t burst = 0;
-  std::uint16_t round = 0;
+  std::uint8_t round = 0;
+  bool is_brief = false;
   bool is_over = false;   // this is the gap after that burst
   bool all_fits = false;  // L3 has lately held all that the program touched
   bool operator==(const Stage&) const = default;
@@ -32,7 +34,8 @@ struct Schedule {
   alignas(64) std::atomic<std::uint64_t> work;
   std::atomic<std::uint64_t> origin;  // the work that came before the part to be kept
   std::atomic<std::uint64_t>
-      review_at;                        // whoever makes it `in_review` may change the plain members
+      review_at;  // whoever makes it `in_review` may change the plain members
+  std::atomic<std::uint64_t> full_burst_at;
   std::atomic<std::uint32_t> joined;    // threads, in this burst
   std::atomic<bool> met_untraced_code;  // in this round
   // Lines, in this round.
@@ -53,7 +56,7 @@ struct Schedule {
   // Bursts come as thickly again as at a program's start.
   void start_afresh() {
     origin = work.load();
-    cost = 0;
+    full_burst_at = cost = 0;
     for (std::uint64_t due = review_at;
          due != in_review && !review_at.compare_exchange_weak(due, 0);) {
     }

@@ -64,7 +64,7 @@ bool is_repeatable(const isa::x86::Decoded& instruction) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
       const ZydisRegisterClass kind = ZydisRegisterGetClass(operand.reg.value);
       return kind == ZYDIS_REGCLASS_FLAGS ||
-             (isa::x86::set_of(operand.reg.value) & ~(1U << 4)) != 0;
+             (isa::x86::set_of(operand.reg.value) & ~isa::RegisterSet{1 << 4}) != 0;
     }
     if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return true;
     const ZydisRegister at = operand.mem.base;

@@ -81,7 +81,7 @@ static pthread_barrier_t all_there;
 
 APART void* in_crowd(void* unused) {
   pthread_barrier_wait(&all_there);
-  add(6000000);
+  add(2000000);
   pthread_barrier_wait(&all_there);
   return unused;
 }

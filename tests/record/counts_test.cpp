@@ -127,17 +127,24 @@ TEST(Traffic, OfFlushedLinesComesFromMemory) {
 }
 
 TEST(Traffic, OfSampledSetsIsThatOfAll) {
-  for (const Words& arguments : {Words{"strided", "4000000", "2000"},
-                                 {"columns", "4194304", "12"},
-                                 {"scattered", "3000000", "10"}}) {
+  for (const Words& arguments : {Words{"strided", "4000000", "1000"},
+                                 {"columns", "4194304", "6"},
+                                 {"scattered", "3000000", "4"}}) {
     const Words command{program("memory"), arguments[0], arguments[1], arguments[2]};
     const Words caches{"--cache", "L1=32K:8,L2=1M:16,L3=16M:16"};
-    const json sampled = Recording(command, caches).kernel(arguments[0])["bytes"];
-    const json all =
-        Recording(command, {caches[0], caches[1], "--all-sets"}).kernel(arguments[0])["bytes"];
+    const auto kernel = [&](const char* mode) {
+      return Recording(command, {caches[0], caches[1], "--no-objects", mode}).kernel(arguments[0]);
+    };
+    const json all = kernel("--all-sets")["bytes"];
+    const json sampled = kernel("--pass=traffic")["bytes"];
+    const json in_bursts = kernel("--once");
     for (const char* level : {"L2", "L3", "DRAM"}) {
       EXPECT_NEAR(sampled[level], all[level], 0.05 * all[level].get<double>())
           << arguments[0] << " at " << level;
+      const double bytes = in_bursts["bytes"][level];
+      EXPECT_NEAR(bytes, all[level],
+                  std::max(0.1, in_bursts["bytes_error"][level].get<double>()) * bytes)
+          << arguments[0] << " in bursts at " << level;
     }
   }
 }

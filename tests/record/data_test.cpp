@@ -39,8 +39,8 @@ TEST(Objects, OfATriadHaveTheirNamesAndBytes) {
               HasSubstr("unit stride"));
 }
 
-TEST(Objects, OfEveryKindAreNamedAndAFreedAddressHasANewOwner) {
-  const Recording recording({program("owners")});
+void expect_owners(const Words& flags, double share, double more_sweeps) {
+  const Recording recording({program("owners")}, flags);
   const json objects = recording.kernel("(anonymous namespace)::sweep")["objects"];
   for (const auto& [name, sweeps] : {std::pair("first", 10),
                                      {"second", 20},
@@ -55,11 +55,17 @@ TEST(Objects, OfEveryKindAreNamedAndAFreedAddressHasANewOwner) {
                                      {"table", 80},
                                      {"[stack]", 90}}) {
     EXPECT_NEAR(called(objects, name)["stored_bytes"].get<double>() / (2 << 20), sweeps,
-                0.03 * sweeps)
+                share * sweeps + more_sweeps)
         << name;
   }
   EXPECT_EQ(called(recording.report()["objects"], "table")["kind"], "global");
 }
+
+TEST(Objects, OfEveryKindAreNamedAndAFreedAddressHasANewOwner) {
+  expect_owners({"--twice"}, 0.03, 0);
+}
+
+TEST(Objects, ThatOneLoopWorksOnInTurnHaveTheirSharesInBursts) { expect_owners({}, 0.1, 18); }
 
 TEST(Objects, OfFortranAreNamed) {
   const json objects = Recording({program("arrays")}).report()["objects"];

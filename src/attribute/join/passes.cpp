@@ -209,6 +209,7 @@ Profile join_passes(Profile earlier, Profile later, const Recount& recount) {
   joined.job = earlier.job;
   joined.run = earlier.run;
   joined.run.passes.push_back(later.run.passes.front());
+  joined.run.threads = std::max(earlier.run.threads, later.run.threads);
   joined.run.complete = earlier.run.complete && later.run.complete;
   for (const Profile* pass : {&earlier, &later}) {
     for (const Warning& warning : pass->warnings) {

@@ -27,6 +27,10 @@ rafter_return_from_signal:
   syscall)");
 extern "C" void rafter_return_from_signal();
 
+// Of this library, from the linker.
+[[gnu::visibility("hidden")]] extern const char first_byte[] __asm__("__ehdr_start");
+[[gnu::visibility("hidden")]] extern const char end_of_code[] __asm__("__etext");
+
 namespace rafter::runtime::preload {
 namespace {
 
@@ -41,6 +45,7 @@ pthread_key_t timer_key;
 [[gnu::tls_model("initial-exec")]] thread_local void* family;
 [[gnu::tls_model("initial-exec")]] thread_local RegionStack* regions;
 [[gnu::tls_model("initial-exec")]] thread_local bool has_ended;
+[[gnu::tls_model("initial-exec")]] thread_local volatile bool is_marking;
 RegionStack* first_regions;  // which adopted threads follow
 
 void on_tick(int signal, siginfo_t* info, void* context) {
@@ -49,8 +54,11 @@ void on_tick(int signal, siginfo_t* info, void* context) {
     reinterpret_cast<decltype(&on_tick)>(glibc_action.handler)(signal, info, context);
     return;
   }
-  wire::Slot* slot = sender.begin_sample(wire::MessageKind::time_sample,
-                                         static_cast<ucontext_t*>(context)->uc_mcontext);
+  const mcontext_t& interrupted = static_cast<ucontext_t*>(context)->uc_mcontext;
+  const auto* at = reinterpret_cast<const char*>(interrupted.gregs[REG_RIP]);
+  const bool is_own = is_marking || (at >= first_byte && at < end_of_code);
+  wire::Slot* slot = is_own ? sender.begin(wire::MessageKind::own_time)
+                            : sender.begin_sample(wire::MessageKind::time_sample, interrupted);
   if (slot == nullptr) return;
   slot->header.family = reinterpret_cast<std::uint64_t>(family);
   slot->header.whereabouts = (regions != nullptr ? regions : first_regions)->whereabouts();
@@ -204,8 +212,10 @@ void mark(const char* name, long action) {
   start();
   if (!sender.attached() || name == nullptr) return;
   if (regions == nullptr) regions = &RegionStack::claim(first_regions);
+  is_marking = true;
   if (action == wire::begin_marker) regions->begin(sender.regions(), name);
   if (action == wire::end_marker) regions->end(sender.regions(), name);
+  is_marking = false;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved

@@ -26,6 +26,9 @@ constexpr std::uint64_t work_per_translation = 1500;
 // the longest burst. Those that come unasked cost twice that in all.
 constexpr double allowance = 100e6;
 constexpr double allowed_bursts = 4;
+// A quarter of the cost goes to brief bursts.
+constexpr double gaps_after_full = 4.0 / 3;
+constexpr double gaps_after_brief = 4;
 constexpr std::uint64_t short_stretch = 20'000;
 
 Schedule& shared() { return arena::head().schedule; }
@@ -42,6 +45,8 @@ std::uint64_t shortest_burst() {
   if (is_stressed()) return short_stretch;
   return static_cast<std::uint64_t>(shortest_in_longest * threads() * ramp * ramps());
 }
+
+std::uint64_t brief_burst() { return shortest_burst() / 16; }
 
 std::uint64_t longest_burst() {
   if (is_stressed()) return 3 * short_stretch;
@@ -67,8 +72,9 @@ std::uint64_t begin_burst(wire::Stage& stage, std::uint64_t work) {
   Schedule& all = shared();
   all.began_at = work;
   all.joined = 0;
+  stage = {.burst = stage.burst + 1, .is_brief = work < all.full_burst_at};
+  if (stage.is_brief) return brief_burst();
   all.past_l3_in_last_burst = std::exchange(all.past_l3_in_burst, 0);
-  stage = {.burst = stage.burst + 1};
   return shortest_burst() / 4;
 }
 
@@ -79,10 +85,17 @@ std::uint64_t end_burst(wire::Stage& stage, std::uint64_t work) {
   const std::uint64_t extra =
       work_per_line * all.simulated.exchange(0) + work_per_translation * all.translated.exchange(0);
   const std::uint64_t cost = length + (stage.burst == 0 || is_stressed() ? 0 : extra);
-  all.cost += cost;
-  all.threads = all.joined;
+  const auto gap_after = [](std::uint64_t spent, double gaps) {
+    return around(static_cast<std::uint64_t>(static_cast<double>(spent) * gaps * gap_per_burst()));
+  };
   stage.is_over = true;
-  return around(static_cast<std::uint64_t>(static_cast<double>(cost) * gap_per_burst()));
+  if (!stage.is_brief) {
+    all.cost += cost;
+    all.threads = all.joined;
+    all.full_burst_at = work + gap_after(cost, is_stressed() ? 1 : gaps_after_full);
+  }
+  const std::uint64_t until_full = std::max<std::uint64_t>(all.full_burst_at, work + 1) - work;
+  return std::min(until_full, gap_after(stage.is_brief ? cost : brief_burst(), gaps_after_brief));
 }
 
 std::uint64_t end_round(wire::Stage& stage, std::uint64_t work) {
@@ -91,6 +104,7 @@ std::uint64_t end_round(wire::Stage& stage, std::uint64_t work) {
   const std::uint64_t past_l3 = all.past_l3.exchange(0);
   const bool is_settled = trust_in(all.guesses.exchange(0), past_l3, past_l1) >= 0.5;
   const bool is_wanted = all.met_untraced_code.exchange(false);
+  if (stage.is_brief) return end_burst(stage, work);
   all.past_l3_in_burst += past_l3;
   const std::uint64_t length = work - all.began_at;
   const std::uint64_t first = is_stressed() ? short_stretch : first_burst;
@@ -134,12 +148,16 @@ void add_lines(const Lines& lines) {
   shared().guesses += lines.guessed[2];
 }
 
-void ask_for_burst() {
+void ask_for_burst(bool is_urgent) {
   Schedule& all = shared();
+  const double budget =
+      (allowance + allowed_bursts * threads() * ramp * ramps()) * (is_urgent ? 3 : 1);
   std::uint64_t due = all.review_at;
-  if (due != Schedule::in_review && all.stage.load().is_over &&
-      static_cast<double>(all.cost) <= allowance + allowed_bursts * threads() * ramp * ramps())
-    all.review_at.compare_exchange_strong(due, 0);
+  if (due == Schedule::in_review || !all.stage.load().is_over ||
+      static_cast<double>(all.cost) > budget)
+    return;
+  all.full_burst_at = 0;
+  all.review_at.compare_exchange_strong(due, 0);
 }
 
 void ask_for_round() { shared().met_untraced_code = true; }

@@ -21,7 +21,7 @@ void add_lines(const Lines& lines);
 
 // For hot code that has been traced too little: the first starts a burst, if they have not had too
 // large a share of the run, and the second makes this one go on.
-void ask_for_burst();
+void ask_for_burst(bool is_urgent);
 void ask_for_round();
 
 }  // namespace rafter::runtime::schedule

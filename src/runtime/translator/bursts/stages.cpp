@@ -31,14 +31,22 @@ void end_round(Thread& thread) {
 // A burst stands for itself and the gap before it, and for less if little of it could be trusted.
 void end_burst(Thread& thread) {
   Pacing& pacing = thread.pacing;
-  const auto span = static_cast<double>(pacing.work - pacing.last_burst_ended_at + 1);
-  const auto length = static_cast<double>(pacing.work - pacing.burst_began_at + 1);
+  const auto since = [&](std::uint64_t earlier) {
+    return static_cast<double>(pacing.work - earlier + 1);
+  };
+  const double length = since(pacing.burst_began_at);
+  const double span = pacing.stage.is_brief ? length : since(pacing.last_full_burst_ended_at);
   evidence::Weights weights{};
   for (std::size_t level = 0; level < weights.size(); ++level)
     weights[level] = span / std::max(pacing.trusted_work[level], length / 4);
+  const double stands_for = since(pacing.last_burst_ended_at) / length;
   for (wire::Bank* bank : thread.banks) {
-    if (bank != nullptr) evidence::end_burst(*bank, weights);
+    if (bank == nullptr) continue;
+    evidence::end_burst(*bank, weights);
+    if (Reported& reported = thread.reported[bank->region]; reported.cells != nullptr)
+      ObjectLedger::weigh_gains(bank->cells, reported.cells, stands_for);
   }
+  if (!pacing.stage.is_brief) pacing.last_full_burst_ended_at = pacing.work;
   pacing.last_burst_ended_at = pacing.burst_began_at = pacing.work;
   pacing.trusted_work = {};
 }

@@ -17,6 +17,7 @@ constexpr unsigned debt_bits = 14;
 // Code is hot from this share of the work on.
 constexpr std::uint64_t hot_divisor = 200;
 constexpr std::uint64_t least_hot_work = 300'000;
+constexpr std::int64_t urgency = 6;  // times as much, unseen, is worth more than the usual budget
 // Tracing makes up for this many times the counting that it stands for in the schedule.
 constexpr double repayment = 4;
 constexpr int most_unpaced_ticks = 8;
@@ -51,7 +52,7 @@ void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
       static_cast<std::int64_t>(std::max(least_hot_work, pacing.selected_work / hot_divisor));
   if (!pacing.is_tracing) {
     debt += static_cast<std::int64_t>(work);
-    if (debt > hot) schedule::ask_for_burst();
+    if (debt > hot) schedule::ask_for_burst(debt > urgency * hot);
   } else if (pacing.stage.burst != 0) {
     if (pacing.stage.round != 0)
       debt -= static_cast<std::int64_t>(repayment * schedule::gap_per_burst() *

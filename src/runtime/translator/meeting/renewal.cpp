@@ -33,6 +33,8 @@ void renew_translations() {
     for (const Reported& reported : thread->reported) {
       if (reported.counters != nullptr)
         madvise(reported.counters, sizeof(wire::Bank::counters), MADV_DONTNEED);
+      if (reported.cells != nullptr)
+        madvise(reported.cells, ObjectLedger::weighed_bytes, MADV_DONTNEED);
     }
   }
   forget_return_pads();

@@ -22,6 +22,7 @@ struct Pacing {
   std::uint64_t round_began_at = 0;
   std::uint64_t burst_began_at = 0;
   std::uint64_t last_burst_ended_at = 0;
+  std::uint64_t last_full_burst_ended_at = 0;
   std::array<double, 3> trusted_work{};  // of this burst, for each level
   Lines lines_before_round;
   // By a hash of code and region: work that was counted and that no tracing has yet made up for.

@@ -53,6 +53,11 @@ wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts) {
     if (errands::is_wanted(errands::go_native)) return nullptr;
     thread.reported[whereabouts] = {static_cast<std::uint64_t*>(pages::allocate(size))};
   }
+  if (arena::settings().objects && arena::settings().tracing == wire::Tracing::in_bursts) {
+    if (errands::is_wanted(errands::go_native)) return nullptr;
+    thread.reported[whereabouts].cells =
+        static_cast<ObjectLedger::Weighed*>(pages::allocate(ObjectLedger::weighed_bytes));
+  }
   return thread.banks[whereabouts] = bank;
 }
 

@@ -75,10 +75,12 @@ struct Allocation {
   wire::ObjectId object = 0;
 };
 
-// What the thread last told the host of one bank's counters.
+// What the thread last told the host of one bank's counters, and what the bank's cells held at the
+// end of the last burst.
 struct Reported {
   std::uint64_t* counters = nullptr;
   bool is_current = true;  // the thread has not been in the bank since
+  ObjectLedger::Weighed* cells = nullptr;
 };
 
 struct ThreadState {

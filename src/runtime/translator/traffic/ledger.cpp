@@ -49,6 +49,19 @@ void ObjectLedger::move_accesses(wire::CellTable& live, wire::CellTable& past) {
   }
 }
 
+void ObjectLedger::weigh_gains(wire::CellTable& table, Weighed* before, double weight) {
+  const auto weigh = [&](std::uint64_t& now, std::uint64_t& earlier) {
+    now = earlier += static_cast<std::uint64_t>(weight * static_cast<double>(now - earlier));
+  };
+  for (std::uint32_t index = 0; index < table.used; ++index) {
+    wire::Cell& cell = table.cells[index];
+    if (cell.access == wire::Cell::blocks || cell.access >= wire::Cell::first_node) continue;
+    weigh(cell.touches, before[index].back());
+    for (std::size_t level = 0; level < cell.moved.size(); ++level)
+      weigh(cell.moved[level], before[index][level]);
+  }
+}
+
 wire::Cell& ObjectLedger::add_cell(std::uint32_t& chain, std::uint32_t access,
                                    wire::ObjectId object) {
   if (table_->used == wire::CellTable::capacity - 1) return table_->cells.back();

@@ -20,6 +20,11 @@ class ObjectLedger {
   // Leaves in `live` only the cells that name no counter.
   static void move_accesses(wire::CellTable& live, wire::CellTable& past);
 
+  // Multiplies what each access's cell has gained since `before`, which is then brought up to date.
+  using Weighed = std::array<std::uint64_t, 4>;
+  static constexpr std::size_t weighed_bytes = sizeof(Weighed) * wire::CellTable::capacity;
+  static void weigh_gains(wire::CellTable& table, Weighed* before, double weight);
+
   bool is_due() {
     if (--until_note_ != 0) return false;
     until_note_ = touches_per_note;
