@@ -173,7 +173,8 @@ TEST(Valgrind, CountsTheSameInstructionsAndMisses) {
       EXPECT_EQ(run(tool).status, 0);
       return events_of(name, folder / "out");
     };
-    const json kernel = Recording(command, {"--cache", "L1=32K:8,L2=2M:16"}).kernel(name);
+    const json kernel =
+        Recording(command, {"--pass", "traffic", "--cache", "L1=32K:8,L2=2M:16"}).kernel(name);
     EXPECT_EQ(kernel["instructions"],
               events({"valgrind", "--tool=callgrind", "--compress-strings=no",
                       "--callgrind-out-file=" + folder / "out"})[0]);

@@ -27,9 +27,8 @@ rafter_return_from_signal:
   syscall)");
 extern "C" void rafter_return_from_signal();
 
-// Of this library, from the linker.
+// Of this library, from the linker. Its code lies between that and its variables.
 [[gnu::visibility("hidden")]] extern const char first_byte[] __asm__("__ehdr_start");
-[[gnu::visibility("hidden")]] extern const char end_of_code[] __asm__("__etext");
 
 namespace rafter::runtime::preload {
 namespace {
@@ -56,7 +55,8 @@ void on_tick(int signal, siginfo_t* info, void* context) {
   }
   const mcontext_t& interrupted = static_cast<ucontext_t*>(context)->uc_mcontext;
   const auto* at = reinterpret_cast<const char*>(interrupted.gregs[REG_RIP]);
-  const bool is_own = is_marking || (at >= first_byte && at < end_of_code);
+  const bool is_own =
+      is_marking || (at >= first_byte && at < reinterpret_cast<const char*>(&sender));
   wire::Slot* slot = is_own ? sender.begin(wire::MessageKind::own_time)
                             : sender.begin_sample(wire::MessageKind::time_sample, interrupted);
   if (slot == nullptr) return;
