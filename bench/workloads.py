@@ -9,7 +9,7 @@ from .running import ROOT, built
 FOREIGN: list[tuple[str, list[str], list[int]]] = [
     ("lulesh", ["-s", "30", "-i", "160"], [1]),
     ("lulesh-omp", ["-s", "30", "-i", "160"], [2]),
-    *((name, [], [1, 2]) for name in ["cg", "mg", "ft", "ep", "bt"]),
+    *((name, list[str](), [1, 2]) for name in ["cg", "mg", "ft", "ep", "bt"]),
 ]
 OWN = ROOT / "bench/programs"
 

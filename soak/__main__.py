@@ -9,7 +9,7 @@ from bench.running import RAFTER, run
 
 from .cases import CASES
 
-MODES = {"default": [], "short-bursts": ["--stress", "short-bursts"], "twice": ["--twice"]}
+MODES: dict[str, list[str]] = {"default": [], "short-bursts": ["--stress", "short-bursts"], "twice": ["--twice"]}
 
 
 def results(script: str, flags: list[str] | None) -> tuple[list[str], float]:

@@ -28,8 +28,7 @@ std::vector<Frame> place_of_exit(const FunctionBody& body, int loop) {
     const bool repeats = std::ranges::count(block.successors, graph.loops[loop].header) != 0;
     const std::vector<Frame>& frames = body.statements[block.last].frames;
     const int role = block.loop != loop ? 3 : leaves ? 0 : repeats ? 1 : 2;
-    const std::tuple rank(frames.back().line == 0, role, frames.size(),
-                                   frames.back().line);
+    const std::tuple rank(frames.back().line == 0, role, frames.size(), frames.back().line);
     if (!best || rank < *best) {
       best = rank;
       chosen = block.last;
