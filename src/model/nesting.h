@@ -6,7 +6,9 @@
 namespace rafter {
 
 inline const Kernel& outermost(const std::vector<Kernel>& kernels, const Kernel& kernel) {
-  return kernel.parent ? outermost(kernels, kernels[*kernel.parent - 1]) : kernel;
+  int id = kernel.id;
+  while (const std::optional<int> parent = kernels[id - 1].parent) id = *parent;
+  return kernels[id - 1];
 }
 
 // Of each function of the host, by its id, with its loops and what is inlined.

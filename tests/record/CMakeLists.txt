@@ -3,7 +3,8 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_tests_properties(Recording.NeedsX86 PROPERTIES SKIP_RETURN_CODE 77)
   return()
 endif()
-rafter_test(record UNTIMED All/Assembly All/Hazards Code Counts Nodes Objects Traffic Translator Valgrind)
+rafter_test(record UNTIMED All/Assembly All/Hazards Code Counts Launched Nodes Objects RankFiles Repeating
+  Selection Sweep Traffic Translator Valgrind)
 
 # Roofs that were measured beside another test would mislead all later ones.
 add_test(NAME Roofs.AreMeasuredFirst COMMAND rafter record -o roofs.rafter -- true)

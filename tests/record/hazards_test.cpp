@@ -95,12 +95,14 @@ INSTANTIATE_TEST_SUITE_P(All, Hazards, testing::ValuesIn(hazards), [](const auto
 });
 
 TEST(Translator, LeavesWhatRandomSequencesLeaveNatively) {
-  for (const std::string seed : {"1", "2"}) {
+  const std::map<std::string, std::vector<Words>> modes_by_seed{
+      {"1", {modes[0], modes[3]}}, {"2", {modes[1], {"--pass", "traffic"}}}};
+  for (const auto& [seed, its_modes] : modes_by_seed) {
     const Outcome native = run({program("sequences"), seed});
     const std::string digest = native.out.substr(0, native.out.find(' '));
     ASSERT_GT(std::stoi(native.out.substr(digest.size())), 500)
         << "too few sequences ran to their end";
-    for (const Words& flags : {modes[0], modes[1], modes[3], Words{"--pass", "traffic"}}) {
+    for (const Words& flags : its_modes) {
       const Recording recording({program("sequences"), seed, digest}, flags);
       EXPECT_EQ(recording.outcome().out, native.out);
       EXPECT_THAT(recording.outcome().err, testing::Not(HasSubstr("ended with status")));

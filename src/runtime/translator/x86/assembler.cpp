@@ -74,14 +74,17 @@ void Assembler::operand(int field, const Memory& memory) {
   if (mod == 2) value<std::uint32_t>(memory.displacement);
 }
 
-const bool Assembler::minds_boundaries = [] {
-  std::array<unsigned, 4> words{};
-  __cpuid(1, words[0], words[1], words[2], words[3]);
-  const unsigned family = words[0] >> 8 & 15;
-  const unsigned model = (words[0] >> 12 & 0xf0) | (words[0] >> 4 & 15);
-  constexpr std::array<unsigned, 7> skylakes{0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6};
-  return family == 6 && std::ranges::count(skylakes, model) != 0;
-}();
+void Assembler::prepare_jump(std::uint64_t size) {
+  static const bool is_skylake = [] {
+    std::array<unsigned, 4> words{};
+    __cpuid(1, words[0], words[1], words[2], words[3]);
+    const unsigned family = words[0] >> 8 & 15;
+    const unsigned model = (words[0] >> 12 & 0xf0) | (words[0] >> 4 & 15);
+    constexpr std::array<unsigned, 7> skylakes{0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6};
+    return family == 6 && std::ranges::count(skylakes, model) != 0;
+  }();
+  if (is_skylake && here() % 32 + size >= 32) align(32);
+}
 
 void Assembler::instruction(Bytes opcode, int field, const Memory& memory, bool wide) {
   if (memory.segment != 0) bytes({memory.segment});

@@ -62,10 +62,7 @@ class Assembler {
 
   // Before a jump, or a pair that fuses with one, of `size` bytes. Processors of the Skylake family
   // decode a line anew each time if a jump in it crosses or ends on a 32-byte boundary.
-  void prepare_jump(std::uint64_t size) {
-    if (minds_boundaries && here() % 32 + size >= 32) align(32);
-  }
-  static const bool minds_boundaries;
+  void prepare_jump(std::uint64_t size);
 
   // `field` is a register, or the opcode's extension. No immediate may follow a relative operand.
   void instruction(Bytes opcode, int field, const Memory& memory, bool wide = true);

@@ -32,7 +32,8 @@ unsigned repeat_loop(std::vector<Block>& blocks, std::span<const std::uint64_t> 
   std::size_t steps = 0;
   for (std::size_t index = 0; index < blocks.size() && !hooks::any_at(start); ++index) {
     const Block& block = blocks[index];
-    if (block.loops || block.steps.empty() || (steps += block.steps.size()) >= long_trip) break;
+    steps += block.steps.size();
+    if (block.loops || block.steps.empty() || steps >= long_trip) break;
     const Step& last = block.steps.back();
     const bool jumps = last.flow == Flow::jump;
     if (!jumps && (!is_plain_branch(last) || index + 1 == blocks.size())) break;
