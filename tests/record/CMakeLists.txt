@@ -3,7 +3,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_tests_properties(Recording.NeedsX86 PROPERTIES SKIP_RETURN_CODE 77)
   return()
 endif()
-rafter_test(record UNTIMED All/Assembly All/Hazards Code Counts Launched Nodes Objects RankFiles Repeating
+rafter_test(record UNTIMED All/Assembly All/Hazards Code Counts Gate Launched Modes/Regions Nodes Objects RankFiles Repeating
   Selection Sweep Traffic Translator Valgrind)
 
 # Roofs that were measured beside another test would mislead all later ones.

@@ -174,7 +174,8 @@ TEST(Valgrind, CountsTheSameInstructionsAndMisses) {
       return events_of(name, folder / "out");
     };
     const json kernel =
-        Recording(command, {"--pass", "traffic", "--cache", "L1=32K:8,L2=2M:16"}).kernel(name);
+        Recording(command, {"--all-sets", "--no-objects", "--cache", "L1=32K:8,L2=2M:16"})
+            .kernel(name);
     EXPECT_EQ(kernel["instructions"],
               events({"valgrind", "--tool=callgrind", "--compress-strings=no",
                       "--callgrind-out-file=" + folder / "out"})[0]);

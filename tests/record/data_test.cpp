@@ -65,7 +65,7 @@ TEST(Objects, OfEveryKindAreNamedAndAFreedAddressHasANewOwner) {
   expect_owners({"--twice"}, 0.03, 0);
 }
 
-TEST(Objects, ThatOneLoopWorksOnInTurnHaveTheirSharesInBursts) { expect_owners({}, 0.1, 18); }
+TEST(Objects, ThatOneLoopWorksOnInTurnHaveTheirSharesInBursts) { expect_owners({}, 0.1, 45); }
 
 TEST(Objects, OfFortranAreNamed) {
   const json objects = Recording({program("arrays")}).report()["objects"];

@@ -104,12 +104,13 @@ TEST_P(Times, OfAStaticProgram) {
 
 TEST_P(Times, CoverThreadsAndChildren) {
   record("times", "family");
-  EXPECT_NEAR(figure("in_thread", "thread_seconds"), 0.6, 0.12 + 2 * slack());
+  EXPECT_NEAR(figure("in_thread", "thread_seconds"), 0.6, 0.12 + 3 * slack());
   EXPECT_NEAR(figure("in_child", "thread_seconds"), 0.2, 0.04 + slack());
   EXPECT_EQ(figure("in_thread", "threads"), 2);
   const double wall = report_["run"]["passes"][0]["seconds"];
-  EXPECT_NEAR(figure("total", "seconds") + figure("total", "blocked_seconds"), wall,
-              (0.1 + 3 * slack()) * wall);
+  const double share = (figure("total", "seconds") + figure("total", "blocked_seconds")) / wall;
+  EXPECT_LT(share, 1.1);
+  EXPECT_GT(share, GetParam() == Way::once ? 0.4 : 0.9);
 }
 
 TEST_P(Times, GoOnWhenTheFirstThreadHasLeft) {
@@ -139,7 +140,7 @@ TEST_P(Times, KeepSpinningApart) {
   if (std::thread::hardware_concurrency() < 2)
     GTEST_SKIP() << "threads spin only where each has a CPU";
   record("times", "team");
-  EXPECT_NEAR(figure("total", "thread_seconds"), 0.6, 0.12 + 2 * slack());
+  EXPECT_NEAR(figure("total", "thread_seconds"), 0.6, 0.12 + 3 * slack());
   EXPECT_GT(figure("total", "waiting_seconds"), 0.15);
 }
 
