@@ -106,7 +106,7 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   profile.callers = caller_tree(registry.catalog, registry.paths, attribution, launch_nodes);
   profile.kernels = std::move(attribution.kernels);
   profile.total = attribution.total;
-  count_busy_threads(profile);
+  if (seen.times) count_busy_threads(profile);
   if (seen.counts && seen.objects) {
     add_fixed_places(*seen.counts, registry.catalog, *seen.objects);
     add_objects(*seen.objects, *seen.counts, attribution, registry, profile);

@@ -13,7 +13,7 @@ add_library(rafter_runtime_common OBJECT ${common})
 target_compile_options(rafter_runtime_common PRIVATE ${injected_options})
 target_link_libraries(rafter_runtime_common PRIVATE rafter_options)
 
-file(GLOB preload CONFIGURE_DEPENDS preload/*.cpp)
+file(GLOB preload CONFIGURE_DEPENDS preload/*.cpp preload/x86/*.S)
 add_library(rafter-sampler MODULE ${preload})
 set_target_properties(rafter-sampler PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${RAFTER_INJECTED_DIR} LINKER_LANGUAGE C SKIP_BUILD_RPATH ON)

@@ -45,9 +45,13 @@ struct Schedule {
   // In this burst: lines, and instructions of tracing code.
   std::atomic<std::uint64_t> simulated;
   std::atomic<std::uint64_t> translated;
+  std::atomic<std::uint64_t> new_code;  // instructions of counting code, since the last review
+  std::atomic<bool> is_urgent;          // the next burst
 
   std::uint64_t began_at;  // this burst or gap
   std::uint64_t cost;      // of the bursts that are over, and of the first only its length
+  std::uint64_t backlog;   // by how much translating has lately cost more than running
+  std::uint64_t backlog_at;
   std::uint64_t past_l3_in_burst;
   std::uint64_t past_l3_in_last_burst;
   std::uint32_t threads;  // that joined the last burst

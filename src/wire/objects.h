@@ -53,6 +53,7 @@ struct alignas(4096) CellTable {
   static constexpr std::uint32_t capacity = 1U << 18;
   std::uint32_t used;
   std::array<std::uint32_t, 1U << 15> chains;
+  std::array<std::uint64_t, capacity / 64> gained;  // one bit a cell: since the last burst ended
   std::array<Cell, capacity> cells;  // when they run out, the last takes the rest and is not used
 };
 

@@ -1,10 +1,10 @@
 #include "attribute/code/loop_places.h"
 
 #include <algorithm>
-#include <climits>
-#include <iterator>
-#include <sstream>
+#include <ranges>
 #include <tuple>
+
+#include "attribute/code/nesting.h"
 
 namespace rafter::attribute {
 namespace {
@@ -12,8 +12,6 @@ namespace {
 using symbols::FlowGraph;
 using symbols::Frame;
 using Place = std::vector<Frame>;
-
-constexpr int farthest_statement = 60;  // in lines above a loop's first work
 
 // The test that ends a loop carries the line of the loop statement. Other exits lie below it, or
 // in inlined functions, or lead to code that never ran.
@@ -37,96 +35,82 @@ std::vector<Frame> place_of_exit(const FunctionBody& body, int loop) {
   return body.statements[chosen].frames;
 }
 
-bool opens_loop(const std::optional<std::string>& line) {
-  std::string text = line.value_or("");
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) {
-    return letter == '(' || letter == '{' || letter == '}' ? ' ' : std::tolower(letter);
-  });
-  std::istringstream words(text);
-  std::string word;
-  if (words >> word && word.ends_with(':')) words >> word;
-  return word == "for" || word == "do" || word == "while" || word == "loop";
+bool is_same(const Place& one, const Place& other) {
+  return one.size() == other.size() && one.back().copy == other.back().copy &&
+         one.back().file == other.back().file && one.back().line == other.back().line;
 }
 
-bool is_in(const Place& frames, const Place& place) {
-  return frames.size() >= place.size() && frames[place.size() - 1].copy == place.back().copy;
+// The loop statements around an instruction, through all its frames, from the outermost in.
+std::vector<Place> statements_around(const Place& frames, SourceFiles& sources) {
+  std::vector<Place> around;
+  for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
+    for (const int line : loops_around(sources.lines(frame->file), frame->line))
+      around.emplace_back(frames.begin(), frame + 1).back().line = line;
+  }
+  return around;
 }
 
+bool holds(const Place& statement, const Place& frames, SourceFiles& sources) {
+  return std::ranges::any_of(statements_around(frames, sources),
+                             [&](const Place& each) { return is_same(each, statement); });
+}
+
+// In the order of the source.
 std::vector<const Place*> work_in(const FunctionBody& body, int loop) {
   std::vector<const Place*> work;
   for (const int index : body.graph.loops[loop].blocks) {
     for (int at = body.graph.blocks[index].first; at <= body.graph.blocks[index].last; ++at) {
-      if (body.statements[at].works) work.push_back(&body.statements[at].frames);
+      const FunctionBody::Statement& statement = body.statements[at];
+      if (statement.works && statement.frames.back().line != 0) work.push_back(&statement.frames);
     }
   }
+  std::ranges::sort(work, [](const Place* one, const Place* other) {
+    return std::ranges::lexicographical_compare(*one, *other, {}, &Frame::line, &Frame::line);
+  });
   return work;
 }
 
-bool follows(const Place& frames, const Place& place) {
-  if (!is_in(frames, place)) return false;
-  const Frame& frame = frames[place.size() - 1];
-  return frame.line == 0 || frame.file != place.back().file || frame.line >= place.back().line;
-}
-
-// A compiler gives the test of an OpenMP loop whatever line came last, which may be that of an
-// unrolled loop within it, and a test that shares an outer loop's counter that loop's line. The
-// source then tells which statement it is.
-void correct(const FunctionBody& body, int loop, const Place& outer_exit, SourceFiles& sources,
-             std::vector<Place>& places) {
-  Place place = places[loop];
-  const std::vector<const Place*> work = work_in(body, loop);
-  std::vector<const Place*> inner;
-  for (std::size_t other = loop + 1; other < places.size(); ++other) {
-    if (body.graph.loops[other].parent == loop) inner.push_back(&places[other]);
+// Compilers move instructions between loops, so any one may carry a foreign line. The median is
+// right as long as most are. Of the statements around it that no outer loop has taken, this is:
+// - one that threads share, whose test the compiler wrote, and gave whatever line came last;
+// - or else the innermost that holds the exit;
+// - or else, where the exit shares an outer loop's counter and line, the first that holds all work.
+std::optional<Place> statement_of(const std::vector<const Place*>& work, const Place& exit,
+                                  const Place& outer, SourceFiles& sources) {
+  if (work.empty()) return std::nullopt;
+  std::vector<Place> open = statements_around(*work[work.size() / 2], sources);
+  const auto is_taken = [&](const Place& each) { return !outer.empty() && is_same(each, outer); };
+  if (const auto taken = std::ranges::find_if(open, is_taken); taken != open.end())
+    open.erase(open.begin(), taken + 1);
+  // An outlined region lies within loops of the function that it came from.
+  std::erase_if(open, [](const Place& each) {
+    const Frame& head = each.back();
+    return head.file == head.declared_file && head.line < head.declared_line;
+  });
+  for (const Place& each : open) {
+    if (is_shared_by_threads(sources.lines(each.back().file), each.back().line)) return each;
   }
-  const bool is_outers = !outer_exit.empty() && outer_exit.back().line == place.back().line;
-  const auto is_below = [&](const Place* frames) { return follows(*frames, place); };
-  if (!is_outers && 4 * std::ranges::count_if(work, is_below) >= 3 * std::ssize(work) &&
-      std::ranges::all_of(inner, is_below) &&
-      opens_loop(sources.line(place.back().file, place.back().line)))
-    return;
-  const auto holds_most = [&](const Place* frames) { return is_in(*frames, place); };
-  while (place.size() > 1 && 10 * std::ranges::count_if(work, holds_most) < 9 * std::ssize(work))
-    place.pop_back();
-
-  Frame& statement = place.back();
-  const auto line_of = [&](const Place* frames) {
-    if (!is_in(*frames, place)) return INT_MAX;
-    const Frame& frame = (*frames)[place.size() - 1];
-    return frame.file == statement.file && frame.line > statement.declared_line ? frame.line
-                                                                                : INT_MAX;
-  };
-  std::vector<int> lines;
-  std::ranges::transform(work, std::back_inserter(lines), line_of);
-  std::ranges::sort(lines);
-  // In a long nest, a few instructions carry the line of an earlier loop that had the same term.
-  int first = lines.empty() ? INT_MAX : lines[inner.empty() ? 0 : lines.size() / 50];
-  for (const Place* frames : inner) {
-    if (frames->size() == place.size() && line_of(frames) != INT_MAX)
-      first = std::min(first, line_of(frames) - 1);
+  for (const Place& each : std::views::reverse(open)) {
+    if (holds(each, exit, sources)) return each;
   }
-  for (int line = first;
-       first != INT_MAX && line >= std::max(first - farthest_statement, statement.declared_line);
-       --line) {
-    if (!opens_loop(sources.line(statement.file, line))) continue;
-    statement.line = line;
-    places[loop] = place;
-    return;
-  }
+  if (!open.empty() && holds(open.front(), *work.front(), sources) &&
+      holds(open.front(), *work.back(), sources))
+    return open.front();
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::vector<Place> loop_places(const FunctionBody& body, SourceFiles& sources) {
   std::vector<Place> places;
-  const int count = static_cast<int>(body.graph.loops.size());
-  places.reserve(count);
-  for (int loop = 0; loop < count; ++loop) places.push_back(place_of_exit(body, loop));
+  places.reserve(body.graph.loops.size());
   // Inner loops come after their outer ones.
-  for (int loop = count - 1; loop >= 0; --loop) {
+  for (int loop = 0; loop < std::ssize(body.graph.loops); ++loop) {
     const int outer = body.graph.loops[loop].parent;
-    if (places[loop].back().line != 0)
-      correct(body, loop, outer == FlowGraph::none ? Place() : places[outer], sources, places);
+    const Place exit = place_of_exit(body, loop);
+    places.push_back(statement_of(work_in(body, loop), exit,
+                                  outer == FlowGraph::none ? Place() : places[outer], sources)
+                         .value_or(exit));
   }
   return places;
 }

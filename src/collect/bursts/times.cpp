@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collect/bursts/counting_time.h"
+#include "collect/bursts/rescaling.h"
 
 namespace rafter::collect {
 namespace {
@@ -33,41 +34,6 @@ double stretch(AddressTime& time, double factor) {
   return whole;
 }
 
-class Factors {
- public:
-  Factors(const BurstFindings& findings, const CountFacts& counts)
-      : findings_(findings),
-        counts_(counts),
-        of_generated_(factor_for(findings.generated().traced_share)) {}
-
-  double at(CodeAddress address) const {
-    if (address == symbols::generated_code) return of_generated_;
-    const auto counted = counts_.by_address.find(address);
-    if (counted == counts_.by_address.end() || counted->second.is_sum) return 1;
-    return factor_for(
-        findings_.traced_share(address, static_cast<double>(counted->second.executions)));
-  }
-
- private:
-  const BurstFindings& findings_;
-  const CountFacts& counts_;
-  double of_generated_;
-};
-
-void stretch_regions(const Factors& factors, TimeFacts& times) {
-  std::map<int, std::pair<double, double>> sums;  // before and after
-  for (auto& [place, seconds] : times.in_region) {
-    sums[place.first].first += seconds;
-    sums[place.first].second += seconds *= factors.at(place.second);
-  }
-  for (const auto& [region, sum] : sums) {
-    if (sum.first <= 0) continue;
-    const double whole = stretch(times.by_region[region], sum.second / sum.first);
-    if (!times.region_rank_seconds.contains(region)) continue;
-    for (auto& [rank, seconds] : times.region_rank_seconds[region]) seconds *= whole;
-  }
-}
-
 // Work that no sample stands for is priced at the run's mean.
 void doubt_the_rest(const BurstFindings& findings, double seconds, CountFacts& counts) {
   double covered = 1;
@@ -90,19 +56,18 @@ void doubt_the_rest(const BurstFindings& findings, double seconds, CountFacts& c
 void estimate_times(const BurstFindings& findings, CountFacts& counts, TimeFacts& times,
                     CallPaths& paths) {
   take_out_counting(findings, counts, times, paths);
-  const Factors factors(findings, counts);
+  const double of_generated = factor_for(findings.generated().traced_share);
+  const auto factor_at = [&](CodeAddress address) -> double {
+    if (address == symbols::generated_code) return of_generated;
+    const auto counted = counts.by_address.find(address);
+    if (counted == counts.by_address.end() || counted->second.is_sum) return 1;
+    return factor_for(
+        findings.traced_share(address, static_cast<double>(counted->second.executions)));
+  };
+  rescale(times, paths, factor_at, stretch);
   double own_seconds = 0;
-  for (auto& [address, time] : times.by_address) {
-    const double whole = stretch(time, factors.at(address));
+  for (const auto& [address, time] : times.by_address)
     own_seconds += time.seconds - time.system_seconds;
-    if (!times.rank_seconds.contains(address)) continue;
-    for (auto& [rank, seconds] : times.rank_seconds[address]) seconds *= whole;
-  }
-  for (CallPaths::Node& node : paths.nodes()) {
-    if (node.time.thread_seconds + node.time.waiting_seconds > 0)
-      stretch(node.time, factors.at(node.address));
-  }
-  stretch_regions(factors, times);
   doubt_the_rest(findings, own_seconds, counts);
 }
 

@@ -1,7 +1,5 @@
 #include "runtime/common/python_frames.h"
 
-#include <asm/prctl.h>
-
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -145,8 +143,7 @@ void append_python_frames(wire::Slot& slot) {
   if (!is_known) return;
   const Layout& layout = layouts[index];
 
-  std::uint64_t thread_pointer = 0;
-  system_call(SYS_arch_prctl, ARCH_GET_FS, &thread_pointer);
+  const std::uint64_t thread_pointer = ask_for_thread_pointer();
   std::uint64_t frame = 0;
   std::uint64_t state = first_thread(minor);
   for (int count = 0; state != 0 && frame == 0 && count < 1024; ++count) {

@@ -10,8 +10,13 @@ namespace {
 std::array<RegionStack, 8192> pool;
 std::atomic<std::size_t> ever_used;
 
+// Names are short, so a call of `strncmp` would take longer than the comparison.
 bool is_named(const wire::Region& region, const char* name) {
-  return std::strncmp(region.name.data(), name, region.name.size() - 1) == 0;
+  for (const char letter : std::span(region.name.data(), region.name.size() - 1)) {
+    if (letter != *name++) return false;
+    if (letter == '\0') break;
+  }
+  return true;
 }
 
 std::uint32_t find_from(const wire::RegionTable& table, std::uint32_t sibling, const char* name) {

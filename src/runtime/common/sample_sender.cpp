@@ -84,13 +84,8 @@ wire::Slot* SampleSender::begin_sample(wire::MessageKind kind, const mcontext_t&
                                        std::size_t stack_bytes) {
   wire::Slot* slot = begin(kind);
   if (slot == nullptr) return nullptr;
-  std::size_t number = 0;
-  for (const int name :
-       {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8, REG_R9,
-        REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP}) {
-    slot->header.registers[number++] = context.gregs[name];
-  }
-  slot->header.size = read_memory(context.gregs[REG_RSP], slot->data.data(), stack_bytes);
+  slot->header.registers = by_dwarf_number(context);
+  slot->header.size = read_memory(stack_pointer(context), slot->data.data(), stack_bytes);
   if (stack_bytes == wire::most_stack_bytes) append_python_frames(*slot);
   return slot;
 }

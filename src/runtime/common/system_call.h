@@ -4,25 +4,18 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
+
+#include "runtime/common/abi.h"
 
 namespace rafter::runtime {
 
 // Returns a negative error number on failure.
 template <class... Arguments>
 inline long system_call(long number, Arguments... arguments) {
-  const std::array<long, 6> words{(long)arguments...};  // NOLINT(*-casting): pointers and integers
-  register long fourth asm("r10") = words[3];
-  register long fifth asm("r8") = words[4];
-  register long sixth asm("r9") = words[5];
-  asm volatile("syscall"
-               : "+a"(number)
-               : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(fourth), "r"(fifth), "r"(sixth)
-               : "rcx", "r11", "memory");
-  return number;
+  return enter_kernel(number, {(long)arguments...});  // NOLINT(*-casting): pointers and integers
 }
 
 inline bool failed(long result) { return result < 0 && result > -4096; }

@@ -19,12 +19,6 @@
 #include "runtime/common/system_call.h"
 #include "wire/preload.h"
 
-// Unwinders know a signal frame by exactly these two instructions, outside any function.
-asm(R"(.text
-  nop
-rafter_return_from_signal:
-  movq $15, %rax
-  syscall)");
 extern "C" void rafter_return_from_signal();
 
 // Of this library, from the linker. Its code lies between that and its variables.
@@ -54,7 +48,7 @@ void on_tick(int signal, siginfo_t* info, void* context) {
     return;
   }
   const mcontext_t& interrupted = static_cast<ucontext_t*>(context)->uc_mcontext;
-  const auto* at = reinterpret_cast<const char*>(interrupted.gregs[REG_RIP]);
+  const auto* at = reinterpret_cast<const char*>(program_counter(interrupted));
   const bool is_own =
       is_marking || (at >= first_byte && at < reinterpret_cast<const char*>(&sender));
   wire::Slot* slot = is_own ? sender.begin(wire::MessageKind::own_time)

@@ -24,7 +24,7 @@ bool lies_in(std::uint64_t address, void (*begin)(), void (*end)()) {
 
 // What a fault says must not show that it happened in translated code.
 void describe_fault(const code_cache::Place& place, siginfo_t& info, mcontext_t& context) {
-  const std::uint64_t address = context.gregs[REG_RIP];
+  const std::uint64_t address = program_counter(context);
   if (info.si_signo == SIGILL || info.si_signo == SIGFPE) info.si_addr = pointer_to<void>(address);
   if (place.site->kind != Site::Kind::unfetchable) return;
   const std::uint64_t missing = code_map::code_at(address) ? page_ceiling(address + 1) : address;
@@ -32,18 +32,14 @@ void describe_fault(const code_cache::Place& place, siginfo_t& info, mcontext_t&
   const bool is_mapped = system_call(SYS_mincore, page_floor(missing), 1, &resident) == 0;
   info.si_code = is_mapped ? SEGV_ACCERR : SEGV_MAPERR;
   info.si_addr = pointer_to<void>(missing);
-  constexpr greg_t page_fault = 14;
-  constexpr greg_t user_fetch = 0x14;
-  context.gregs[REG_TRAPNO] = page_fault;
-  context.gregs[REG_ERR] = user_fetch | (is_mapped ? 1 : 0);
-  context.gregs[REG_CR2] = static_cast<greg_t>(missing);
+  describe_failed_fetch(context, missing, is_mapped);
 }
 
 // At a site: does all that the thread was to stop for, and makes it go on in a new trace.
 void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucontext_t& context) {
   SignalState& signals = thread.signals;
   mcontext_t& machine = context.uc_mcontext;
-  machine.gregs[REG_EFL] &= ~TRAP_FLAG;
+  set_stepping(machine, false);
   {
     const RuntimeLock lock;
     abandon_block(thread, place, machine);
@@ -52,15 +48,14 @@ void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucon
   }
   thread.summoned = false;
   follow_schedule(thread);
-  meeting::attend(thread, machine.gregs[REG_RIP]);
+  meeting::attend(thread, program_counter(machine));
   if (meeting::has_left(thread)) return depart_from_handler(thread, context);
   const Translating translating(thread);
   if (thread.deferred.exchange(false)) {
     mask_of(context) = signals.interrupted_mask;
     enter_handler(thread, signals.info, signals.base_mask, context);
   }
-  machine.gregs[REG_RIP] =
-      static_cast<greg_t>(code_cache::entry_for(thread, machine.gregs[REG_RIP]));
+  program_counter(machine) = code_cache::entry_for(thread, program_counter(machine));
 }
 
 code_cache::Place find_place(std::uint64_t translated) {
@@ -70,9 +65,9 @@ code_cache::Place find_place(std::uint64_t translated) {
 
 void defer(Thread& thread, const siginfo_t& info, ucontext_t& context) {
   SignalState& signals = thread.signals;
-  const bool ends_wait = static_cast<std::uint64_t>(context.uc_mcontext.gregs[REG_RIP]) ==
-                             address_of(rafter_system_call_made) &&
-                         context.uc_mcontext.gregs[REG_RAX] == -EINTR;
+  const bool ends_wait =
+      program_counter(context.uc_mcontext) == address_of(rafter_system_call_made) &&
+      system_call_result(context.uc_mcontext) == -EINTR;
   signals.info = info;
   signals.interrupted_mask = mask_of(context);
   signals.base_mask =
@@ -83,25 +78,25 @@ void defer(Thread& thread, const siginfo_t& info, ucontext_t& context) {
 
 // Stops the thread if it is at a site, and otherwise brings it nearer to one.
 void advance(Thread& thread, ucontext_t& context) {
-  greg_t* registers = context.uc_mcontext.gregs;
-  const std::uint64_t address = registers[REG_RIP];
-  registers[REG_EFL] &= ~TRAP_FLAG;
+  mcontext_t& machine = context.uc_mcontext;
+  const std::uint64_t address = program_counter(machine);
+  set_stepping(machine, false);
   if (regions::holding(address) != nullptr) {
     const code_cache::Place place = find_place(address);
     if (place.exact && place.site->kind != Site::Kind::faults_only)
       return stop_at(thread, place, false, context);
-    registers[REG_EFL] |= TRAP_FLAG;
+    set_stepping(machine, true);
   } else if (lies_in(address, rafter_resume_tail, rafter_resume_end)) {
-    registers[REG_EFL] |= TRAP_FLAG;
+    set_stepping(machine, true);
   } else if (thread.deferred &&
              lies_in(address, rafter_system_call_check, rafter_system_call_made)) {
-    registers[REG_RIP] = static_cast<greg_t>(address_of(rafter_system_call_skipped));
+    program_counter(machine) = address_of(rafter_system_call_skipped);
   }
 }
 
 void on_fault(Thread& thread, const siginfo_t& info, ucontext_t& context) {
   const int signal = info.si_signo;
-  const std::uint64_t address = context.uc_mcontext.gregs[REG_RIP];
+  const std::uint64_t address = program_counter(context.uc_mcontext);
   if (regions::holding(address) == nullptr || (*thread.signals.actions)[signal].handler <= 1 ||
       (signal == SIGTRAP && thread.signals.trap_blocked)) {
     die_of(signal);
@@ -142,7 +137,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
       info->si_value.sival_ptr == &arena::sender()) {
     sample_time(thread, interrupted.uc_mcontext);
   } else if (is_step) {
-    interrupted.uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+    set_stepping(interrupted.uc_mcontext, false);
   } else if ((only(signal) & faults) != 0 && info->si_code > 0) {
     return on_fault(thread, *info, interrupted);
   } else {

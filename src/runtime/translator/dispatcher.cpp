@@ -3,6 +3,7 @@
 
 #include "runtime/translator/bursts/stages.h"
 #include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/cache/recovery.h"
 #include "runtime/translator/clock/pace.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/kernel/families.h"
@@ -16,8 +17,6 @@
 namespace rafter::runtime {
 namespace {
 
-constexpr std::uint64_t system_call_length = 2;
-
 bool tells_time(long number) {
   constexpr std::array calls{SYS_clock_gettime, SYS_gettimeofday,    SYS_time,
                              SYS_times,         SYS_getrusage,       SYS_alarm,
@@ -30,10 +29,7 @@ bool tells_time(long number) {
 std::uint64_t after_system_call(Thread& thread, Exit exit) {
   auto& registers = thread.registers;
   const std::uint32_t generation = meeting::generation();
-  Call call{&thread,
-            static_cast<int>(registers[rax]),
-            {registers[rdi], registers[rsi], registers[rdx], registers[r10], registers[r8],
-             registers[r9]},
+  Call call{&thread, registers.system_call_number(), registers.system_call_arguments(),
             exit.target};
   if (tells_time(call.number) && !arena::head().reads_clock) arena::head().reads_clock = true;
   // Another thread may be about to use the small blocks that this one's buffer tells of.
@@ -49,11 +45,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   if (!result) result = call.wait();
   const bool was_made = *result != SYSTEM_CALL_NOT_MADE;
   const std::uint64_t next = exit.target - (was_made ? 0 : system_call_length);
-  if (was_made) {
-    registers[rax] = *result;
-    registers[rcx] = exit.target;
-    registers[r11] = thread.flags;
-  }
+  if (was_made) registers.end_system_call(*result, exit.target);
   if (meeting::has_left(thread)) depart_from_system_call(thread, next);
   end_window_if_due(thread);
   thread.working_for = 0;
@@ -65,8 +57,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
 }
 
 std::uint64_t after_miss(Thread& thread, Lookup table) {
-  const std::uint64_t target = std::exchange(thread.registers[r11], thread.slot(GS_R11));
-  thread.registers[rcx] = thread.slot(GS_RCX);
+  const std::uint64_t target = abandon_lookup(thread);
   const Translating translating(thread);
   if (arena::settings().no_linking) return code_cache::entry_for(thread, target);
   return code_cache::look_up(target, thread.pacing.is_tracing, table).entry;
@@ -116,13 +107,23 @@ std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
   }
 }
 
-}  // namespace
-
-std::uint64_t rafter_dispatch(Thread* thread) {
-  thread->flags &= ~std::uint64_t{TRAP_FLAG};
-  const std::uint64_t next = after_exit(*thread, static_cast<std::uint32_t>(thread->slot(GS_EXIT)));
-  if (errands::wanted != 0 || is_behind_schedule(*thread)) thread->summoned = true;
+template <class Serve>
+std::uint64_t dispatch(Thread& thread, const Serve& serve) {
+  thread.registers.stop_stepping();
+  const std::uint64_t next = serve(thread, static_cast<std::uint32_t>(thread.slot(GS_EXIT)));
+  if (errands::wanted != 0 || is_behind_schedule(thread)) thread.summoned = true;
   return next;
 }
+
+std::uint64_t after_marker(Thread& thread, std::uint32_t number) {
+  const Exit& exit = exits[number];
+  on_hook(thread, exit.hook, exit.target);
+  return exit.code;
+}
+
+}  // namespace
+
+std::uint64_t rafter_dispatch(Thread* thread) { return dispatch(*thread, after_exit); }
+std::uint64_t rafter_dispatch_marker(Thread* thread) { return dispatch(*thread, after_marker); }
 
 }  // namespace rafter::runtime

@@ -26,6 +26,9 @@ constexpr std::uint64_t work_per_translation = 1500;
 // the longest burst. Those that come unasked cost twice that in all.
 constexpr double allowance = 100e6;
 constexpr double allowed_bursts = 4;
+// A program is starting up while its backlog is over this, which small ones never reach.
+constexpr std::uint64_t backlog_of_start = 30'000'000;
+constexpr std::uint64_t longest_wait_in_bursts = 16;
 // A quarter of the cost goes to brief bursts.
 constexpr double gaps_after_full = 4.0 / 3;
 constexpr double gaps_after_brief = 4;
@@ -67,9 +70,29 @@ bool all_fits() {
          std::uint64_t{last.sets} * last.ways;
 }
 
+// A burst would then translate all that new code a second time, for one use.
+bool is_starting_up(std::uint64_t work) {
+  Schedule& all = shared();
+  const std::uint64_t owed = all.backlog + work_per_translation * all.new_code.exchange(0);
+  const std::uint64_t paid = work - std::exchange(all.backlog_at, work);
+  all.backlog = std::min(owed - std::min(owed, paid), 2 * backlog_of_start);
+  return all.backlog > backlog_of_start && !is_stressed() &&
+         work - all.began_at < longest_wait_in_bursts * longest_burst();
+}
+
+// Lines count for less, or a burst could not fill L3 where every set is simulated.
+bool is_spent(std::uint64_t work) {
+  const Schedule& all = shared();
+  return work - all.began_at + work_per_translation * all.translated +
+             work_per_line / 4 * all.simulated >=
+         longest_burst();
+}
+
 // Each returns the length of the stretch that it begins.
 std::uint64_t begin_burst(wire::Stage& stage, std::uint64_t work) {
   Schedule& all = shared();
+  if (is_starting_up(work) && !all.is_urgent) return shortest_burst();
+  all.is_urgent = false;
   all.began_at = work;
   all.joined = 0;
   stage = {.burst = stage.burst + 1, .is_brief = work < all.full_burst_at};
@@ -109,8 +132,8 @@ std::uint64_t end_round(wire::Stage& stage, std::uint64_t work) {
   const std::uint64_t length = work - all.began_at;
   const std::uint64_t first = is_stressed() ? short_stretch : first_burst;
   if (stage.burst == 0) return length < first ? first - length : end_burst(stage, work);
-  const bool is_spent = length + work_per_translation * all.translated >= longest_burst();
-  if (stage.round != 0 && ((is_settled && !is_wanted) || is_spent)) return end_burst(stage, work);
+  if (stage.round != 0 && ((is_settled && !is_wanted) || is_spent(work)))
+    return end_burst(stage, work);
   ++stage.round;
   return stage.round == 1 ? around(shortest_burst()) : length / 2;
 }
@@ -130,7 +153,10 @@ void add_work(std::uint64_t work) {
   Schedule& all = shared();
   const std::uint64_t total = all.work += work;
   std::uint64_t due = all.review_at;
-  if (total < due || arena::settings().tracing != wire::Tracing::in_bursts ||
+  // A round that meets much new code is cut short.
+  const bool is_due = total >= due || (due != Schedule::in_review && all.stage.load().round > 1 &&
+                                       work_per_translation * all.translated >= longest_burst());
+  if (!is_due || arena::settings().tracing != wire::Tracing::in_bursts ||
       !all.review_at.compare_exchange_strong(due, Schedule::in_review))
     return;
   wire::Stage stage = all.stage;
@@ -156,6 +182,7 @@ void ask_for_burst(bool is_urgent) {
   if (due == Schedule::in_review || !all.stage.load().is_over ||
       static_cast<double>(all.cost) > budget)
     return;
+  if (is_urgent) all.is_urgent = true;
   all.full_burst_at = 0;
   all.review_at.compare_exchange_strong(due, 0);
 }

@@ -24,11 +24,6 @@ std::uint64_t bytes_of(const Trace& trace) {
   return sizeof trace + trace.code_end - trace.entry + trace.sites.size() * sizeof(Site);
 }
 
-void point(const Exit& exit, std::uint64_t target) {
-  const auto distance = static_cast<std::int32_t>(target - (exit.code + 4));
-  asm volatile("movl %1, (%0)" : : "r"(exit.code), "r"(distance) : "memory");
-}
-
 Trace& add(std::uint64_t address, bool is_traced, Region& region,
            std::span<const std::uint64_t> counts = {}) {
   lookup::prepare(is_traced);
@@ -36,7 +31,8 @@ Trace& add(std::uint64_t address, bool is_traced, Region& region,
   Trace& trace = *region.traces.emplace_back(translate(address, is_traced, region, counts));
   traces_of(is_traced)[address] = &trace;
   live_bytes += bytes_of(trace);
-  if (is_traced) arena::head().schedule.translated += trace.sites.size();
+  wire::Schedule& schedule = arena::head().schedule;
+  (is_traced ? schedule.translated : schedule.new_code) += trace.sites.size();
   for (std::uint32_t exit = first_exit; exit < exits.size(); ++exit) {
     if (exits[exit].kind == Exit::Kind::branch) link(exit);
   }
@@ -53,7 +49,8 @@ void remove_entries(Trace& trace) {
 }
 
 void unhook(Trace& trace) {
-  for (const std::uint32_t exit : trace.incoming) point(exits[exit], exits[exit].stub);
+  for (const std::uint32_t exit : trace.incoming)
+    Assembler::redirect(exits[exit].code, exits[exit].stub);
   trace.incoming = {};
   remove_entries(trace);
 }
@@ -124,7 +121,7 @@ void link(std::uint32_t exit) {
                                    ? trace.entry
                                    : regions::bridge(*regions::holding(branch.code), trace.entry);
   if (target == 0) return;
-  point(branch, target);
+  Assembler::redirect(branch.code, target);
   trace.incoming.push_back(exit);
 }
 

@@ -7,7 +7,7 @@
 namespace rafter::runtime {
 
 void adopt(Thread& thread) {
-  set_gs(thread.bank);
+  set_bank_pointer(thread.bank);
   system_call(SYS_sigaltstack, &thread.signal_stack, nullptr);
   join_schedule(thread);
   thread.timer =

@@ -22,7 +22,7 @@ void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, boo
                      : is_own  ? sender.begin(is_clocked ? Kind::clocked_time : Kind::own_time)
                                : sender.begin_sample(Kind::time_sample, context);
   if (slot == nullptr) return;
-  slot->header.registers.back() = context.gregs[REG_RIP];
+  slot->header.registers.back() = program_counter(context);
   slot->header.is_counting = is_counting;
   send(thread, *slot);
 }
@@ -31,7 +31,7 @@ void sample_translated_code(Thread& thread, mcontext_t context) {
   code_cache::Place place;
   {
     const RuntimeLock lock;
-    place = code_cache::place_of(context.gregs[REG_RIP]);
+    place = code_cache::place_of(program_counter(context));
     code_map::describe_to_host();
   }
   if (place.trace == nullptr) return send_tick(thread, context, true, false);
@@ -52,7 +52,7 @@ void sample_translated_code(Thread& thread, mcontext_t context) {
 
 void sample_time(Thread& thread, const mcontext_t& interrupted) {
   if (errands::wanted != 0) thread.summoned = true;
-  if (regions::holding(interrupted.gregs[REG_RIP]) != nullptr)
+  if (regions::holding(program_counter(interrupted)) != nullptr)
     return sample_translated_code(thread, interrupted);
   const std::uint64_t address = thread.working_for;
   send_tick(thread, context_of(thread, address),

@@ -19,7 +19,7 @@ struct Borrowed {
   Register temporary = no_register;
   Register counter = no_register;  // holds the block's count
   Register far = no_register;      // the address of an operand that %rip cannot reach
-  bool lookup = false;             // rcx and r11
+  bool lookup = false;             // the two that a look-up uses
 };
 
 // A point in translated code where the program's state can be recovered.
@@ -27,7 +27,7 @@ struct Site {
   enum class Kind : std::uint8_t {
     clean,
     faults_only,  // the instruction's cost is already counted, so no other signal stops here
-    repeating,    // a `rep` instruction: rcx is still to be taken from `units`
+    repeating,    // a string instruction: what it has left is still to be taken from `units`
     unfetchable,  // the program has no code here
   };
   std::uint32_t code_offset = 0;

@@ -1,5 +1,5 @@
-// The runtime runs on the program's threads, where %fs is the program's. It may allocate, set
-// `errno`, decode or touch shared tables only while it holds this lock, which lends it its own %fs.
+// The runtime runs on the program's threads, with the program's thread pointer. It may allocate,
+// set `errno`, decode or touch shared tables only while it holds this lock, which lends it its own.
 #pragma once
 
 #include <cstdint>
@@ -8,11 +8,11 @@ namespace rafter::runtime {
 
 class RuntimeLock {
  public:
-  // Once, while %fs is still the loader's.
+  // Once, while the thread pointer is still the loader's.
   static void set_up();
 
   // In a forked child that was given a thread pointer of its own while the lock was held.
-  static void reclaim_fs();
+  static void reclaim_thread_pointer();
 
   // In a child that was forked natively, perhaps while another thread held the lock.
   static void forget_holder();
@@ -21,11 +21,8 @@ class RuntimeLock {
   RuntimeLock(const RuntimeLock&) = delete;
   ~RuntimeLock();
 
-  // What %fs is to be afterwards: the program's thread pointer.
-  std::uint64_t program_fs;
+  // What the thread pointer is to be afterwards.
+  std::uint64_t program_pointer;
 };
-
-std::uint64_t get_fs();
-void set_gs(const void* base);
 
 }  // namespace rafter::runtime

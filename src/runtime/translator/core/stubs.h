@@ -20,6 +20,7 @@ void rafter_call_miss();
 // Faster, for the entry of a function that takes no vectors: its caller expects to lose them all.
 void rafter_enter_called();
 std::uint64_t rafter_dispatch(Thread* thread);
+std::uint64_t rafter_dispatch_marker(Thread* thread);
 
 // Restores the program's state. If a signal is deferred or the thread is summoned, it single-steps
 // from there on.
@@ -27,8 +28,8 @@ std::uint64_t rafter_dispatch(Thread* thread);
 void rafter_resume_tail();
 void rafter_resume_end();
 
-// Restores the program's state, and goes on natively at the address in its rcx.
-[[noreturn]] void rafter_leave(Thread* thread);
+// Restores the program's state, and goes on natively at `address`, after a system call.
+[[noreturn]] void rafter_leave(Thread* thread, std::uint64_t address);
 // Native code calls this before some system calls. It changes only rax, rcx and r11, and rcx is
 // then zero if the call is still to be made. `words` are the number and the arguments.
 void rafter_native_call();

@@ -13,8 +13,9 @@ long Call::make() const {
 
 long Call::wait() const {
   if (thread == nullptr) return make();
-  [[maybe_unused]] const volatile wire::Waiting waiting{
-      wire::Waiting::mark, thread->working_for, thread->registers[rsp], thread->registers[rbp]};
+  [[maybe_unused]] const volatile wire::Waiting waiting{wire::Waiting::mark, thread->working_for,
+                                                        thread->registers.stack_pointer(),
+                                                        thread->registers.frame_pointer()};
   thread->is_still = true;
   const long result = make();
   meeting::attend(*thread, next);

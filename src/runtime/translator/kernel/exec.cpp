@@ -48,7 +48,7 @@ int redirect(Call& call) {
   // A `vfork` child cannot free them. Natively, it has the thread pointer of its waiting parent.
   static std::map<std::uint64_t, ExecWords> by_thread_pointer;
   ExecWords& words =
-      call.thread != nullptr ? call.thread->exec : by_thread_pointer[lock.program_fs];
+      call.thread != nullptr ? call.thread->exec : by_thread_pointer[lock.program_pointer];
   if (name == nullptr || !read_words(given[1], words.arguments) ||
       !read_words(given[2], words.environment))
     return -1;

@@ -51,7 +51,7 @@ class Cloning {
     request_.stack_size = top != 0 ? page_bytes : 0;
     request_.stack = top - request_.stack_size;
     if (call_.number == SYS_clone) call_.arguments[1] = top;
-    return wanted != 0 ? wanted : call_.thread->registers[rsp];
+    return wanted != 0 ? wanted : call_.thread->registers.stack_pointer();
   }
 
  private:
@@ -78,12 +78,12 @@ long fork_process(Call& call, Cloning& cloning) {
     return result;
   }
   // Nothing may use %gs until `adopt`: the parent's bank is not mapped here.
-  if (cloning.has(CLONE_SETTLS)) lock.program_fs = cloning.thread_pointer();
-  RuntimeLock::reclaim_fs();
+  if (cloning.has(CLONE_SETTLS)) lock.program_pointer = cloning.thread_pointer();
+  RuntimeLock::reclaim_thread_pointer();
   arena::become(child);
   keep_only(thread);
   code_map::forget_described();
-  thread.registers[rsp] = stack_pointer;
+  thread.registers.stack_pointer() = stack_pointer;
   thread.signals.held_trap.reset();
   if (cloning.has(CLONE_CLEAR_SIGHAND)) clear_handlers(thread);
   if (thread.bank != nullptr) adopt(thread);
@@ -97,9 +97,7 @@ Thread* prepare_child(const Call& call, const Cloning& cloning) {
   if (made == nullptr) return nullptr;
   Thread& child = *made;
   child.registers = parent.registers;
-  child.flags = child.registers[r11] = parent.flags;
-  child.registers[rax] = 0;
-  child.registers[rcx] = call.next;
+  child.registers.end_system_call(0, call.next);
   std::memcpy(child.vectors, parent.vectors, vector_state_bytes);
   child.start_at = call.next;
   child.borrows_process = parent.borrows_process || !cloning.has(CLONE_THREAD);
@@ -118,7 +116,7 @@ Thread* prepare_child(const Call& call, const Cloning& cloning) {
 long share_memory(Call& call, Cloning& cloning, SignalSet mask) {
   Thread* child = prepare_child(call, cloning);
   if (child == nullptr) return SYSTEM_CALL_NOT_MADE;
-  child->registers[rsp] = cloning.replace_stack(child->stack_top);
+  child->registers.stack_pointer() = cloning.replace_stack(child->stack_top);
   child->start_mask = mask;
   call.thread->is_still = cloning.has(CLONE_VFORK);
   const long result = rafter_clone(call.number, call.arguments.data(), child);

@@ -113,14 +113,14 @@ bool has_xsave() {
     if (arena::settings().objects) begin_following_objects(stack);
     if (errands::is_wanted(errands::go_native)) start_natively();
     pages::set_up(pages::end_program);
-    thread->registers[rsp] = stack;
+    thread->registers.stack_pointer() = stack;
     thread->overhead_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
     reinterpret_cast<_libc_fpstate*>(thread->vectors)->mxcsr = vector_control();
-    set_gs(thread->bank);
+    set_bank_pointer(thread->bank);
     set_up_signals(*thread);
     adopt(*thread);
     entry = code_cache::entry_for(*thread, first);
-    lock.program_fs = 0;
+    lock.program_pointer = 0;
   }
   rafter_resume(entry);
 }

@@ -3,7 +3,7 @@
 #include "runtime/translator/cache/changes.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/core/lock.h"
-#include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/x86/hooking.h"
 #include "runtime/translator/x86/lookup.h"
 
 namespace rafter::runtime {
@@ -11,18 +11,20 @@ namespace {
 
 // Only the outermost call counts. One that was left by an exception is over at the next.
 void enter_function(Thread& thread) {
-  const std::uint64_t stack_pointer = thread.registers[rsp];
+  const std::uint64_t stack_pointer = thread.registers.stack_pointer();
   if (stack_pointer < thread.function_frame) return;
   thread.function_frame = stack_pointer;
   thread.regions->set_in_function(true);
-  const std::uint64_t return_address = *pointer_to<std::uint64_t>(stack_pointer);
+  const std::uint64_t return_address = thread.registers.return_address();
   if (std::exchange(thread.function_return, return_address) == return_address) return;
   const RuntimeLock lock;
   changes::add_hook(return_address, Hook::function_return);
 }
 
 void leave_function(Thread& thread, std::uint64_t address) {
-  if (thread.registers[rsp] <= thread.function_frame || address != thread.function_return) return;
+  if (thread.registers.callee_stack_pointer() < thread.function_frame ||
+      address != thread.function_return)
+    return;
   thread.function_frame = 0;
   thread.regions->set_in_function(false);
 }
@@ -30,23 +32,8 @@ void leave_function(Thread& thread, std::uint64_t address) {
 // A program calls `swab` by way of a stub, which is no more its work than the marker is. Once the
 // stub leads straight to `swab`, it becomes a marker itself.
 void hook_stub(const Thread& thread, std::uint64_t swab) {
-  const auto target_at = [](std::uint64_t displacement) {
-    std::int32_t distance = 0;
-    return copy_in(distance, displacement) ? displacement + sizeof distance + distance : 0;
-  };
-  const std::uint64_t call = *pointer_to<std::uint64_t>(thread.registers[rsp]) - 5;
-  std::array<char, 8> bytes{};
-  if (!copy_in(bytes.data(), call, 1) || bytes[0] != '\xe8') return;
-  const std::uint64_t stub = target_at(call + 1);
-  if (!copy_in(bytes, stub)) return;
-  std::string_view code(bytes.data(), bytes.size());
-  for (const std::string_view prefix : {"\xf3\x0f\x1e\xfa", "\xf2"}) {  // endbr64; bnd
-    if (code.starts_with(prefix)) code.remove_prefix(prefix.size());
-  }
-  std::uint64_t target = 0;
-  if (!code.starts_with("\xff\x25") ||
-      !copy_in(target, target_at(stub + bytes.size() - code.size() + 2)) || target != swab)
-    return;
+  const std::uint64_t stub = stub_called_before(thread.registers.return_address(), swab);
+  if (stub == 0) return;
   const RuntimeLock lock;
   changes::add_hook(stub, Hook::swab);
 }
@@ -62,8 +49,8 @@ void follow_creator(Thread& thread) {
 
 void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
   wire::RegionTable& table = arena::sender().regions();
-  const auto* name = pointer_to<char>(thread.registers[rdi]);
-  const auto action = static_cast<long>(thread.registers[rdx]);
+  const auto* name = pointer_to<char>(thread.registers.argument(0));
+  const auto action = static_cast<long>(thread.registers.argument(2));
   bool entered = false;
   if (hook == Hook::starts_cuda) return errands::give_up(wire::Refusal::starts_cuda);
   if (hook == Hook::swab) {
@@ -89,8 +76,8 @@ void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
   }
   // The hooked function returns in the new bank, and should find its pad there.
   const bool is_entry = hook != Hook::function_return;
-  const int pad =
-      GS_RETURNS + (is_entry ? 8 * *pointer_to<std::uint8_t>(thread.registers[rsp]) : 0);
+  const int pad = GS_RETURNS +
+                  (is_entry ? 8 * static_cast<std::uint8_t>(thread.registers.return_address()) : 0);
   const std::uint64_t landing = thread.slot(pad);
   follow_creator(thread);
   if (is_entry) thread.slot(pad) = landing;

@@ -19,7 +19,7 @@ SignalSet depart(Thread& thread, SignalSet mask) {
     mask = signals.interrupted_mask;
   }
   if (signals.held_trap) send_again(*signals.held_trap);
-  set_gs(nullptr);
+  set_bank_pointer(nullptr);
   return mask | (signals.trap_blocked ? only(SIGTRAP) : 0);
 }
 
@@ -45,9 +45,8 @@ void depart_from_system_call(Thread& thread, std::uint64_t address) {
   system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
   mask = depart(thread, mask);
   system_call(SYS_sigaltstack, &thread.signals.alternate_stack, nullptr);
-  thread.registers[rcx] = address;
   set_mask(mask);
-  rafter_leave(&thread);
+  rafter_leave(&thread, address);
 }
 
 }  // namespace rafter::runtime

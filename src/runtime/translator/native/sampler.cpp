@@ -34,7 +34,7 @@ KernelAction displaced;
 std::span<Sampled> used() { return std::span(all).first(ever_used); }
 
 Sampled* own_entry() {
-  const std::uint64_t own = get_fs();
+  const std::uint64_t own = thread_pointer();
   for (Sampled& thread : used()) {
     if (thread.thread_pointer == own) return &thread;
   }
@@ -82,7 +82,7 @@ void add(RegionStack& regions, std::uint64_t overhead_ns, std::uint64_t traced_n
     thread.regions = &regions;
     thread.overhead_ns = overhead_ns;
     thread.traced_ns = traced_ns;
-    thread.thread_pointer = get_fs();
+    thread.thread_pointer = thread_pointer();
     thread.timer = start_cpu_timer(this_thread_id(), tick_signal, &thread);
     thread.id = this_thread_id();
     return;

@@ -74,7 +74,7 @@ wire::ObjectId small_blocks_from(std::uint64_t caller) {
 
 wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t size) {
   const bool is_array = size >= smallest_array;
-  const std::uint64_t pointer = thread.registers[rsp];
+  const std::uint64_t pointer = thread.registers.stack_pointer();
   std::uint64_t key = key_of_stack(pointer, is_array);
   SampleSender& sender = arena::sender();
   const auto sample = [&] {
@@ -108,7 +108,7 @@ wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t s
     object = wire::unknown_object;
   }
   return object != wire::unknown_object ? object
-                                        : small_blocks_from(*pointer_to<std::uint64_t>(pointer));
+                                        : small_blocks_from(thread.registers.return_address());
 }
 
 ObjectLedger& drained_ledger(Thread& thread) {
@@ -120,18 +120,20 @@ void enter_allocator(Thread& thread, Hook hook, std::uint64_t address) {
   const auto& registers = thread.registers;
   thread.slot(GS_BLOCK_SIZE) = 0;
   // One allocator may call another. One that was left by an exception is over at the next.
-  if (registers[rsp] < thread.allocation.frame && thread.allocation.frame - registers[rsp] < 512)
+  if (registers.stack_pointer() < thread.allocation.frame &&
+      thread.allocation.frame - registers.stack_pointer() < 512)
     return;
-  const std::uint64_t caller = *pointer_to<std::uint64_t>(registers[rsp]);
-  if (registers[rsp] == thread.allocation.frame && caller == thread.allocation.return_address)
+  const std::uint64_t caller = registers.return_address();
+  if (registers.stack_pointer() == thread.allocation.frame &&
+      caller == thread.allocation.return_address)
     return;
-  const std::uint64_t size = hook == Hook::malloc           ? registers[rdi]
-                             : hook == Hook::calloc         ? registers[rdi] * registers[rsi]
-                             : hook == Hook::posix_memalign ? registers[rdx]
-                                                            : registers[rsi];
-  if (hook == Hook::realloc) drained_ledger(thread).note_release(registers[rdi]);
-  thread.allocation = {registers[rsp], caller, size,
-                       hook == Hook::posix_memalign ? registers[rdi] : 0,
+  const std::uint64_t size = hook == Hook::malloc   ? registers.argument(0)
+                             : hook == Hook::calloc ? registers.argument(0) * registers.argument(1)
+                             : hook == Hook::posix_memalign ? registers.argument(2)
+                                                            : registers.argument(1);
+  if (hook == Hook::realloc) drained_ledger(thread).note_release(registers.argument(0));
+  thread.allocation = {registers.stack_pointer(), caller, size,
+                       hook == Hook::posix_memalign ? registers.argument(0) : 0,
                        object_for(thread, address, size)};
   thread.slot(GS_ALLOCATING) = 1;
   const RuntimeLock lock;
@@ -139,11 +141,12 @@ void enter_allocator(Thread& thread, Hook hook, std::uint64_t address) {
 }
 
 void leave_allocator(Thread& thread, std::uint64_t address) {
-  if (thread.registers[rsp] <= thread.allocation.frame) return;
+  if (thread.registers.callee_stack_pointer() < thread.allocation.frame) return;
   const Allocation done = std::exchange(thread.allocation, {});
   thread.slot(GS_ALLOCATING) = 0;
-  if (address != done.return_address || thread.registers[rsp] != done.frame + 8) return;
-  std::uint64_t block = thread.registers[rax];
+  if (address != done.return_address || thread.registers.callee_stack_pointer() != done.frame)
+    return;
+  std::uint64_t block = thread.registers.result();
   if (done.result_at != 0)
     block = static_cast<int>(block) == 0 ? *pointer_to<std::uint64_t>(done.result_at) : 0;
   if (block != 0) drained_ledger(thread).note_block(block, done.size, done.object);
@@ -170,7 +173,7 @@ void note_mapping(const Call& call, std::uint64_t start) {
   if ((flags & (MAP_STACK | MAP_GROWSDOWN)) != 0)
     return owners::paint(start, size, wire::stack_object);
   // The C library reserves its threads' heaps so, and their blocks have owners of their own.
-  if (thread.registers[rsp] < thread.allocation.frame ||
+  if (thread.registers.stack_pointer() < thread.allocation.frame ||
       (protection == PROT_NONE && (flags & MAP_NORESERVE) != 0))
     return;
   drained_ledger(thread).note_block(start, size, object_for(thread, thread.working_for, size));

@@ -11,7 +11,7 @@
 namespace rafter::runtime {
 namespace {
 
-static_assert(offsetof(ThreadState, flags) == THREAD_FLAGS);
+static_assert(offsetof(ThreadState, registers.flags) == THREAD_FLAGS);
 static_assert(offsetof(ThreadState, stack_top) == THREAD_STACK);
 static_assert(offsetof(ThreadState, vectors) == THREAD_VECTORS);
 static_assert(offsetof(ThreadState, deferred) == THREAD_DEFERRED);
@@ -147,7 +147,7 @@ void switch_bank(Thread& thread, wire::Whereabouts wanted) {
   thread.reported[thread.bank->region].is_current = false;
   thread.bank = bank;
   prepare_return_pads(thread);
-  set_gs(bank);
+  set_bank_pointer(bank);
 }
 
 void send(const Thread& thread, wire::Slot& slot) {

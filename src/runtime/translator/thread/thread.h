@@ -13,6 +13,7 @@
 #include "runtime/common/region_stack.h"
 #include "runtime/common/system_call.h"
 #include "runtime/translator/core/layout.h"
+#include "runtime/translator/core/pointers.h"
 #include "runtime/translator/core/stubs.h"
 #include "runtime/translator/thread/pacing.h"
 #include "runtime/translator/traffic/simulator.h"
@@ -20,23 +21,6 @@
 #include "wire/samples.h"
 
 namespace rafter::runtime {
-
-// By the processor's numbers.
-enum Register : std::uint8_t {
-  rax,
-  rcx,
-  rdx,
-  rbx,
-  rsp,
-  rbp,
-  rsi,
-  rdi,
-  r8,
-  r9,
-  r10,
-  r11,
-  no_register = 16
-};
 
 using SignalSet = std::uint64_t;
 using SignalActions = std::array<KernelAction, 65>;
@@ -84,8 +68,7 @@ struct Reported {
 };
 
 struct ThreadState {
-  std::array<std::uint64_t, 16> registers{};  // the program's, while the runtime runs
-  std::uint64_t flags = 0x202;
+  Registers registers;
   std::uint64_t stack_top = 0;
   std::byte* vectors = nullptr;
   // While either is set, the thread is single-stepped towards a Site.
@@ -140,11 +123,7 @@ inline StrayReturns stray_returns;
 
 inline constexpr std::size_t vector_state_bytes = SAVED_VECTOR_BYTES;
 
-inline Thread& this_thread() {
-  Thread* thread = nullptr;
-  asm volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(GS_THREAD));
-  return *thread;
-}
+inline Thread& this_thread() { return *pointer_to<Thread>(own_slot(GS_THREAD)); }
 
 // These need the RuntimeLock.
 const std::vector<Thread*>& all_threads();

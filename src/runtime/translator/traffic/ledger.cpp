@@ -1,5 +1,6 @@
 #include "runtime/translator/traffic/ledger.h"
 
+#include <bit>
 #include <utility>
 
 #include "runtime/common/system_call.h"
@@ -38,6 +39,7 @@ void ObjectLedger::move_accesses(wire::CellTable& live, wire::CellTable& past) {
   ObjectLedger ledger;
   ledger.table_ = &live;
   live.chains = {};
+  live.gained = {};
   for (std::uint32_t index = 0, used = std::exchange(live.used, 0); index < used; ++index) {
     const wire::Cell cell = live.cells[index];
     if (cell.access != wire::Cell::blocks && cell.access < wire::Cell::first_node) {
@@ -53,12 +55,14 @@ void ObjectLedger::weigh_gains(wire::CellTable& table, Weighed* before, double w
   const auto weigh = [&](std::uint64_t& now, std::uint64_t& earlier) {
     now = earlier += static_cast<std::uint64_t>(weight * static_cast<double>(now - earlier));
   };
-  for (std::uint32_t index = 0; index < table.used; ++index) {
-    wire::Cell& cell = table.cells[index];
-    if (cell.access == wire::Cell::blocks || cell.access >= wire::Cell::first_node) continue;
-    weigh(cell.touches, before[index].back());
-    for (std::size_t level = 0; level < cell.moved.size(); ++level)
-      weigh(cell.moved[level], before[index][level]);
+  for (std::uint32_t first = 0; first < table.used; first += 64) {
+    for (std::uint64_t& gained = table.gained[first / 64]; gained != 0; gained &= gained - 1) {
+      const std::uint32_t index = first + std::countr_zero(gained);
+      wire::Cell& cell = table.cells[index];
+      weigh(cell.touches, before[index].back());
+      for (std::size_t level = 0; level < cell.moved.size(); ++level)
+        weigh(cell.moved[level], before[index][level]);
+    }
   }
 }
 

@@ -31,7 +31,10 @@ class ObjectLedger {
     return true;
   }
   [[gnu::always_inline]] wire::Cell& cell(std::uint32_t access, std::uint64_t address) {
-    return cell_of(access, owners::of(address));
+    wire::Cell& found = cell_of(access, owners::of(address));
+    const auto index = static_cast<std::size_t>(&found - table_->cells.data());
+    table_->gained[index / 64] |= std::uint64_t{1} << index % 64;
+    return found;
   }
   bool wants_vote(const wire::Cell& cell) { return cell.votes < 16 || ++votes_wanted_ % 7 == 0; }
 

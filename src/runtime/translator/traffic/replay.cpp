@@ -80,14 +80,15 @@ class Replay {
                              : ObjectLedger::touches_per_note * (is_sampled ? set_groups : 1);
     }
     if (access.passes) return;
-    if (Chosen == Coverage::probing && !is_sampled) {
-      if (caches_.misses_first_level(line)) state_.detector.note_miss(access.history, line);
-      return;
-    }
+    const bool is_probed =
+        Chosen == Coverage::probing || (Chosen == Coverage::piled_up && is_sampled);
+    if (is_probed && (is_sampled ? state_.probed : caches_).misses_first_level(line))
+      state_.detector.note_miss(access.history, line);
+    if (Chosen == Coverage::probing && !is_sampled) return;
     const cachesim::Outcome outcome = caches_.access(line, access.writes);
     const cachesim::Moved& moved = outcome.moved;
     if (moved[0] == 0) return;
-    if (Chosen != Coverage::sampled) state_.detector.note_miss(access.history, line);
+    if (Chosen != Coverage::sampled && !is_probed) state_.detector.note_miss(access.history, line);
     const bool counts_all = Chosen == Coverage::exact ||
                             (Chosen == Coverage::piled_up && access.history.needs_all_sets());
     const std::uint64_t weight = counts_all ? 1 : is_sampled ? set_groups : 0;
@@ -151,6 +152,7 @@ class Replay {
     Access& access = run[place - trips * run->period];
     if (access.kind == Kind::plain) {
       touch_range(access, entries_[at], access.size);
+      if (Chosen == Coverage::exact && noted_ != nullptr && !objects_->is_due()) noted_ = nullptr;
       if (noted_ != nullptr) vote_on_stride(access, header, at, trips != 0 ? run->period : 0);
       return;
     }

@@ -44,6 +44,9 @@ inline double trust_in(std::uint64_t guessed, std::uint64_t past, std::uint64_t 
 
 struct ReplayState {
   cachesim::Hierarchy caches;
+  // The sampled sets of L1 again, but as out of date as the others, which see only probes. Held
+  // against those, the true ones would seem to miss too seldom.
+  cachesim::Hierarchy probed;
   PileUpDetector detector;
   std::uint64_t* counters = nullptr;
   bool follows_objects = false;

@@ -23,7 +23,7 @@ std::uint64_t Simulator::start() {
     const std::uint64_t memory = address_of(pages::allocate(3 * period));
     buffer_ = pointer_to<std::uint64_t>((memory + 2 * period) / period * period - buffer_bytes);
     sets_ = static_cast<cachesim::Set*>(
-        pages::allocate((shapes[0].sets + shapes[1].sets) * sizeof(cachesim::Set)));
+        pages::allocate((2 * shapes[0].sets + shapes[1].sets) * sizeof(cachesim::Set)));
   }
   state_.follows_objects = arena::settings().objects;
   choose_last_level();
@@ -45,6 +45,8 @@ void Simulator::choose_last_level() {
        Level(shared, last.sets, last.ways)},
       arena::process_number(),
       Level(shared + last.sets, settings.directory.sets, settings.directory.ways)};
+  state_.probed = {{Level(sets_ + first.sets + second.sets, first.sets, first.ways)},
+                   arena::process_number()};
   state_.caches.enter(stage_.burst, stage_.all_fits);
 }
 

@@ -153,6 +153,11 @@ std::uint64_t Assembler::branch(int condition, std::uint64_t target) {
   return relative({0x0f, 0x80 | condition}, target);
 }
 
+void Assembler::redirect(std::uint64_t displacement, std::uint64_t target) {
+  const auto distance = static_cast<std::int32_t>(target - (displacement + 4));
+  asm volatile("movl %1, (%0)" : : "r"(displacement), "r"(distance) : "memory");
+}
+
 void Assembler::fixed_branch(int condition, std::uint64_t target) {
   prepare_jump(6);
   bytes({0x0f, 0x80 | condition});

@@ -90,6 +90,7 @@ class Assembler {
   // Both return the address of the displacement, which one store can change while the code runs.
   std::uint64_t jump(std::uint64_t target);
   std::uint64_t branch(int condition, std::uint64_t target);
+  static void redirect(std::uint64_t displacement, std::uint64_t target);
   void fixed_branch(int condition, std::uint64_t target);
   void call(std::uint64_t target);
   void jump_through(const Memory& pointer) { instruction({0xff}, 4, pointer, false); }

@@ -123,8 +123,10 @@ void count_block_in(Output& out, Register spare) {
 }
 
 void count_block(Output& out, const Step* step) {
-  if (!(step != nullptr ? step->live : out.block->live).others) {
-    out.code.instruction({0xff}, 0, counter(out.block->counter));  // inc
+  if (const LiveFlags live = step != nullptr ? step->live : out.block->live; !live.others) {
+    // `add` takes fewer of the core's slots than `inc`.
+    out.code.instruction({live.carry ? 0xff : 0x83}, 0, counter(out.block->counter));
+    if (!live.carry) out.code.bytes({1});
     check_block_pace(out, no_register);
     out.state.counted = true;
   } else if (step != nullptr && overwritten_by(*step) != no_register) {

@@ -1,5 +1,6 @@
 #include "runtime/translator/x86/hooking.h"
 
+#include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/x86/transfers.h"
 
 namespace rafter::runtime {
@@ -56,6 +57,27 @@ void emit_marker(Output& out) {
 }
 
 }  // namespace
+
+std::uint64_t stub_called_before(std::uint64_t return_address, std::uint64_t function) {
+  const auto target_at = [](std::uint64_t displacement) {
+    std::int32_t distance = 0;
+    return copy_in(distance, displacement) ? displacement + sizeof distance + distance : 0;
+  };
+  const std::uint64_t call = return_address - 5;
+  std::array<char, 8> bytes{};
+  if (!copy_in(bytes.data(), call, 1) || bytes[0] != '\xe8') return 0;
+  const std::uint64_t stub = target_at(call + 1);
+  if (!copy_in(bytes, stub)) return 0;
+  std::string_view code(bytes.data(), bytes.size());
+  for (const std::string_view prefix : {"\xf3\x0f\x1e\xfa", "\xf2"}) {  // endbr64; bnd
+    if (code.starts_with(prefix)) code.remove_prefix(prefix.size());
+  }
+  std::uint64_t target = 0;
+  if (!code.starts_with("\xff\x25") ||
+      !copy_in(target, target_at(stub + bytes.size() - code.size() + 2)) || target != function)
+    return 0;
+  return stub;
+}
 
 void emit_hooks(Output& out) {
   for (const bool about_objects : {false, true}) {

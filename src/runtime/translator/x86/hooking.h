@@ -7,4 +7,7 @@ namespace rafter::runtime {
 
 void emit_hooks(Output& out);
 
+// The linker's stub that the call before that address goes to, if it leads to `function`; or 0.
+std::uint64_t stub_called_before(std::uint64_t return_address, std::uint64_t function);
+
 }  // namespace rafter::runtime

@@ -26,8 +26,8 @@ std::uint64_t& link_of(std::uint64_t entry) { return *pointer_to<std::uint64_t>(
 
 template <class OnMismatch>
 void emit_comparison(Assembler& code, std::uint64_t address, const OnMismatch& on_mismatch) {
-  code.load_constant(rcx, -address);
-  code.lea(rcx, {.base = rcx, .index = r11});
+  if (address > INT32_MAX) code.load_constant(rcx, -address);
+  code.lea(rcx, address > INT32_MAX ? Memory{.base = rcx, .index = r11} : at(r11, -address));
   code.prepare_jump(2);
   std::uint8_t* equal = code.short_branch(Assembler::jrcxz);
   on_mismatch();

@@ -47,7 +47,7 @@
 entry rafter_enter_called
   save_general_registers
   mov %rbx, %rdi
-  call rafter_dispatch
+  call rafter_dispatch_marker
   mov %rax, %gs:GS_RESUME
   mov %rbx, %rax
   each_register restore
@@ -101,6 +101,7 @@ entry rafter_resume_tail
 entry rafter_resume_end
 
 entry rafter_leave
+  mov %rsi, 8(%rdi)  // to rcx, which a system call overwrites
   mov THREAD_VECTORS(%rdi), %rcx
   mov $SAVED_VECTOR_STATE, %eax
   xor %edx, %edx

@@ -118,8 +118,7 @@ bool emit_loop(Output& out, Recorder& recorder) {
 // The fall-through of a copy's last branch leaves the trace, and the next copy follows.
 void end_copy(Output& out, std::uint64_t next) {
   out.exit_to(out.code, next);
-  const auto distance = static_cast<std::int32_t>(out.code.here() - (out.to_next_copy + 4));
-  std::memcpy(pointer_to<void>(out.to_next_copy), &distance, sizeof distance);
+  Assembler::redirect(out.to_next_copy, out.code.here());
   out.copied_until = out.code.here();
 }
 

@@ -115,13 +115,13 @@ long return_from_handler(Thread& thread) {
   SignalSet earlier = 0;
   if (!block_all_signals(earlier)) return SYSTEM_CALL_NOT_MADE;
   ucontext_t context{};
-  if (!copy_in(&context, thread.registers[rsp], context_bytes)) die_of(SIGSEGV);
+  if (!copy_in(&context, thread.registers.stack_pointer(), context_bytes)) die_of(SIGSEGV);
   greg_t* registers = context.uc_mcontext.gregs;
   set_alternate_stack(thread, context.uc_stack, registers[REG_RSP]);
   set_trap_blocked(thread, (mask_of(context) & only(SIGTRAP)) != 0);
   mask_of(context) &= ~only(SIGTRAP);
   context.uc_stack = thread.signal_stack;
-  registers[REG_EFL] &= ~TRAP_FLAG;
+  set_stepping(context.uc_mcontext, false);
   {
     const Translating translating(thread);
     registers[REG_RIP] = static_cast<greg_t>(code_cache::entry_for(thread, registers[REG_RIP]));
@@ -132,14 +132,15 @@ long return_from_handler(Thread& thread) {
 
 long change_alternate_stack(Thread& thread, std::uint64_t wanted, std::uint64_t earlier) {
   stack_t current = thread.signals.alternate_stack;
-  const int mode = current.ss_size == 0                    ? SS_DISABLE
-                   : is_on(current, thread.registers[rsp]) ? SS_ONSTACK
-                                                           : 0;
+  const int mode = current.ss_size == 0                               ? SS_DISABLE
+                   : is_on(current, thread.registers.stack_pointer()) ? SS_ONSTACK
+                                                                      : 0;
   current.ss_flags = (current.ss_flags & auto_disarm) | mode;
   if (wanted != 0) {
     stack_t stack{};
     if (!copy_in(stack, wanted)) return -EFAULT;
-    if (const long error = set_alternate_stack(thread, stack, thread.registers[rsp])) return error;
+    if (const long error = set_alternate_stack(thread, stack, thread.registers.stack_pointer()))
+      return error;
   }
   return earlier == 0 || copy_out(earlier, &current, sizeof current) ? 0 : -EFAULT;
 }

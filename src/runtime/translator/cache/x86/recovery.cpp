@@ -20,25 +20,19 @@ wire::CounterId shortfall_counter(const Trace& trace, const Site& site) {
 
 }  // namespace
 
-greg_t& register_in(mcontext_t& context, Register name) {
-  constexpr std::array first_eight{REG_RAX, REG_RCX, REG_RDX, REG_RBX,
-                                   REG_RSP, REG_RBP, REG_RSI, REG_RDI};
-  return context.gregs[name < r8 ? first_eight[name] : REG_R8 + (name - r8)];
-}
-
 mcontext_t context_of(const Thread& thread, std::uint64_t address) {
   mcontext_t context{};
   for (std::uint8_t name = 0; name < no_register; ++name) {
-    register_in(context, static_cast<Register>(name)) = static_cast<greg_t>(thread.registers[name]);
+    register_in(context, static_cast<Register>(name)) = thread.registers.general[name];
   }
-  context.gregs[REG_RIP] = static_cast<greg_t>(address);
+  program_counter(context) = address;
   return context;
 }
 
 void recover_registers(const Thread& thread, const code_cache::Place& place, mcontext_t& context) {
   const Borrowed& borrowed = place.site->borrowed;
   const auto restore = [&](Register name, int offset) {
-    if (name != no_register) register_in(context, name) = static_cast<greg_t>(thread.slot(offset));
+    if (name != no_register) register_in(context, name) = thread.slot(offset);
   };
   restore(borrowed.far, GS_FAR);
   restore(borrowed.pointer, GS_POINTER);
@@ -48,7 +42,7 @@ void recover_registers(const Thread& thread, const code_cache::Place& place, mco
     restore(rcx, GS_RCX);
     restore(r11, GS_R11);
   }
-  context.gregs[REG_RIP] = static_cast<greg_t>(place.trace->start) + place.site->offset;
+  program_counter(context) = place.trace->start + place.site->offset;
 }
 
 void abandon_block(Thread& thread, const code_cache::Place& place, mcontext_t& context) {
@@ -63,6 +57,11 @@ void abandon_block(Thread& thread, const code_cache::Place& place, mcontext_t& c
   if (site.kind == Site::Kind::repeating) counters[site.units] -= value_of(rcx);
   if (!site.counted) ++counters[site.block];
   if (site.offset < site.block_end) ++counters[shortfall_counter(*place.trace, site)];
+}
+
+std::uint64_t abandon_lookup(Thread& thread) {
+  thread.registers[rcx] = thread.slot(GS_RCX);
+  return std::exchange(thread.registers[r11], thread.slot(GS_R11));
 }
 
 void forget_shortfalls() { shortfalls.clear(); }
