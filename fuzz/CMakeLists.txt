@@ -7,7 +7,7 @@ if(NOT RAFTER_FUZZ)
 endif()
 
 add_custom_target(fuzzers)
-foreach(format advisor any ert likwid ncu nersc nvprof perf rocpd rocprof sde table vtune)
+foreach(format advisor any ert likwid ncu nersc nsys nsysdb nvprof perf pytorch rocpd rocprof sde table vtune)
   add_executable(fuzz_${format} import_fuzzer.cpp)
   set_target_properties(fuzz_${format} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_BIN_DIR})
   target_compile_definitions(fuzz_${format} PRIVATE FORMAT="${format}")

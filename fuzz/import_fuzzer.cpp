@@ -20,6 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   std::optional<std::string> format = FORMAT;
   if (format == "any") format.reset();
   if (format == "rocpd") format = "rocprof";
+  if (format == "nsysdb") format = "nsys";
   try {
     const Profile profile = import::join(import::read_input(input, format));
     report::summary(profile);

@@ -1,5 +1,7 @@
 #include "counters/units.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <fstream>
 
@@ -30,7 +32,8 @@ std::vector<Unit> Unit::all_called(const std::filesystem::path& root, const std:
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(root, ignored)) {
     const std::string own = entry.path().filename();
-    if (own == name || (own.starts_with(name + "_") && all_digits(own.substr(name.size() + 1))))
+    if (fnmatch(name.c_str(), own.c_str(), 0) == 0 ||
+        (own.starts_with(name + "_") && all_digits(own.substr(name.size() + 1))))
       units.push_back(Unit(entry.path()));
   }
   std::ranges::sort(units, {}, &Unit::folder);

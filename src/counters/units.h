@@ -19,7 +19,8 @@ struct Encoding {
 
 class Unit {
  public:
-  // Those called `name`, or `name` and a number: "uncore_imc" finds "uncore_imc_3".
+  // Those called `name`, or `name` and a number: "uncore_imc" finds "uncore_imc_3". `name` may be a
+  // shell's pattern.
   static std::vector<Unit> all_called(const std::filesystem::path& root, const std::string& name);
 
   const std::filesystem::path& folder() const { return folder_; }

@@ -26,11 +26,20 @@ void Entry::derive(const std::string& table) {
   figures.merge(counters::derive(*formulas, counts));
 }
 
+void Entry::derive_for_cpu() {
+  const bool is_a64fx = has(machine.name, "A64FX") || std::ranges::any_of(counts, [](auto& count) {
+                          return key_of(count.first) == "l2d_swap_dm";
+                        });
+  derive(is_a64fx ? "a64fx" : "cpu");
+}
+
 Entry& Reading::add(const Input& input, Entry entry) {
   if (entries.size() == most_kernels) {
     input.fail_here(fmt::format("the file has more than the limit of {} kernels", most_kernels),
                     "export fewer, with the tool's filter");
   }
+  input.check_encoding(entry.name);
+  for (const auto& [name, value] : entry.parameters) input.check_encoding(value);
   return entries.emplace_back(std::move(entry));
 }
 
@@ -62,6 +71,11 @@ Roof compute_roof(const std::string& name, double value, Precision unless_named)
   // Other integer roofs hold no work that Rafter counts.
   if (says({"_int16_", "_int32_", "_int64_", "_integer_"})) roof.precision.reset();
   return roof;
+}
+
+Warning cut_blocks_warning(const Input& input, const std::vector<std::string>& lines) {
+  return {"block-cut", fmt::format("A report in {} is cut short, and is left out: see line {}.",
+                                   in_quotes(input.name()), listed(lines))};
 }
 
 std::string shape_of(std::string_view text) {

@@ -43,6 +43,8 @@ struct Entry {
   // What made its figures of `counts`, so that counts from several files can make more.
   const counters::Formulas* formulas = nullptr;
   std::vector<Launches> launches;
+  // The parts of its time that each operator launched. "" is for those that none did.
+  std::map<std::string, double> operator_shares;
   std::shared_ptr<const sass::Explanation> explanation;
   double explained_times = 1;  // how often its launches stand for those that were measured
 
@@ -50,6 +52,8 @@ struct Entry {
   void set(const std::string& figure, double value, std::string formula);
   // Adds the figures that data/formulas/TABLE.toml makes of `counts`.
   void derive(const std::string& table);
+  // Likewise, with the table for the processor that its name or its counters show.
+  void derive_for_cpu();
 };
 
 // One run of a tool. A file may hold several.
@@ -63,7 +67,7 @@ struct Reading {
   std::map<Machine, Device> devices;  // those that it has roofs or other facts of
   std::vector<Warning> warnings;
 
-  // Refuses more than `most_kernels`.
+  // Refuses more than `most_kernels`, and names that are not UTF-8.
   Entry& add(const Input& input, Entry entry);
 };
 using Readings = std::vector<Reading>;
@@ -71,6 +75,9 @@ using Readings = std::vector<Reading>;
 // A roof from its name alone: "DRAM", "L1 Bandwidth"; "DP Vector FMA Peak", "No-FMA".
 Roof bandwidth_roof(const std::string& name, double value);
 Roof compute_roof(const std::string& name, double value, Precision unless_named = Precision::any);
+
+// For the reports in a file that were left out because they are not whole, by their first lines.
+Warning cut_blocks_warning(const Input& input, const std::vector<std::string>& lines);
 
 // "1024x1x1" from "(1024, 1, 1)" and the like.
 std::string shape_of(std::string_view text);

@@ -1,10 +1,12 @@
 #include "launch/placement.h"
 
+#include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cstdio>
 
+#include "base/descriptor.h"
 #include "base/text.h"
 #include "wire/ranks.h"
 
@@ -43,18 +45,37 @@ std::optional<int> tasks_on_node(const Environment& environment) {
   return std::nullopt;
 }
 
+std::optional<int> neighbours_in(const Environment& environment) {
+  if (const auto told = first_of(environment, {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                               "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE"})) {
+    return told;
+  }
+  // Flux does not tell, but spreads its tasks evenly.
+  const int tasks = wire::number_in(environment, "FLUX_JOB_SIZE").value_or(0);
+  const int nodes = wire::number_in(environment, "FLUX_JOB_NNODES").value_or(0);
+  return tasks > 0 && nodes > 0 ? std::optional((tasks - 1) / nodes + 1) : std::nullopt;
+}
+
 }  // namespace
 
-std::optional<Placement> placement_in(const Environment& environment) {
+std::optional<Placement> placement_in(const Environment& environment, bool has_terminal) {
   const int role = wire::role_of("", environment);
   const auto rank = role >= 0 ? role : wire::number_in(environment, "SLURM_PROCID");
   if (!rank) return std::nullopt;
-  const auto local = first_of(environment, {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"});
+  const auto local = neighbours_in(environment);
+  // The steps that such a shell starts inherit the variable, but not the terminal.
+  if (*rank == 0 && !local && has_terminal && text_in(environment, "SLURM_PTY_PORT"))
+    return std::nullopt;
   Placement placement{*rank,
-                      first_of(environment, {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                             "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"}),
-                      std::max(local.value_or(tasks_on_node(environment).value_or(1)), 1),
-                      text_in(environment, "PMIX_NAMESPACE")};
+                      first_of(environment, {"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE",
+                                             "PMI_SIZE", "FLUX_JOB_SIZE", "JSM_NAMESPACE_SIZE"}),
+                      std::max(local.value_or(tasks_on_node(environment).value_or(1)), 1)};
+  // Another launcher's job need not have as many ranks as its allocation has tasks.
+  if (!placement.size && !local)
+    placement.size = first_of(environment, {"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"});
+  for (const char* name : {"PMIX_NAMESPACE", "PALS_APID", "FLUX_JOB_ID"}) {
+    if (!placement.job) placement.job = text_in(environment, name);
+  }
   if (const auto job = text_in(environment, "SLURM_JOB_ID"); job && !local) {
     // The steps of a script and of an interactive shell have numbers beyond an int's.
     const auto step = wire::number_in(environment, "SLURM_STEP_ID");
@@ -67,7 +88,8 @@ std::optional<Placement> placement_in(const Environment& environment) {
 std::optional<Placement> own_placement() {
   Environment environment;
   for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
-  return placement_in(environment);
+  const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return placement_in(environment, static_cast<bool>(terminal));
 }
 
 std::string host_name() {

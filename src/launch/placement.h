@@ -15,8 +15,10 @@ struct Placement {
 };
 
 // Nothing for a process that no launcher started. A batch script is none, and neither is a Slurm
-// step of one task, which is how a shell or a serial program is run there.
-std::optional<Placement> placement_in(const std::vector<std::string>& environment);
+// step of one task, which is how a serial program is run there, or a command in the shell of
+// `srun --pty`.
+std::optional<Placement> placement_in(const std::vector<std::string>& environment,
+                                      bool has_terminal = false);
 std::optional<Placement> own_placement();
 
 std::string host_name();

@@ -14,14 +14,15 @@ inline constexpr int no_rank = -1;
 inline constexpr int launcher = -2;
 
 // Slurm's own variable is not here: a batch script has it too, and hands it to all that it starts.
-inline constexpr std::array<std::string_view, 3> rank_variables{"OMPI_COMM_WORLD_RANK", "PMI_RANK",
-                                                                "PMIX_RANK"};
+inline constexpr std::array<std::string_view, 7> rank_variables{
+    "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK",          "PMIX_RANK",
+    "PALS_RANKID",          "FLUX_TASK_RANK",      "JSM_NAMESPACE_RANK"};
 
 // `name` is a file's, such as "mpirun.openmpi".
 inline bool is_launcher(std::string_view name) {
-  constexpr std::array<std::string_view, 9> names{"mpirun", "mpiexec", "orterun",
-                                                  "orted",  "prterun", "prted",
-                                                  "prte",   "srun",    "hydra_pmi_proxy"};
+  constexpr std::array<std::string_view, 13> names{
+      "mpirun", "mpiexec",         "orterun",    "orted",    "prterun", "prted", "prte",
+      "srun",   "hydra_pmi_proxy", "mpirun_rsh", "mpispawn", "aprun",   "jsrun"};
   return std::ranges::count(names, name.substr(0, name.find('.'))) != 0;
 }
 

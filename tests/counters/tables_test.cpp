@@ -24,14 +24,14 @@ Chip chip_called(const std::string& id) {
 // The units of several makers, as sysfs describes them.
 class Units {
  public:
-  Units() {
+  explicit Units(const char* arm = "armv8_pmuv3_0") {
     for (const char* unit :
          {"cpu", "cpu_core", "cpu_atom", "uncore_imc_0", "uncore_imc_1", "amd_df", "amd_umc_0"}) {
       add(unit, {{"format/event", "config:0-7,32-35"},
                  {"format/umask", "config:8-15"},
                  {"format/rdwrmask", "config:8-9"}});
     }
-    add("armv8_pmuv3_0", {{"format/event", "config:0-15"}});
+    add(arm, {{"format/event", "config:0-15"}});
     add("cpu_core", {{"cpus", "0-2,5"}});
     add("power", {{"cpumask", "0,8"},
                   {"format/event", "config:0-7"},
@@ -71,6 +71,8 @@ TEST(Chips, AreFoundFromCpuinfo) {
   EXPECT_EQ(chip_called(counters::chip_id("CPU implementer\t: 0x41\nCPU part\t: 0xd4f\n")).name,
             "Neoverse V2");
   EXPECT_EQ(chip_called("AuthenticAMD-19-11").name, "Zen 4");
+  EXPECT_EQ(chip_called("AuthenticAMD-19-90").name, "Zen 4");
+  EXPECT_EQ(chip_called("AuthenticAMD-1a-50").name, "an unknown processor");
   EXPECT_EQ(chip_called("GenuineIntel-6-3f").name, "an unknown processor");
 }
 
@@ -124,6 +126,8 @@ TEST(Chips, EachGiveFlopsAndEveryLevel) {
            {"GenuineIntel-6-55", server},
            {"GenuineIntel-6-6a", server},
            {"GenuineIntel-6-cf", server},
+           {"GenuineIntel-6-ad", {{"flops.fp64", 15}, {"bytes.L2", 128}, {"bytes.DRAM", 256}}},
+           {"arm-41-d0c", {{"bytes.L2", 128}, {"bytes.DRAM", 64}}},
            {"GenuineIntel-6-8f", {{"flops.fp16", 57}}},
            {"GenuineIntel-6-b7", {{"flops.fp64", 7}, {"bytes.L3", 128}}},
            {"AuthenticAMD-17-31", zen},
@@ -152,6 +156,45 @@ TEST(Totals, AreScaledForTheTimeWithoutACounter) {
       events, {{3, {{0, {300, 3}}, {1, {10, 1}}}}, {1, {{0, {100, 1}}, {1, {0, 0}}}}});
   EXPECT_EQ(facts.core, (Counts{{"cycles", 400}, {"flops", 40}}));
   EXPECT_THAT(facts.warnings.at(0).text, testing::HasSubstr("as little as 25%"));
+}
+
+TEST(Units, OfArmAreFoundUnderTheirCoresNames) {
+  for (const char* name : {"armv8_neoverse_v1", "armv9_neoverse_n2"})
+    EXPECT_EQ(Units(name).plan("arm-41-d40").core.size(), 9) << name;
+}
+
+TEST(Chips, TakeLoadLatencyAlone) {
+  EXPECT_TRUE(collect::attributes_of({"load_latency"}, false).exclusive);
+  EXPECT_FALSE(collect::attributes_of({"cycles"}, false).exclusive);
+}
+
+TEST(Totals, OfThrottledCountersAreUnknown) {
+  collect::CounterFacts facts =
+      collect::core_totals({{"cycles"}, {"flops"}}, {{1, {{0, {300, 1}}, {1, {10, 1, true}}}}});
+  EXPECT_EQ(facts.core["cycles"], 300);
+  EXPECT_TRUE(std::isnan(facts.core["flops"]));
+  EXPECT_EQ(facts.warnings.at(0).id, "counters-throttled");
+
+  collect::EventPlan plan{.core = {{"cycles", {.period = 1001}}}};
+  collect::fit_periods(plan, 100'000);
+  EXPECT_EQ(plan.core[0].encoding.period, 1001);
+  collect::fit_periods(plan, 4000);
+  EXPECT_EQ(plan.core[0].encoding.period, 25025);
+}
+
+TEST(Rings, OfANodesRanksFitTheUsersAllowance) {
+  constexpr int cpus = 128;
+  for (const int ranks : {2, 8, 128}) {
+    collect::RingBudget budget{.cpus = cpus, .ranks = ranks, .own_bytes = 64 << 10};
+    for (int cpu = 0; cpu < cpus / ranks; ++cpu) budget.allowed.push_back(cpu);
+    EXPECT_EQ(budget.ring_bytes(), 256 << 10) << ranks;
+    EXPECT_TRUE(budget.is_meant_for(0));
+    EXPECT_FALSE(budget.is_meant_for(cpus - 1));
+  }
+  collect::RingBudget unbound{cpus, std::vector<int>(cpus), 128, SIZE_MAX};
+  EXPECT_EQ(unbound.ring_bytes(), 32 << 10);
+  unbound.ranks = 1;
+  EXPECT_EQ(unbound.ring_bytes(), 2 << 20);
 }
 
 TEST(Totals, OfHybridCoresAreAddedOrUnknown) {

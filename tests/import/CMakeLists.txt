@@ -1,2 +1,3 @@
 rafter_test(import rafter_import rafter_report rafter_store rapidcheck
-  UNTIMED NsightCompute RealExports)
+  UNTIMED Absurd Encodings Likwid NsightCompute NsightSystems Pasted Perf RealExports
+  RocprofTimes Traces Units Unrecognised)

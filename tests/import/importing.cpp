@@ -1,5 +1,6 @@
 #include "importing.h"
 
+#include <sqlite3.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
@@ -33,6 +34,16 @@ std::string refusal_of(const std::string& content) {
     EXPECT_EQ(error.status(), ExitStatus::bad_input);
     return error.what();
   }
+}
+
+std::string database_of(const std::string& sql) {
+  const TemporaryFolder folder;
+  sqlite3* database = nullptr;
+  sqlite3_open((folder / "db").c_str(), &database);
+  const std::string script = "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;" + sql;
+  EXPECT_EQ(sqlite3_exec(database, script.c_str(), nullptr, nullptr, nullptr), SQLITE_OK);
+  sqlite3_close(database);
+  return read_file(folder / "db");
 }
 
 std::vector<std::string> warnings_of(const nlohmann::json& report) {

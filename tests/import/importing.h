@@ -18,6 +18,9 @@ nlohmann::json imported(const std::vector<std::string>& contents);
 // The message that importing `content` is refused with, or "".
 std::string refusal_of(const std::string& content);
 
+// The bytes of a database that `sql` makes.
+std::string database_of(const std::string& sql);
+
 std::vector<std::string> warnings_of(const nlohmann::json& report);
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 

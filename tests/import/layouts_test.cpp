@@ -2,7 +2,6 @@
 // s.
 #include <fmt/format.h>
 #include <rapidcheck.h>
-#include <sqlite3.h>
 
 #include <algorithm>
 
@@ -73,6 +72,9 @@ TEST_P(Layouts, GiveTheWorkHoweverTheyWereSaved) {
   expect_same("Job 81 started, on 2 nodes\nresidual: 1,5 \"so far\n" + text +
                   "Job 81 ended, without errors\n",
               "in a job's log");
+  expect_same("```\n" + text + "```\n\nsize,speed,cost\n1,2,3\n", "in a README");
+  for (const std::string margin : {"> ", "    ", " 3: ", "2026-01-02T10:00:01.5Z [INFO] "})
+    expect_same(margin + replaced(text, "\n", "\n" + margin) + "\n", margin.c_str());
   expect_the_work(imported({text, text})["kernels"][0], GetParam().knows);
 }
 
@@ -97,16 +99,7 @@ TEST_P(Layouts, NeverGrowWhenCutShort) {
 INSTANTIATE_TEST_SUITE_P(Samples, Layouts, testing::ValuesIn(layouts),
                          [](const auto& test) { return key_of(test.param.file); });
 
-json from_database(const std::string& sql) {
-  const TemporaryFolder folder;
-  sqlite3* database = nullptr;
-  sqlite3_open((folder / "db").c_str(), &database);
-  EXPECT_EQ(sqlite3_exec(database, ("PRAGMA journal_mode = WAL;" + sql).c_str(), nullptr, nullptr,
-                         nullptr),
-            SQLITE_OK);
-  sqlite3_close(database);
-  return read_file(folder / "db").empty() ? json() : imported({read_file(folder / "db")});
-}
+json from_database(const std::string& sql) { return imported({database_of(sql)}); }
 
 TEST(Rocpd, IsReadThroughItsViews) {
   const json report = from_database(sample("rocpd.sql"));

@@ -78,6 +78,7 @@ const Case cases[] = {
     {"nop dword ptr [rax]", 0, 0, 0},
     {"prefetcht0 [rax]", 0, 0, 0},
     {"syscall", 0, 0, 0},
+    {"clzero", 0, 0, 64},
 };
 
 TEST(Cost, MatchesTheDefinitions) {
@@ -92,6 +93,26 @@ TEST(Cost, MatchesTheDefinitions) {
     EXPECT_EQ(cost.precision, expected.precision);
     EXPECT_EQ(cost.lanes, expected.lanes);
   }
+}
+
+TEST(Cost, OfSavingTheStateIsItsSize) {
+#ifdef __x86_64__
+  const int size = 576 + (__builtin_cpu_supports("avx") ? 256 : 0) +
+                   (__builtin_cpu_supports("avx512f") ? 1600 : 0);
+  Decoded instruction;
+  ASSERT_TRUE(decode(assemble("xsavec [rsp+64]"), instruction));
+  EXPECT_EQ(cost_of(instruction).stored_bytes.total(1, 0), size);
+  ASSERT_TRUE(decode(assemble("xrstor [rsp+64]"), instruction));
+  EXPECT_EQ(cost_of(instruction).loaded_bytes.total(1, 0), size);
+#endif
+}
+
+TEST(Decoding, TakesNoApxInstructionForAnother) {
+  // vaddpd ymm0, ymm1, [rax+r17*8]
+  const std::vector<std::uint8_t> code{0x62, 0xf1, 0xf1, 0x28, 0x58, 0x04, 0xc8};
+  Decoded instruction;
+  EXPECT_FALSE(decode(code, instruction));
+  EXPECT_EQ(outline_vector_instruction(code).value_or(Outline()).length, 7);
 }
 
 bool has_floating_operand(const Decoded& instruction) {

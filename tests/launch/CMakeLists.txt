@@ -1,1 +1,1 @@
-rafter_test(launch rafter_attribute UNTIMED Plan Join)
+rafter_test(launch rafter_attribute UNTIMED Plan Join Launchers Sockets)

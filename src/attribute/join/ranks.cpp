@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "base/error.h"
+#include "counters/formulas.h"
+#include "model/names.h"
 
 namespace rafter::attribute {
 namespace {
@@ -28,6 +31,8 @@ bool lacks_counts(const Profile& part, const Profile& sum) {
          part.total.seconds.has_value() != sum.total.seconds.has_value();
 }
 
+std::string bytes_figure(Level level) { return fmt::format("bytes.{}", name_of(level)); }
+
 }  // namespace
 
 void RankSum::add_run(const Profile& part) {
@@ -47,10 +52,46 @@ void RankSum::add_run(const Profile& part) {
     run.passes[index].seconds = std::max(run.passes[index].seconds, part.run.passes[index].seconds);
 }
 
+// Every rank of a node has read the same counters, and the one that ran longest has seen the most.
+// So a part keeps only what it adds to that.
+void RankSum::count_sockets_once(Profile& part) {
+  if (part.job.ranks.empty()) return;
+  const auto keep_excess = [&](const std::string& name, double& value) {
+    double& most = socket_readings_[name][part.job.ranks.front().host];
+    const double before = std::exchange(most, std::max(most, value));
+    value = most - before;
+  };
+  for (const Origin& origin : part.evidence.origins) {
+    if (!origin.socket_wide) continue;
+    if (origin.figure == "joules" && part.total.joules) keep_excess("joules", *part.total.joules);
+    for (auto& [level, bytes] : part.total.bytes) {
+      if (origin.figure == bytes_figure(level)) keep_excess(origin.figure, bytes);
+    }
+  }
+  for (auto& [name, count] : part.evidence.counters) {
+    const counters::Formulas& formulas = counters::Formulas::named("cpu");
+    const auto counter = formulas.counter(name);
+    if (counter && formulas.is_socket_wide(*counter)) keep_excess(name, count);
+  }
+}
+
+// The traffic of some nodes is not that of the job.
+void RankSum::drop_partial_sockets() {
+  Profile& sum = union_.sum;
+  for (const auto& [name, by_host] : socket_readings_) {
+    if (std::ssize(by_host) >= sum.devices.front().copies) continue;
+    if (name == "joules") sum.total.joules.reset();
+    std::erase_if(sum.total.bytes, [&](auto& bytes) { return name == bytes_figure(bytes.first); });
+    std::erase_if(sum.evidence.origins, [&](const Origin& each) { return each.figure == name; });
+    sum.evidence.counters.erase(name);
+  }
+}
+
 void RankSum::add(Profile part) {
   if (++parts_ == 1) only_ = part;
   if (parts_ == 2) only_.reset();
   add_run(part);
+  count_sockets_once(part);
   node_types_.insert(part.job.node_type);
   if (parts_ > 1 && lacks_counts(part, union_.sum)) {
     part.warnings.push_back({"passes-disagree",
@@ -172,6 +213,7 @@ Profile RankSum::finish() {
   if (only_) return std::move(*only_);
   share_wall_time();
   share_devices();
+  drop_partial_sockets();
   add_warnings();
   return std::move(union_.sum);
 }

@@ -17,6 +17,8 @@ class RankSum {
 
  private:
   void add_run(const Profile& part);
+  void count_sockets_once(Profile& part);
+  void drop_partial_sockets();
   void share_wall_time();
   void share_devices();
   void add_warnings();
@@ -29,6 +31,8 @@ class RankSum {
   double longest_busy_ = 0;      // of a part: at work, or in MPI
   std::set<std::string> node_types_;
   std::map<std::string, int> gpus_;  // how many of each name
+  // Of each figure and counter of whole sockets: by host, the most that a rank read.
+  std::map<std::string, std::map<std::string, double>> socket_readings_;
   struct Noted {
     Warning first;
     NumberRanges ranks;

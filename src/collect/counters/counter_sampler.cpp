@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -27,7 +28,11 @@ perf_event_attr attributes_of(const PlannedEvent& event, bool socket_wide) {
                   .config = encoding.config[0],
                   .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING};
   }
-  if (event.name == load_latency) attributes.precise_ip = 2;
+  if (event.name == load_latency) {
+    attributes.precise_ip = 2;
+    // Intel marks it "TakenAlone": no other counter works beside it, so it takes turns with them.
+    attributes.exclusive = 1;
+  }
   attributes.config1 = encoding.config[1];
   attributes.config2 = encoding.config[2];
   return attributes;
@@ -42,12 +47,14 @@ CounterFacts core_totals(const std::vector<PlannedEvent>& events,
   };
   std::vector<Sum> sums(events.size());
   double all_seconds = 0;
+  std::set<std::string> throttled;
   for (const PerfRings::Tally& tally : tallies) {
     all_seconds += tally.seconds;
     for (const auto& [index, count] : tally.counts) {
       sums[index].value += count.value;
       sums[index].counted_seconds += count.seconds;
       sums[index].seconds += tally.seconds;
+      if (count.was_throttled) throttled.insert(events[index].name);
     }
   }
   CounterFacts facts;
@@ -67,6 +74,15 @@ CounterFacts core_totals(const std::vector<PlannedEvent>& events,
     if (covered_seconds[name] >= 0.98 * all_seconds && all_seconds > 0) continue;
     total = NAN;
     unknown.push_back(name);
+  }
+  for (const std::string& name : throttled) facts.core[name] = NAN;
+  if (!throttled.empty()) {
+    facts.warnings.push_back(
+        {"counters-throttled",
+         fmt::format("{} are unknown: they overflowed so often that the kernel stopped them at "
+                     "times. Raise kernel.perf_event_max_sample_rate, or give longer periods with "
+                     "--counter-table.",
+                     listed({throttled.begin(), throttled.end()}))});
   }
   if (least_share < 0.99) {
     facts.warnings.push_back(

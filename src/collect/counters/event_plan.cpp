@@ -59,6 +59,13 @@ EventPlan events_of(const counters::Chip& chip, const std::filesystem::path& roo
   return plan;
 }
 
+void fit_periods(EventPlan& plan, long most_samples_per_second) {
+  constexpr long usual = 100'000;
+  if (most_samples_per_second <= 0 || most_samples_per_second >= usual) return;
+  for (PlannedEvent& event : plan.core)
+    event.encoding.period = (event.encoding.period * usual / most_samples_per_second) | 1;
+}
+
 EventPlan plan_events(const std::optional<std::string>& table) {
   const std::vector<counters::Chip> chips =
       counters::read_chips(table.value_or(data_file("chips.toml")));
@@ -71,6 +78,10 @@ EventPlan plan_events(const std::optional<std::string>& table) {
                 "add that to the ids of one");
   }
   EventPlan plan = events_of(*chip, "/sys/bus/event_source/devices");
+  if (!table) {
+    const std::string rate = contents_of("/proc/sys/kernel/perf_event_max_sample_rate");
+    fit_periods(plan, std::strtol(rate.c_str(), nullptr, 10));
+  }
   std::vector<std::string> lost;
   const int error = keep_usable(plan.core, false, lost);
   if (plan.core.empty() && is_refusal(error)) {

@@ -29,6 +29,10 @@ struct EventPlan {
 // The events of `chip` that the units under `root` have.
 EventPlan events_of(const counters::Chip& chip, const std::filesystem::path& root);
 
+// The tables' periods suit the kernel's default of 100,000 samples a second. It lowers that limit
+// by itself where interrupts are slow, and stops a counter that exceeds it.
+void fit_periods(EventPlan& plan, long most_samples_per_second);
+
 // Those that this user may open. Throws Error if there is no PMU, or no permission.
 EventPlan plan_events(const std::optional<std::string>& table);
 

@@ -1,14 +1,18 @@
 #include "collect/sampling/perf_rings.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
 
+#include "launch/placement.h"
 #include "launch/process.h"
 #include "wire/samples.h"
 
@@ -29,6 +33,8 @@ constexpr std::array register_numbers{19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
 // A sample's size tells its kind. A tick is longer than either.
 constexpr std::size_t fault_sample_bytes = 32;
 constexpr std::size_t counter_sample_bytes = 48;
+constexpr std::size_t smallest_ring = 32 << 10;
+constexpr std::size_t largest_ring = 2 << 20;
 
 // Reads one record, which may wrap around the end of its ring.
 class Record {
@@ -153,29 +159,57 @@ Descriptor open_event(perf_event_attr event, pid_t process, int cpu) {
       syscall(SYS_perf_event_open, &event, process, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
+RingBudget RingBudget::own() {
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  RingBudget budget{.cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_CONF)),
+                    .ranks = launch::own_placement().value_or(launch::Placement()).neighbours,
+                    .own_bytes = locked.rlim_cur};
+  cpu_set_t mask;
+  const bool is_known = sched_getaffinity(0, sizeof mask, &mask) == 0;
+  for (int cpu = 0; cpu < budget.cpus; ++cpu) {
+    if (!is_known || CPU_ISSET(cpu, &mask)) budget.allowed.push_back(cpu);
+  }
+  return budget;
+}
+
+// An ordinary user may lock 512 KiB a CPU. Half of a rank's share is left for its counters.
+std::size_t RingBudget::ring_bytes() const {
+  if (ranks == 1) return largest_ring;
+  const std::size_t bytes =
+      (std::size_t{256} << 10) * cpus / ranks + std::min(own_bytes / 2, 2 * largest_ring);
+  return std::clamp(std::bit_floor(bytes / std::max<std::size_t>(allowed.size(), 1)), smallest_ring,
+                    largest_ring);
+}
+
+bool RingBudget::is_meant_for(int cpu) const {
+  return ranks == 1 || std::ranges::binary_search(allowed, cpu);
+}
+
 PerfRings::PerfRings(bool sees_kernel, std::size_t ring_bytes)
     : sees_kernel_(sees_kernel), ring_bytes_(ring_bytes) {}
 
 PerfRings::~PerfRings() {
   drainer_ = {};
-  for (const Ring& ring : rings_) munmap(ring.page, ring_bytes_ + getpagesize());
+  for (const Ring& ring : rings_) munmap(ring.page, ring.bytes + getpagesize());
 }
 
 std::unique_ptr<PerfRings> PerfRings::open(pid_t process) {
   int error = 0;
+  const RingBudget budget = RingBudget::own();
   for (const bool sees_kernel : {true, false}) {
-    // An ordinary user may lock 512 KiB a CPU, and more as far as `ulimit -l` goes.
-    for (const std::size_t kibibytes : {2048, 1024, 512, 256}) {
+    const std::size_t least = std::max(budget.ring_bytes() / 8, smallest_ring);
+    for (std::size_t bytes = budget.ring_bytes(); bytes >= least; bytes /= 2) {
       perf_event_attr ticks =
           sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, tick_ns, sees_kernel);
       ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
       ticks.sample_regs_user = register_mask;
-      ticks.sample_stack_user = std::min(wire::most_stack_bytes, (kibibytes << 10) / 16);
+      ticks.sample_stack_user = std::min(wire::most_stack_bytes, bytes / 16);
       ticks.context_switch = 1;
       const Counter faults{sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS,
                                          faults_per_event, sees_kernel)};
-      std::unique_ptr<PerfRings> rings(new PerfRings(sees_kernel, kibibytes << 10));
-      if (rings->attach(process, ticks, {faults})) return rings;
+      std::unique_ptr<PerfRings> rings(new PerfRings(sees_kernel, bytes));
+      if (rings->attach(process, ticks, {faults}, budget)) return rings;
       error = errno;
     }
   }
@@ -187,9 +221,11 @@ std::unique_ptr<PerfRings> PerfRings::open(pid_t process, const std::vector<Coun
   std::vector<Counter> followers = counters;
   for (Counter& follower : followers)
     follower.event.sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_WEIGHT;
-  std::unique_ptr<PerfRings> rings(new PerfRings(false, 128 << 10));
+  const RingBudget budget = RingBudget::own();
+  std::unique_ptr<PerfRings> rings(
+      new PerfRings(false, std::min<std::size_t>(128 << 10, budget.ring_bytes())));
   if (rings->attach(process, sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 0, false),
-                    followers))
+                    followers, budget))
     return rings;
   const int error = errno;
   rings.reset();
@@ -197,7 +233,9 @@ std::unique_ptr<PerfRings> PerfRings::open(pid_t process, const std::vector<Coun
   return nullptr;
 }
 
-std::vector<PerfRings::Tally> PerfRings::tallies() const {
+std::vector<PerfRings::Tally> PerfRings::tallies() {
+  drain();
+  const std::lock_guard lock(mutex_);
   const auto count_of = [](const Descriptor& event) {
     std::array<std::uint64_t, 2> words{};
     if (read(event.get(), words.data(), sizeof words) != sizeof words) return Tally::Count();
@@ -207,25 +245,27 @@ std::vector<PerfRings::Tally> PerfRings::tallies() const {
   for (const Ring& ring : rings_) {
     Tally& tally = tallies.emplace_back(Tally{count_of(ring.leader).seconds});
     for (const auto& [index, event] : ring.followers) tally.counts[index] = count_of(event);
+    for (const int index : ring.throttled) tally.counts[index].was_throttled = true;
   }
   return tallies;
 }
 
-bool PerfRings::attach(pid_t process, perf_event_attr leader,
-                       const std::vector<Counter>& followers) {
+bool PerfRings::attach(pid_t process, perf_event_attr leader, const std::vector<Counter>& followers,
+                       const RingBudget& budget) {
   leader.mmap = leader.comm = leader.comm_exec = leader.task = leader.watermark = 1;
   leader.wakeup_watermark = ring_bytes_ / 3;
   std::vector<pollfd> watched;
-  for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
+  for (int cpu = 0; cpu < budget.cpus; ++cpu) {
+    const std::size_t page = getpagesize();
+    const std::size_t bytes = budget.is_meant_for(cpu) ? std::max(ring_bytes_, page) : page;
     Descriptor event = open_event(leader, process, cpu);
     if (!event && errno == ENODEV) continue;
     if (!event) return false;
-    void* memory = mmap(nullptr, ring_bytes_ + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
-                        event.get(), 0);
+    void* memory = mmap(nullptr, bytes + page, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
     if (memory == MAP_FAILED) return false;
     watched.push_back({event.get(), POLLIN});
     Ring& ring = rings_.emplace_back(
-        Ring{cpu, std::move(event), {}, static_cast<perf_event_mmap_page*>(memory)});
+        Ring{cpu, std::move(event), {}, static_cast<perf_event_mmap_page*>(memory), bytes});
     for (int index = 0; index < std::ssize(followers); ++index) {
       const auto& [attributes, cpus] = followers[index];
       if (!cpus.empty() && std::ranges::count(cpus, cpu) == 0) continue;
@@ -252,13 +292,20 @@ bool PerfRings::attach(pid_t process, perf_event_attr leader,
 
 void PerfRings::drain() {
   const std::lock_guard lock(mutex_);
-  for (const Ring& ring : rings_) {
+  for (Ring& ring : rings_) {
     const std::uint64_t head = std::atomic_ref(ring.page->data_head).load();
     for (std::uint64_t position = ring.page->data_tail; position < head;) {
       Record record(*ring.page, position);
       const auto header = record.next<perf_event_header>();
       PerfEvent event{.cpu = ring.cpu};
-      if (read_event(record, header, event)) {
+      if (header.type == PERF_RECORD_THROTTLE) {
+        // Its time, and the event's id. What is no follower is the tick, and at least one is lost.
+        event.time_ns = record.next<std::uint64_t>();
+        event.size = 1;
+        const auto follower = followers_.find(record.next<std::uint64_t>());
+        if (follower != followers_.end()) ring.throttled.insert(follower->second);
+        if (follower == followers_.end()) pending_.push_back(std::move(event));
+      } else if (read_event(record, header, event)) {
         if (event.kind == Kind::counter) event.counter = followers_[event.begin];
         pending_.push_back(std::move(event));
       }

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -39,6 +40,21 @@ perf_event_attr sampled_event(std::uint32_t type, std::uint64_t config, std::uin
                               bool with_kernel);
 Descriptor open_event(perf_event_attr event, pid_t process, int cpu);
 
+// The locked memory that rings need is allowed for each user, so the ranks of a node share it.
+struct RingBudget {
+  static RingBudget own();
+
+  // The largest ring that this process should have on each CPU that it may run on.
+  std::size_t ring_bytes() const;
+  // It may yet move to another CPU. A ring of one page there counts what is lost.
+  bool is_meant_for(int cpu) const;
+
+  int cpus = 1;  // of the node
+  std::vector<int> allowed;
+  int ranks = 1;              // on the node
+  std::size_t own_bytes = 0;  // `ulimit -l`, which each process has on top of its share
+};
+
 class PerfRings {
  public:
   static constexpr std::uint64_t tick_ns = 997'000;  // no multiple of a round period
@@ -67,11 +83,12 @@ class PerfRings {
     struct Count {
       double value = 0;
       double seconds = 0;
+      bool was_throttled = false;  // the kernel stopped it at times, and `seconds` do not show that
     };
     double seconds = 0;
     std::map<int, Count> counts;
   };
-  std::vector<Tally> tallies() const;
+  std::vector<Tally> tallies();
 
  private:
   struct Ring {
@@ -79,10 +96,13 @@ class PerfRings {
     Descriptor leader;
     std::map<int, Descriptor> followers;  // which write into the leader's ring
     perf_event_mmap_page* page = nullptr;
+    std::size_t bytes = 0;
+    std::set<int> throttled;  // of the followers
   };
 
   PerfRings(bool sees_kernel, std::size_t ring_bytes);
-  bool attach(pid_t process, perf_event_attr leader, const std::vector<Counter>& followers);
+  bool attach(pid_t process, perf_event_attr leader, const std::vector<Counter>& followers,
+              const RingBudget& budget);
   void drain();
 
   bool sees_kernel_;

@@ -12,13 +12,6 @@ namespace {
 
 constexpr std::size_t most_names = 100'000;
 
-std::string kernel_name(std::string_view name) {
-  for (const std::string_view suffix : {" [clone .kd]", " (.kd)", ".kd"}) {
-    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
-  }
-  return std::string(name);
-}
-
 // Timestamps pass 2^53, where a double no longer holds every nanosecond.
 std::optional<std::uint64_t> exact_nanoseconds(std::string_view text) {
   if (has(text, "e") || has(text, "E")) return std::nullopt;
@@ -33,6 +26,19 @@ std::optional<std::uint64_t> exact_nanoseconds(std::string_view text) {
 }
 
 }  // namespace
+
+std::string amd_kernel_name(std::string_view name) {
+  for (const std::string_view suffix : {" [clone .kd]", " (.kd)", ".kd"}) {
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  }
+  return std::string(name);
+}
+
+bool is_amd_transfer(std::string_view name) {
+  return name.starts_with("CopyHostTo") || name.starts_with("CopyDeviceTo") ||
+         name.starts_with("async-copy") || name == "FillBuffer" || name == "Marker" ||
+         name == "<barrier packet>";
+}
 
 double Dispatches::seconds_of(const Dispatch& dispatch) {
   if (std::isnan(input_.number(dispatch.start, "start") + input_.number(dispatch.end, "end")))
@@ -55,7 +61,7 @@ void Dispatches::begin(const Dispatch& dispatch) {
   current_ = std::move(pass);
   pass_ = std::hash<std::string>()(current_);
 
-  const std::string name = kernel_name(dispatch.kernel);
+  const std::string name = amd_kernel_name(dispatch.kernel);
   const auto [found, added] = entries_.try_emplace(name, reading_.entries.size());
   if (added) {
     reading_.add(input_,
@@ -63,11 +69,11 @@ void Dispatches::begin(const Dispatch& dispatch) {
     totals_.emplace_back();
   }
   entry_ = found->second;
-  if (!seen_passes_.insert(pass_).second) return;
+  if (has_counters_ && !seen_passes_.insert(pass_).second) return;
   const double seconds = seconds_of(dispatch);
   totals_[entry_].seconds.value += seconds;
   ++totals_[entry_].seconds.passes;
-  if (!seen_.insert(std::hash<std::string>()(identity)).second) return;
+  if (has_counters_ && !seen_.insert(std::hash<std::string>()(identity)).second) return;
   Entry& entry = reading_.entries[entry_];
   ++*entry.calls;
   if (dispatch.work_items > 0 && dispatch.group_size > 0) {

@@ -12,6 +12,11 @@
 
 namespace rafter::import {
 
+// Without the suffix of its descriptor, ".kd".
+std::string amd_kernel_name(std::string_view name);
+// Whether it names a copy, a fill or a barrier, which the first rocprof lists among the kernels.
+bool is_amd_transfer(std::string_view name);
+
 class Dispatches {
  public:
   struct Dispatch {
@@ -24,7 +29,8 @@ class Dispatches {
     double group_size = 0;
   };
 
-  explicit Dispatches(Input& input) : input_(input) {}
+  // Without counters there is one pass, and no dispatch need be remembered.
+  Dispatches(Input& input, bool has_counters) : input_(input), has_counters_(has_counters) {}
 
   // The counters that follow are its. It may be the same as the last.
   void begin(const Dispatch& dispatch);
@@ -48,6 +54,7 @@ class Dispatches {
   double seconds_of(const Dispatch& dispatch);
 
   Input& input_;
+  bool has_counters_;
   Reading reading_;
   std::vector<Totals> totals_;
   std::unordered_map<std::string, std::size_t> entries_;

@@ -17,12 +17,14 @@ struct Format {
   Sign (*sign_in)(std::string_view line, std::string_view key);
   // Reads from the start of the file. Throws Error or ReadAgain.
   Readings (*read)(Input& input);
-  std::string_view magic;  // what a binary file starts with
+  std::string_view magic;                      // what a binary file starts with
+  bool (*fits)(const Input& input) = nullptr;  // where formats share their magic
+  bool has_comments = false;                   // so that a "#" before its lines is no margin
 };
 
 extern const Format advisor_format, ert_format, likwid_format, ncu_format, ncu_report_format,
-    nersc_format, nvprof_format, perf_format, rocpd_format, rocprof_format, sde_format,
-    table_format, vtune_format;
+    nersc_format, nsys_format, nsys_database_format, nvprof_format, perf_format, rocpd_format,
+    rocprof_format, rocprof_stats_format, sde_format, table_format, trace_format, vtune_format;
 
 inline Sign strong_if(bool shown) { return shown ? Sign::strong : Sign::none; }
 

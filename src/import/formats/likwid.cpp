@@ -24,17 +24,25 @@ Row text_cells(std::string_view line) {
   return cells;
 }
 
+// The highest value that an event had on any one counter.
+struct Peak {
+  double value = 0;
+  std::string counter;
+};
+
 struct Block {
   std::string region;
   std::string group;
   std::string processor;
   int run = 0;
+  std::uint64_t first_line = 0;
   bool is_gpu = false;
   bool has_metrics = false;
   int threads = 0;
   std::vector<double> runtimes;  // of each thread
   double calls = NAN;
   counters::Counts events;
+  std::map<std::string, Peak> peaks;
   counters::Counts summed;  // from the STAT table, which counts only if there is no other
   std::map<std::string, std::vector<double>> rates;
 };
@@ -42,6 +50,11 @@ struct Block {
 // A socket's events stand under one of its threads, and a channel that is not there has "-".
 void add_known(double& sum, double value) {
   if (!std::isnan(value)) sum = std::isnan(sum) ? value : sum + value;
+}
+
+// The channels of HBM have the events of DRAM's, and only their counters tell them apart.
+std::string event_in(const Row& row) {
+  return (row[1].starts_with("HBM") ? "HBM_" : "") + row[0].substr(0, row[0].rfind(" STAT"));
 }
 
 class Parser {
@@ -64,6 +77,7 @@ class Parser {
     check_whole();
     return std::move(blocks_);
   }
+  const std::vector<std::string>& cut_blocks() const { return cut_blocks_; }
 
  private:
   enum class Kind { none, info, events, event_sums, metrics, metric_sums };
@@ -76,6 +90,11 @@ class Parser {
       processor_ = parts.empty() ? "" : trimmed(parts[0]);
       // A CSV file repeats it for each region.
       if (!after_struct_) ++run_;
+    }
+    // Arm's chips have their model only here.
+    for (const char* model : {"A64FX", "Neoverse V1"}) {
+      if (key.starts_with("cpu_type") && has(line, model) && !has(processor_, model))
+        processor_ += fmt::format("{}{}", processor_.empty() ? "" : ", ", model);
     }
     after_struct_ = key.starts_with("struct");
     if (key.starts_with("table_") && line.find_first_of(",;\t") < 8) {
@@ -120,22 +139,31 @@ class Parser {
     if (separator_ != 0 && rows_left_ > 0) input_.fail_truncated("a table lacks some of its rows");
   }
 
+  bool last_is_cut() const {
+    if (blocks_.empty()) return false;
+    const Block& block = blocks_.back();
+    return rules_ % 3 != 0 ||
+           (block.events.empty() && block.summed.empty() && block.rates.empty()) ||
+           (!block.has_metrics && block.runtimes.empty());
+  }
+
   void check_whole() const {
     check_rows();
-    if (blocks_.empty()) return;
-    const Block& block = blocks_.back();
-    if (rules_ % 3 != 0 || (block.events.empty() && block.summed.empty() && block.rates.empty()) ||
-        (!block.has_metrics && block.runtimes.empty())) {
-      input_.fail_truncated(
-          fmt::format("the tables of group {} are not whole", in_quotes(block.group)));
-    }
+    if (!last_is_cut()) return;
+    input_.fail_truncated(
+        fmt::format("the tables of group {} are not whole", in_quotes(blocks_.back().group)));
   }
 
   void begin(std::string_view region, std::string_view group) {
-    check_whole();
+    check_rows();
+    if (last_is_cut()) {
+      cut_blocks_.push_back(std::to_string(blocks_.back().first_line));
+      blocks_.pop_back();
+    }
     if (blocks_.size() == most_kernels)
       input_.fail_here("the file has too many regions", "split it");
-    blocks_.push_back({std::string(region), std::string(trimmed(group)), processor_, run_});
+    blocks_.push_back(
+        {std::string(region), std::string(trimmed(group)), processor_, run_, input_.line_number()});
     table_ = Kind::none;
     rules_ = 0;
   }
@@ -176,12 +204,15 @@ class Parser {
     } else if (key == "call_count") {
       for (const double calls : values) block.calls = std::fmax(block.calls, calls);
     } else if (table_ == Kind::events) {
-      double& sum = block.events.try_emplace(row[0], NAN).first->second;
-      for (const double value : values) add_known(sum, value);
+      const std::string event = event_in(row);
+      double& sum = block.events.try_emplace(event, NAN).first->second;
+      Peak& peak = block.peaks[event];
+      for (const double value : values) {
+        add_known(sum, value);
+        if (value > peak.value) peak = {value, row[1]};
+      }
     } else if (table_ == Kind::event_sums) {
-      add_known(
-          block.summed.try_emplace(row[0].substr(0, row[0].rfind(" STAT")), NAN).first->second,
-          values[0]);
+      add_known(block.summed.try_emplace(event_in(row), NAN).first->second, values[0]);
     } else if (table_ == Kind::metrics) {
       block.rates[key] = values;
     }
@@ -199,12 +230,21 @@ class Parser {
   std::string processor_;
   int run_ = 0;
   std::vector<Block> blocks_;
+  std::vector<std::string> cut_blocks_;  // their first lines
 };
+
+// A rate's key, with what only the name of its group says of it.
+std::string metric_in(const std::string& group, const std::string& key) {
+  if (key.starts_with("mflop") && (group.ends_with("_dp") || group.ends_with("_sp")))
+    return fmt::format("{}_{}", group.substr(group.size() - 2), key);
+  return group.starts_with("hbm") && key.starts_with("memory_") ? "hbm" + key.substr(6) : key;
+}
 
 // For events that the formulas do not know, LIKWID's own rates still give the amounts.
 counters::Counts amounts_from_rates(const Block& block) {
   counters::Counts amounts;
-  for (const auto& [key, rates] : block.rates) {
+  for (const auto& [printed, rates] : block.rates) {
+    const std::string key = metric_in(key_of(block.group), printed);
     for (const std::string_view unit : {"_mflop_s", "_mflops_s", "_mbytes_s", "_mbyte_s"}) {
       const std::size_t at = key.find(unit);
       if (at == key.npos || rates.size() != block.runtimes.size()) continue;
@@ -224,6 +264,34 @@ double longest(const Block& block) {
                          [](double most, double each) { return std::fmax(most, each); });
 }
 
+// Makes an event unknown if one of its counters ran faster than any can, and with it the rates that
+// LIKWID may have made of it. Returns those counters.
+std::vector<std::string> drop_wild_events(Block& block) {
+  std::vector<std::string> wild;
+  for (const auto& [event, peak] : block.peaks) {
+    const bool is_channel = peak.counter.starts_with("MBOX") || peak.counter.starts_with("HBM") ||
+                            peak.counter.starts_with("UMC") || peak.counter.starts_with("DFC");
+    const double highest = (is_channel ? 2e10 : 5e12) * longest(block);
+    if (block.is_gpu || peak.value < 0x1p32 || !(peak.value > highest)) continue;
+    wild.push_back(fmt::format("{} on {} ({:.3g})", event, peak.counter, peak.value));
+    block.events[event] = NAN;
+    std::erase_if(block.rates, [&](auto& rate) { return !is_channel || has(rate.first, "byte"); });
+  }
+  return wild;
+}
+
+// Some groups do not measure what the same events do on other chips.
+void mend_levels(Entry& entry) {
+  const auto is_from = [&](const char* figure, const char* counter) {
+    return entry.figures.contains(figure) && has(entry.figures[figure].formula, counter);
+  };
+  // Arm's smaller cores have no L3, so what misses L2 goes to memory.
+  if (is_from("bytes.L3", "l2d_cache_refill") && is_from("bytes.DRAM", "likwid.memory_bandwidth"))
+    entry.figures.erase("bytes.L3");
+  if (entry.counts.contains("MEM_ACCESS_RD") && is_from("bytes.DRAM", "likwid.memory_bandwidth"))
+    entry.figures.erase("bytes.DRAM");
+}
+
 Entry entry_of(const Block& block) {
   Entry entry{.name = block.region,
               .kind = KernelKind::region,
@@ -241,7 +309,8 @@ Entry entry_of(const Block& block) {
     entry.set("thread_seconds", std::accumulate(block.runtimes.begin(), block.runtimes.end(), 0.0),
               "the sum of the threads' runtimes");
   }
-  entry.derive("cpu");
+  if (has(block.processor, "Neoverse V1")) entry.counts["sve_granules"] = 2;
+  entry.derive_for_cpu();
   const bool has_flops = std::ranges::any_of(
       entry.figures, [](const auto& figure) { return figure.first.starts_with("flops."); });
   for (const auto& [name, amount] : amounts_from_rates(block)) {
@@ -249,12 +318,15 @@ Entry entry_of(const Block& block) {
     if (!is_flops || !has_flops) entry.counts[name] = amount;
   }
   std::erase_if(entry.figures, [](const auto& figure) { return !figure.second.counters.empty(); });
-  entry.derive("cpu");
+  entry.derive_for_cpu();
+  mend_levels(entry);
   // The event has no precision, but whoever chose the group knew it.
   const std::string group = key_of(block.group);
-  if (entry.figures.contains("flops.any") && (group.ends_with("_dp") || group.ends_with("_sp"))) {
+  for (const auto& [suffix, name] :
+       {std::pair("_dp", "flops.fp64"), {"_sp", "flops.fp32"}, {"_hp", "flops.fp16"}}) {
+    if (!entry.figures.contains("flops.any") || !group.ends_with(suffix)) continue;
     auto figure = entry.figures.extract("flops.any");
-    figure.key() = group.ends_with("_dp") ? "flops.fp64" : "flops.fp32";
+    figure.key() = name;
     entry.figures.insert(std::move(figure));
   }
   return entry;
@@ -263,7 +335,10 @@ Entry entry_of(const Block& block) {
 // A reading for each group, so that groups join as files do. The groups of one run take turns,
 // though, and are of the same work only if their times agree.
 Readings read_likwid(Input& input) {
-  const std::vector<Block> blocks = Parser(input).read();
+  Parser parser(input);
+  std::vector<Block> blocks = parser.read();
+  std::vector<std::string> wild;
+  for (Block& block : blocks) std::ranges::move(drop_wild_events(block), std::back_inserter(wild));
   std::map<std::pair<int, std::string>, std::vector<const Block*>> turns;
   for (const Block& block : blocks) turns[{block.run, block.region}].push_back(&block);
   Readings readings;
@@ -286,6 +361,14 @@ Readings read_likwid(Input& input) {
         {"groups-took-turns",
          "The groups of one run took turns and saw different stretches of the program, so each has "
          "its own row, and a total is that of one group. Measure each group in a run of its own."});
+  }
+  if (!parser.cut_blocks().empty())
+    readings[0].warnings.push_back(cut_blocks_warning(input, parser.cut_blocks()));
+  if (!wild.empty()) {
+    readings[0].warnings.push_back(
+        {"absurd-figure", fmt::format("No counter runs as fast as {}. It may have wrapped, so the "
+                                      "figures that need it are unknown. Measure again.",
+                                      listed(wild))});
   }
   return readings;
 }

@@ -114,6 +114,7 @@ Sign sign_of_nersc(std::string_view, std::string_view key) {
 
 }  // namespace
 
-const Format nersc_format{"nersc", sign_of_nersc, read_nersc};
+const Format nersc_format{
+    .name = "nersc", .sign_in = sign_of_nersc, .read = read_nersc, .has_comments = true};
 
 }  // namespace rafter::import

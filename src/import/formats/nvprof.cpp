@@ -123,6 +123,8 @@ Layout layout_of(std::string_view key) {
       (has(key, "metric_name") || has(key, "event_name"))) {
     return Layout::metrics;
   }
+  // Nsight Systems has these words too, but units among them.
+  if (has(key, "total_time") || has(key, "avg_ns")) return Layout::none;
   if (has(key, "calls") && has(key, "avg") && has(key, "time") && has(key, "name") &&
       has(key, "min") && has(key, "max")) {
     return Layout::summary;

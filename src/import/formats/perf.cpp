@@ -56,7 +56,11 @@ class Run {
     if (!row.time.empty()) {
       if (row.time != time_) previous_ = std::exchange(spelt_, {});
       time_ = row.time;
-      entry_.set("seconds", input_.number(row.time, "time"), "the last interval's time");
+      // It has a point in any locale, and so says nothing of the other numbers.
+      const Numeral time = read_numeral(row.time);
+      entry_.set("seconds",
+                 time.proves && time.value >= 0 ? time.value : input_.number(row.time, "time"),
+                 "the last interval's time");
     } else if (!time_.empty()) {
       return;  // --summary repeats the intervals
     }
@@ -98,7 +102,7 @@ class Run {
     if (!has_seconds()) entry_.set("seconds", count("duration_time"), "duration_time");
     entry_.set("thread_seconds", count("task-clock"), "task-clock");
     entry_.set("thread_seconds", cpu_seconds_, "seconds user + seconds sys");
-    entry_.derive("cpu");
+    entry_.derive_for_cpu();
     reading.entries.push_back(std::move(entry_));
     if (core_kinds_.size() > 1) {
       reading.warnings.push_back(
@@ -140,7 +144,15 @@ bool is_json(std::string_view line) {
 }
 
 PerfRow json_row(Input& input) {
-  const auto object = nlohmann::json::parse(input.line(), nullptr, false);
+  // perf writes its locale's decimal commas even here.
+  std::string line(input.line());
+  bool in_quotes = false;
+  for (std::size_t at = 1; at + 1 < line.size(); ++at) {
+    if (line[at] == '"' && line[at - 1] != '\\') in_quotes = !in_quotes;
+    if (!in_quotes && line[at] == ',' && is_digit(line[at - 1]) && is_digit(line[at + 1]))
+      line[at] = '.';
+  }
+  const auto object = nlohmann::json::parse(line, nullptr, false);
   if (!object.is_object()) input.fail_truncated("a line is not whole JSON");
   const auto text = [&](const char* key) -> std::string {
     const auto found = object.find(key);
@@ -161,25 +173,37 @@ std::optional<PerfRow> csv_row(std::string_view line, Cells& cells) {
   for (const char separator : {';', '\t', ',', '|'}) {
     if (!has(line, {&separator, 1}) || !cells.split(line, separator)) continue;
     std::size_t at = 2;
-    while (at < std::min<std::size_t>(cells.size(), 6) &&
+    while (at < std::min<std::size_t>(cells.size(), 7) &&
            (cells[at].empty() || !is_letter(cells[at][0]) || !is_value(cells[at - 2]) ||
             is_value(cells[at - 1]) || seconds_in(cells[at]) || bytes_in(cells[at]) ||
             cells[at] == "Joules")) {
       ++at;
     }
-    if (at >= std::min<std::size_t>(cells.size(), 6)) continue;
+    if (at >= std::min<std::size_t>(cells.size(), 7)) continue;
     PerfRow row{.value = std::string(cells[at - 2]),
                 .unit = std::string(cells[at - 1]),
                 .event = std::string(cells[at])};
-    for (std::size_t cell = 0; cell + 2 < at; ++cell) {
-      (cell == 0 && is_value(cells[0]) ? row.time : row.scope) += cells[cell];
-    }
+    std::size_t value = at - 2;
     while (std::ranges::count(row.event, '/') == 1 && at + 1 < cells.size())
       row.event += fmt::format(",{}", cells[++at]);
     for (++at; at < cells.size() && !is_value(cells[at]); ++at) {
       if (!cells[at].ends_with('%')) row.scope += cells[at];
     }
+    if (all_digits(cells[at]) && cells[at + 1].ends_with('%')) at += 2;
     row.percent = cells[at + 1];
+    // A decimal comma parts a number into two cells, as the percentage shows: "100,00".
+    const auto is_parted = [&](std::size_t cell) {
+      return separator == ',' && all_digits(cells[cell]) && all_digits(cells[cell + 1]) &&
+             (cells[cell + 1].size() == 2 || cells[cell + 1].size() == 6);
+    };
+    if (is_parted(at + 1)) {
+      row.percent = fmt::format("{}.{}", cells[at + 1], cells[at + 2]);
+      if (value > 0 && !row.unit.empty() && row.unit != "ns" && is_parted(value - 1))
+        row.value = fmt::format("{}.{}", cells[--value], row.value);
+    }
+    for (std::size_t cell = 0; cell < value; ++cell) {
+      (cell == 0 && is_value(cells[0]) ? row.time : row.scope) += cells[cell];
+    }
     return row;
   }
   return std::nullopt;
@@ -212,6 +236,9 @@ std::optional<PerfRow> text_row(Input& input, bool has_time) {
   if (word == words.end() || !is_value(row.value) || (has_time && !is_value(row.time)))
     return std::nullopt;
   if (seconds_in(*word) || bytes_in(*word) || *word == "Joules") row.unit = *word++;
+  // A count is whole, so the mark in "1.234" is one between groups.
+  if (row.unit.empty() && read_numeral(row.value).ambiguous)
+    std::erase_if(row.value, [](char letter) { return !is_digit(letter); });
   // One old release broke the line after "Joules".
   if (word == words.end()) {
     if (!input.next()) input.fail_truncated("its last row has no event");
@@ -251,6 +278,9 @@ class PerfReader {
       }
     }
     begin(Layout::unknown);
+    if (cut_blocks_.empty()) return std::move(readings_);
+    if (readings_.empty()) input_.fail_truncated("'seconds time elapsed' is missing");
+    readings_[0].warnings.push_back(cut_blocks_warning(input_, cut_blocks_));
     return std::move(readings_);
   }
 
@@ -258,12 +288,14 @@ class PerfReader {
   enum class Layout { unknown, text, intervals, rows };
 
   void begin(Layout layout) {
-    if (layout_ == Layout::text && !run_->has_seconds())
-      input_.fail_truncated("'seconds time elapsed' is missing");
-    if (!run_->is_empty() && !(layout_ == Layout::rows && layout == Layout::text && !is_sure_)) {
+    if (layout_ == Layout::text && !run_->has_seconds()) {
+      cut_blocks_.push_back(std::to_string(first_line_));
+    } else if (!run_->is_empty() &&
+               !(layout_ == Layout::rows && layout == Layout::text && !is_sure_)) {
       readings_.push_back(run_->finish(command_));
     }
     run_.emplace(input_);
+    first_line_ = input_.line_number();
     layout_ = layout;
     is_sure_ = false;
   }
@@ -293,7 +325,7 @@ class PerfReader {
       is_sure_ = is_sure_ || !row->percent.empty();
       return run_->add(*row);
     }
-    if (!input_.line_is_ended() && layout_ != Layout::unknown &&
+    if (!input_.line_is_ended() && layout_ != Layout::unknown && layout_ != Layout::text &&
         (is_digit(line[0]) || has("{<", line.substr(0, 1))) && !line.ends_with('}')) {
       input_.fail_truncated("its last row is not whole");
     }
@@ -305,6 +337,8 @@ class PerfReader {
   Layout layout_ = Layout::unknown;
   bool is_sure_ = false;  // that the rows so far are perf's, and not the program's own output
   std::size_t widest_ = 0;
+  std::uint64_t first_line_ = 0;
+  std::vector<std::string> cut_blocks_;  // their first lines
   std::string command_;
   Readings readings_;
 };
@@ -312,8 +346,10 @@ class PerfReader {
 Readings read_perf(Input& input) { return PerfReader(input).read(); }
 
 Sign sign_of_perf(std::string_view line, std::string_view key) {
-  if (key.starts_with("performance_counter_stats_for") || is_interval_heading(key) || is_json(line))
+  if (key.starts_with("performance_counter_stats_for") || is_json(line) ||
+      (is_interval_heading(key) && trimmed(line).starts_with('#'))) {
     return Sign::strong;
+  }
   if (line.size() > 1000 || line.find_first_of(",;\t|") == line.npos) return Sign::none;
   Cells cells;
   const std::optional<PerfRow> row = csv_row(line, cells);

@@ -13,6 +13,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "import/formats/formats.h"
+#include "import/formats/unknown.h"
 
 namespace rafter::import {
 namespace {
@@ -22,42 +23,91 @@ constexpr std::uint64_t longest_preamble = 64 << 20;
 // After a weak sign, a strong one is looked for only so far.
 constexpr std::uint64_t longest_doubt = 4 << 20;
 
-const std::array formats{&ncu_format,     &ncu_report_format, &nvprof_format, &rocprof_format,
-                         &rocpd_format,   &likwid_format,     &sde_format,    &vtune_format,
-                         &advisor_format, &table_format,      &perf_format,   &ert_format,
-                         &nersc_format};
+constexpr std::size_t most_ranks = 256;
 
-const Format& format_of(Input& input, const std::optional<std::string>& name) {
-  for (const Format* format : formats) {
-    const bool fits = !format->magic.empty() && input.starts_with(format->magic);
-    if (fits && name.value_or(format->name) == format->name) return *format;
-  }
-  for (const Format* format : formats) {
-    if (format->magic.empty() && name == format->name) return *format;
-  }
-  const Format* likely = nullptr;
-  std::uint64_t limit = longest_preamble;
-  bool is_blank = true;
-  while (input.offset() < limit && input.next()) {
-    const std::string key = key_of(input.line());
+const std::array formats{
+    &ncu_format,     &ncu_report_format,    &nsys_format,    &nsys_database_format, &nvprof_format,
+    &rocprof_format, &rocprof_stats_format, &rocpd_format,   &trace_format,         &likwid_format,
+    &sde_format,     &vtune_format,         &advisor_format, &table_format,         &perf_format,
+    &ert_format,     &nersc_format};
+
+struct Recognised {
+  const Format* format = nullptr;
+  Margin margin;
+  Sign sign = Sign::none;
+  bool has_ranks = false;
+};
+
+// The first strong sign in the line, or else the first weak one.
+Recognised recognise_line(std::string_view line, const std::optional<std::string>& name) {
+  Recognised best;
+  for (const Margin& margin : Margin::all_of(line)) {
+    const Margin::Line bare = margin.strip(line);
+    const std::string key = key_of(bare.text);
     if (key.empty()) continue;
-    is_blank = false;
     for (const Format* format : formats) {
-      const Sign sign =
-          format->sign_in == nullptr ? Sign::none : format->sign_in(input.line(), key);
-      if (sign == Sign::strong) return *format;
-      if (sign == Sign::none || likely != nullptr) continue;
-      likely = format;
-      limit = input.offset() + longest_doubt;
+      if (format->sign_in == nullptr || (name && name != format->name)) continue;
+      const Sign sign = format->sign_in(bare.text, key);
+      if (margin.is_comment() && (sign == Sign::weak || format->has_comments)) continue;
+      if (sign > best.sign) best = {format, margin, sign, !bare.rank.empty()};
+      if (sign == Sign::strong) return best;
     }
   }
-  if (likely != nullptr) return *likely;
-  if (is_blank) input.fail("the file is empty", "check that the tool ran, and wrote to this file");
-  input.fail(fmt::format("{} in no format that Rafter knows",
-                         input.offset() < limit ? "it is" : "its first 64 MiB are"),
-             fmt::format("it reads the output of {} as UTF-8 text, and a table needs a header with "
-                         "'kernel' and 'seconds'",
-                         fmt::join(format_names(), ", ")));
+  return best;
+}
+
+Recognised recognise(Input& input, const std::optional<std::string>& name) {
+  for (const Format* format : formats) {
+    if (format->magic.empty() || !input.starts_with(format->magic)) continue;
+    if ((!name || name == format->name) && (format->fits == nullptr || format->fits(input)))
+      return {format};
+  }
+  refuse_if_binary(input);
+  Recognised likely;
+  std::uint64_t limit = longest_preamble;
+  for (input.rewind(); input.offset() < limit && input.next_piece();) {
+    Recognised found = recognise_line(input.line(), name);
+    if (found.sign == Sign::strong) return found;
+    if (found.sign == Sign::none || likely.format != nullptr) continue;
+    likely = std::move(found);
+    limit = input.offset() + longest_doubt;
+  }
+  if (likely.format != nullptr) return likely;
+  for (const Format* format : formats) {
+    if (format->magic.empty() && name == format->name) return {format};
+  }
+  refuse_unknown(input, longest_preamble, format_names());
+}
+
+// A launcher mixes its ranks' lines, so each rank that has a report is read on its own.
+std::vector<std::string> ranks_with_reports(Input& input, const Recognised& found) {
+  std::vector<std::string> ranks;
+  for (input.rewind(); input.next_piece();) {
+    const Margin::Line bare = found.margin.strip(input.line());
+    if (bare.rank.empty() || std::ranges::count(ranks, bare.rank) != 0 ||
+        found.format->sign_in(bare.text, key_of(bare.text)) < found.sign) {
+      continue;
+    }
+    if (ranks.size() == most_ranks) {
+      input.fail(fmt::format("it has the reports of more than the limit of {} ranks", most_ranks),
+                 "pick some of them with grep");
+    }
+    ranks.emplace_back(bare.rank);
+  }
+  return ranks;
+}
+
+Readings read_with(const Format& format, Input& input) {
+  for (;;) {
+    try {
+      input.rewind();
+      Readings readings = format.read(input);
+      input.check_numbers();
+      return readings;
+    } catch (const ReadAgain&) {
+      continue;
+    }
+  }
 }
 
 // Numbers may have to be read a second time, so a pipe is copied first.
@@ -84,24 +134,27 @@ Descriptor open_seekable(const std::string& path) {
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
   for (const Format* format : formats) {
-    if (format->magic.empty()) names.emplace_back(format->name);
+    if (std::ranges::count(names, format->name) == 0) names.emplace_back(format->name);
   }
   return names;
 }
 
 Readings read_input(Input& input, const std::optional<std::string>& name) {
-  const Format& format = format_of(input, name);
+  const Recognised found = recognise(input, name);
+  const Format& format = *found.format;
   Readings readings;
-  for (bool done = false; !done;) {
-    try {
-      input.rewind();
-      readings = format.read(input);
-      done = true;
-    } catch (const ReadAgain&) {
-      readings.clear();
+  const std::vector<std::string> ranks =
+      found.has_ranks ? ranks_with_reports(input, found) : std::vector<std::string>(1);
+  for (const std::string& rank : ranks) {
+    input.set_margin(found.margin, rank);
+    for (Reading& reading : read_with(format, input)) {
+      for (Entry& entry : reading.entries) {
+        if (ranks.size() > 1)
+          entry.parameters["rank"] = rank.substr(rank.find_last_not_of("0123456789") + 1);
+      }
+      readings.push_back(std::move(reading));
     }
   }
-  input.check_numbers();
   std::erase_if(readings, [](const Reading& reading) {
     return reading.entries.empty() && reading.devices.empty();
   });
@@ -112,7 +165,7 @@ Readings read_input(Input& input, const std::optional<std::string>& name) {
   }
   for (Reading& reading : readings) {
     reading.file = input.name();
-    reading.tool = format.name;
+    if (reading.tool.empty()) reading.tool = format.name;
     for (Entry& entry : reading.entries) {
       for (auto& [figure_name, figure] : entry.figures) figure.file = input.name();
     }

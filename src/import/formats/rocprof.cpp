@@ -15,7 +15,8 @@ namespace {
 std::optional<Header> header_of(std::string_view line, std::string_view key) {
   if (has(key, "kernelname") || has(key, "kernel_name")) {
     auto header = Header::of(line, {"kernelname", "kernel_name"});
-    if (header && header->has({"dispatch_id", "gpu_id", "grd", "counter_name"})) return header;
+    if (header && header->has({"dispatch_id", "gpu_id", "agent_id", "grd", "counter_name"}))
+      return header;
   }
   if (has(key, "hbmbw") || has(key, "gpu_arch")) return Header::of(line, {"hbmbw", "gpu_arch"});
   return std::nullopt;
@@ -30,6 +31,8 @@ bool is_counter(const Header& header, Column column) {
              Keys{"sq_", "sqc_", "tcc_", "tcp_", "ta_", "td_", "spi_", "cpc_", "cpf_", "grbm_"},
              [&](std::string_view unit) { return key.starts_with(unit); });
 }
+
+bool starts_statistics(std::string_view line) { return has(line.substr(0, 40), "TotalDurationNs"); }
 
 Reading read_counters(Input& input, const Header& header) {
   const auto at = [&](Keys keys) { return header.find(keys); };
@@ -52,7 +55,10 @@ Reading read_counters(Input& input, const Header& header) {
       size *= column == no_column ? 1 : table.number(column);
     return size;
   };
-  Dispatches dispatches(input);
+  bool has_counters = name != no_column;
+  for (Column column = 0; column < header.size(); ++column)
+    has_counters = has_counters || is_counter(header, column);
+  Dispatches dispatches(input, has_counters);
   std::map<int, Column> wide;  // a name that repeats is the same counter in another pass
   for (Column column = 0; name == no_column && column < header.size(); ++column) {
     if (is_counter(header, column))
@@ -61,7 +67,7 @@ Reading read_counters(Input& input, const Header& header) {
   std::vector<int> current;
   std::vector<int> previous;
   std::string last;
-  while (table.next()) {
+  while (table.next(starts_statistics)) {
     if (table[kernel].empty()) continue;
     const std::string row =
         id == no_column ? std::to_string(input.line_number()) : std::string(table[id]);

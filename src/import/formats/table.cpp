@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/text.h"
 #include "import/formats/formats.h"
@@ -16,13 +17,15 @@ namespace {
 struct Meaning {
   std::string figure;  // or "calls", or "threads"
   double scale = 1;
+  bool has_unit = false;
+  bool is_plain = true;  // without a word such as "total"
 };
 
 bool is_one_of(std::string_view word, Keys words) { return std::ranges::count(words, word) != 0; }
 
 // "flops_fp64", "FP64 GFLOP", "bytes.DRAM", "L2 (MB)", "time [ms]". Nothing for a rate.
 std::optional<Meaning> meaning_of(const std::string& name) {
-  const std::string key = key_of(name);
+  const std::string key = unit_key_of(name);
   if (is_one_of(key, {"instructions", "cycles", "joules", "thread_seconds", "calls"}))
     return Meaning{key};
   if (has(name, "/")) return std::nullopt;
@@ -30,6 +33,7 @@ std::optional<Meaning> meaning_of(const std::string& name) {
   std::optional<Level> level;
   std::optional<double> flops, bytes, seconds;
   bool is_time = false;
+  bool is_plain = true;
   for (const std::string_view word : words_of(key, "_")) {
     const std::string text(word);
     if (const auto named = compute_roof(text, 0).precision;
@@ -42,9 +46,12 @@ std::optional<Meaning> meaning_of(const std::string& name) {
     } else if (const auto size = bytes_in(word)) {
       bytes = bytes.value_or(1) * *size;
     } else if (const auto time = seconds_in(word)) {
+      if (seconds && seconds != time) return std::nullopt;
       seconds = time;
     } else if (is_one_of(word, {"time", "runtime", "duration", "elapsed"})) {
       is_time = true;
+    } else if (is_one_of(word, {"total", "wall", "in"})) {
+      is_plain = false;
     } else {
       return std::nullopt;
     }
@@ -54,9 +61,24 @@ std::optional<Meaning> meaning_of(const std::string& name) {
   if ((is_time || seconds) + is_flops + is_bytes != 1 || (is_bytes && !level)) return std::nullopt;
   if (is_flops)
     return Meaning{fmt::format("flops.{}", name_of(precision.value_or(Precision::any))),
-                   flops.value_or(1)};
-  if (level) return Meaning{fmt::format("bytes.{}", name_of(*level)), bytes.value_or(1)};
-  return Meaning{"seconds", seconds.value_or(1)};
+                   flops.value_or(1), flops > 1, is_plain};
+  if (level)
+    return Meaning{fmt::format("bytes.{}", name_of(*level)), bytes.value_or(1), bytes > 1,
+                   is_plain};
+  return Meaning{"seconds", seconds.value_or(1), seconds.has_value(), is_plain};
+}
+
+// What a value of `figure` in `unit` is multiplied by. Nothing if the two do not go together.
+std::optional<double> scale_for(const std::string& figure, std::string_view unit) {
+  if (has(unit, "/")) return std::nullopt;
+  if (figure.ends_with("seconds")) return seconds_in(unit);
+  if (figure.starts_with("bytes.")) return bytes_in(unit);
+  const std::string key = unit_key_of(unit);
+  if (figure.starts_with("flops.") && (key.ends_with("flop") || key == "flops"))
+    return scale_of(unit);
+  return is_one_of(key, {"", "count", "inst", "cycle", "cycles", "j", "joules"})
+             ? std::optional(1.0)
+             : std::nullopt;
 }
 
 std::optional<Header> header_of(std::string_view line) {
@@ -81,13 +103,20 @@ class TableReader {
         table_(input, header),
         kernel_(header.find({"kernel", "kernel_name"})),
         counter_(header.has({"value"}) ? header.find({"counter"}) : no_column),
-        value_(counter_ == no_column ? no_column : header.find({"value"})) {
+        value_(counter_ == no_column ? no_column : header.find({"value"})),
+        unit_(header.find({"time_unit", "unit", "units"})) {
     std::map<std::string, Column> taken;
+    std::set<std::string> plain;
+    for (Column column = 0; column < header.size(); ++column) {
+      const auto meaning = meaning_of(header.name(column));
+      if (meaning && meaning->is_plain) plain.insert(meaning->figure);
+    }
     for (Column column = 0; column < header.size(); ++column) {
       if (column == kernel_ || column == counter_ || column == value_ ||
-          header.name(column).empty())
+          (column == unit_ && counter_ != no_column) || header.name(column).empty())
         continue;
-      const auto meaning = counter_ == no_column ? meaning_of(header.name(column)) : std::nullopt;
+      auto meaning = counter_ == no_column ? meaning_of(header.name(column)) : std::nullopt;
+      if (meaning && !meaning->is_plain && plain.contains(meaning->figure)) meaning.reset();
       if (!meaning) {
         parameters_.push_back(column);
       } else if (const auto [other, added] = taken.try_emplace(meaning->figure, column); added) {
@@ -99,6 +128,15 @@ class TableReader {
             "remove or rename one");
       }
     }
+    for (const Column column : parameters_) {
+      const Heading heading = heading_of(header.name(column));
+      const auto bare = meaning_of(heading.key);
+      if (!bare || taken.contains(bare->figure) || counter_ != no_column) continue;
+      reading_.warnings.push_back(
+          {"unit-unknown", fmt::format("The column {} is a parameter, because its unit is not one "
+                                       "of {} that Rafter knows.",
+                                       in_quotes(header.name(column)), bare->figure)});
+    }
   }
 
   Reading read() {
@@ -109,7 +147,7 @@ class TableReader {
       counter_ == no_column ? add_row() : add_counter();
     }
     for (Entry& entry : reading_.entries) {
-      if (counter_ != no_column) entry.derive("cpu");
+      if (counter_ != no_column) entry.derive_for_cpu();
       if (key_of(entry.name) == "total" && reading_.entries.size() > 1) {
         entry.name.clear();
         entry.parameters.clear();
@@ -133,9 +171,21 @@ class TableReader {
     };
     if (std::ranges::none_of(figures_, is_unit)) return false;
     for (auto& [column, meaning] : figures_) {
-      if (meaning.scale == 1) meaning.scale = scale_of(table_[column]);
+      if (!meaning.has_unit) meaning = with_unit(meaning, table_[column]);
     }
     return true;
+  }
+
+  Meaning with_unit(Meaning meaning, std::string_view unit) const {
+    if (unit.empty() || unit == "-") return meaning;
+    input_.check_encoding(unit);
+    const std::optional<double> scale = scale_for(meaning.figure, unit);
+    if (!scale) {
+      input_.fail_here(
+          fmt::format("{} is no unit of {} that Rafter knows", in_quotes(unit), meaning.figure),
+          "give amounts and not rates or shares, in units such as s, ms, us, GFLOP and MB");
+    }
+    return {meaning.figure, *scale, true};
   }
 
   // A line of text that a spreadsheet has padded with empty cells.
@@ -147,12 +197,15 @@ class TableReader {
   }
 
   Entry identity() {
-    Entry entry{.name = std::string(table_[kernel_])};
+    std::string_view name = table_[kernel_];
+    if (name.size() > 2 && name.starts_with('`') && name.ends_with('`'))
+      name = name.substr(1, name.size() - 2);
+    Entry entry{.name = std::string(name)};
     for (const Column column : parameters_) {
       if (table_[column].empty()) continue;
       const double number = table_.try_number(column).value_or(NAN);
-      const std::string key =
-          header_.key(column).empty() ? header_.name(column) : header_.key(column);
+      std::string key = header_.key(column).empty() ? header_.name(column) : header_.key(column);
+      if (key == "time") key = unit_key_of(header_.name(column));
       entry.parameters[key] =
           std::isnan(number) ? std::string(table_[column]) : fmt::format("{}", number);
       if (key == "threads" && number >= 1 && number < 1e9) entry.threads = static_cast<int>(number);
@@ -167,7 +220,11 @@ class TableReader {
       const bool has_unit = meaning.figure == "seconds"
                                 ? seconds_in(unit).has_value()
                                 : meaning.figure.starts_with("bytes.") && bytes_in(unit);
-      set(entry, has_unit ? Meaning{meaning.figure} : meaning,
+      const bool by_column = meaning.figure == "seconds" && !meaning.has_unit;
+      set(entry,
+          has_unit    ? Meaning{meaning.figure}
+          : by_column ? with_unit(meaning, table_[unit_])
+                      : meaning,
           has_unit ? table_.quantity(column) : table_.number(column), header_.name(column));
     }
     const auto seconds = entry.figures.find("seconds");
@@ -190,14 +247,16 @@ class TableReader {
       input_.fail_here(fmt::format("the table has more than the limit of {} values", most_counts),
                        "split it");
     Entry& entry = reading_.entries[found->second];
-    const double value = entry.counts[name] = table_.number(value_);
-    if (const auto meaning = meaning_of(name)) set(entry, *meaning, value, name);
+    const double value = table_.number(value_);
+    entry.counts[name] = value * scale_of(table_[unit_]);
+    if (const auto meaning = meaning_of(name))
+      set(entry, with_unit(*meaning, table_[unit_]), value, name);
   }
 
   Input& input_;
   const Header& header_;
   Table table_;
-  Column kernel_, counter_, value_;
+  Column kernel_, counter_, value_, unit_;
   std::vector<Column> parameters_;
   std::vector<std::pair<Column, Meaning>> figures_;
   std::map<std::pair<std::string, std::map<std::string, std::string>>, std::size_t> latest_;

@@ -242,9 +242,18 @@ bool starts_text_summary(std::string_view line) {
   return line.starts_with("Elapsed Time: ") && line.size() > 14 && is_digit(line[14]);
 }
 
+// VTune leaves the line of its progress open, so its report starts behind that.
+std::size_t progress_in(std::string_view line) {
+  constexpr std::string_view progress = "Generating a report";
+  const std::size_t at = line.rfind(progress);
+  return at == line.npos ? 0
+                         : std::min(line.find_first_not_of(' ', at + progress.size()), line.size());
+}
+
 Readings read_vtune(Input& input) {
   Readings readings;
   while (input.next()) {
+    input.drop_from_line(progress_in(input.line()));
     const std::string key = key_of(input.line());
     if (const auto header = has(key, "hierarchy_level")
                                 ? Header::of(input.line(), {"hierarchy_level"})
@@ -260,7 +269,7 @@ Readings read_vtune(Input& input) {
 }
 
 Sign sign_of_vtune(std::string_view line, std::string_view key) {
-  if (starts_text_summary(line)) return Sign::weak;
+  if (starts_text_summary(line.substr(progress_in(line)))) return Sign::weak;
   return strong_if(names_events(key) || (has(key, "hierarchy_level") && has(key, "metric_name")) ||
                    key == "collection_and_platform_info" || key.starts_with("uncore_event_type_"));
 }

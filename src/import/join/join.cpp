@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "import/join/absurd.h"
 #include "import/join/devices.h"
 #include "import/join/kernels.h"
 #include "import/recipes.h"
@@ -60,7 +61,8 @@ void number_runs(std::vector<Joined>& all) {
 counters::Figures sum_of(const std::vector<Joined>& all) {
   std::set<std::string> names;
   for (const Joined& each : all) {
-    const bool is_part = all.size() == 1 || (each.adds_up && !each.entry.only_rates);
+    const bool is_alone = all.size() == 1 && (each.adds_up || each.entry.kind != KernelKind::gpu);
+    const bool is_part = is_alone || (each.adds_up && !each.entry.only_rates);
     if (!is_part || each.device != 0 ||
         !names.insert(each.entry.name + each.entry.module.value_or("")).second)
       return {};
@@ -130,6 +132,44 @@ Kernel kernel_of(Joined joined, int id) {
           .evidence = counters::evidence_of(std::move(entry.figures), std::move(entry.counts))};
 }
 
+// From operators to the kernels that they launched, and on into those kernels' functions.
+class CallPaths {
+ public:
+  explicit CallPaths(std::vector<CallNode>& nodes) : nodes_(nodes) {}
+
+  void add(const Kernel& kernel, std::map<std::string, double> shares,
+           const sass::Explanation* explanation) {
+    if (shares.empty() && explanation != nullptr) shares[""] = 1;
+    for (const auto& [name, share] : shares) {
+      std::optional<int> parent;
+      if (!name.empty()) {
+        int& id = operators_[{kernel.device, name}];
+        if (id == 0) id = add_node(name, {}, 0, kernel.device);
+        parent = id;
+      }
+      const double seconds = share * *kernel.self.seconds;
+      if (explanation != nullptr) {
+        sass::add_device_paths(explanation->paths, kernel, seconds, parent, nodes_);
+      } else {
+        add_node(kernel.name, parent, seconds, kernel.device);
+      }
+    }
+  }
+
+ private:
+  int add_node(const std::string& name, std::optional<int> parent, double seconds, int device) {
+    nodes_.push_back({.id = static_cast<int>(nodes_.size()) + 1,
+                      .parent = parent,
+                      .name = name,
+                      .self = {.seconds = seconds, .method = {.seconds = Method::imported}},
+                      .device = device});
+    return nodes_.back().id;
+  }
+
+  std::vector<CallNode>& nodes_;
+  std::map<std::pair<int, std::string>, int> operators_;
+};
+
 void append(std::vector<Warning>& warnings, const std::vector<Warning>& more) {
   constexpr std::size_t most_warnings = 100;
   for (const Warning& warning : more) {
@@ -150,6 +190,11 @@ Profile join(Readings readings, const std::map<Machine, Device>& roofs) {
     if (!reading.entries.empty()) tools.push_back(reading.tool);
     if (profile.run.command.empty() && !reading.command.empty())
       profile.run.command = {reading.command};
+  }
+  // Before the join, so that another file's value can take the place of an absurd one.
+  Absurdities absurdities;
+  for (Reading& reading : readings) {
+    for (Entry& entry : reading.entries) absurdities.remove_from(entry);
   }
   put_in_order(readings);
   Devices devices;
@@ -181,17 +226,20 @@ Profile join(Readings readings, const std::map<Machine, Device>& roofs) {
     if (devices.kind(each.device) == DeviceKind::gpu && figures.contains("bytes.HBM")) {
       figures.try_emplace("bytes.DRAM", figures.extract("bytes.HBM").mapped());
     }
+    absurdities.remove_from(each.entry);
     append(profile.warnings, doubts_about(figures));
   }
+  for (const Warning& warning : absurdities.warnings()) profile.warnings.push_back(warning);
   set_total(profile, all);
+  CallPaths paths(profile.callers);
   for (Joined& each : all) {
+    const std::map<std::string, double> operators = std::move(each.entry.operator_shares);
     const auto explanation = each.entry.explanation;
     const double times = each.entry.explained_times;
     Kernel& kernel = profile.kernels.emplace_back(
         kernel_of(std::move(each), static_cast<int>(profile.kernels.size()) + 1));
     if (explanation) sass::add_explanation(*explanation, times, kernel, profile);
-    if (explanation && kernel.self.seconds)
-      sass::add_device_paths(explanation->paths, kernel, *kernel.self.seconds, {}, profile.callers);
+    if (kernel.self.seconds) paths.add(kernel, operators, explanation.get());
   }
   profile.devices = devices.finish();
   append(profile.warnings, what_is_missing(profile, tools));

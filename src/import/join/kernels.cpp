@@ -130,6 +130,7 @@ void Kernels::merge(Joined& into, Entry more, const std::string& file) {
   if (!entry.explanation)
     std::tie(entry.explanation, entry.explained_times) =
         std::pair(more.explanation, more.explained_times);
+  if (entry.operator_shares.empty()) entry.operator_shares = std::move(more.operator_shares);
   if (entry.launches.empty() && !into.is_scaled) entry.launches = std::move(more.launches);
 }
 

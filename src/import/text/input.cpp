@@ -1,9 +1,12 @@
 #include "import/text/input.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <cmath>
 #include <cstring>
+#include <locale>
 
 #include "base/error.h"
 #include "base/terminal.h"
@@ -14,6 +17,19 @@ namespace {
 
 constexpr std::size_t block_bytes = 256 << 10;
 constexpr double largest_number = 1e25;
+
+// Takes out a terminal's colours, and returns the size of what is left.
+std::size_t without_colours(char* line, std::size_t size) {
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < size; ++at) {
+    if (line[at] == '\033' && at + 1 < size && line[at + 1] == '[') {
+      while (at < size && !is_letter(line[at])) ++at;
+    } else {
+      line[kept++] = line[at];
+    }
+  }
+  return kept;
+}
 
 }  // namespace
 
@@ -27,32 +43,65 @@ bool Input::starts_with(std::string_view bytes) const {
 
 void Input::rewind() {
   buffer_.clear();
-  start_ = filled_ = offset_ = line_number_ = 0;
-  again_ = has_ambiguous_comma_ = false;
+  stream_.reset();
+  line_ = {};
+  start_ = offset_ = line_number_ = 0;
+  is_cut_ = again_ = has_ambiguous_comma_ = false;
   assumed_.reset();
 }
 
+void Input::set_margin(Margin margin, std::string rank) {
+  margin_ = std::move(margin);
+  rank_ = std::move(rank);
+}
+
 bool Input::fill() {
+  if (!stream_) {
+    lseek(file_.get(), 0, SEEK_SET);
+    stream_ = {gzdopen(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0), "rb"), gzclose};
+  }
   buffer_.erase(0, std::exchange(start_, 0));
   const std::size_t kept = buffer_.size();
   buffer_.resize(kept + block_bytes);
-  const ssize_t got =
-      pread(file_.get(), buffer_.data() + kept, block_bytes, static_cast<off_t>(filled_));
+  const int got = gzread(stream_.get(), buffer_.data() + kept, block_bytes);
+  int error = Z_ERRNO;
+  const std::string_view cause = stream_ ? gzerror(stream_.get(), &error) : "";
+  if (error != Z_OK && error != Z_ERRNO) {
+    fail(fmt::format("the gzip file is truncated or damaged:{}", cause.substr(cause.find(':') + 1)),
+         "copy it again");
+  }
   if (got < 0) fail(fmt::format("cannot read it: {}", std::strerror(errno)), "name a file");
   buffer_.resize(kept + got);
-  filled_ += got;
   return got > 0;
 }
 
-bool Input::next() {
+bool Input::advance(bool in_pieces) {
   if (std::exchange(again_, false)) return true;
+  for (bool goes_on = is_cut_; take_line(in_pieces); goes_on = is_cut_) {
+    if (goes_on) return true;
+    ++line_number_;
+    if (line_.starts_with("\xef\xbb\xbf")) line_.remove_prefix(3);
+    const Margin::Line bare = margin_.strip(line_);
+    line_ = bare.text;
+    if (rank_.empty() || bare.rank == rank_) return true;
+  }
+  line_ = {};
+  return false;
+}
+
+bool Input::take_line(bool in_pieces) {
   std::size_t length = 0;
   for (bool more = true;; more = fill()) {
     length += std::strcspn(buffer_.c_str() + start_ + length, "\r\n");
     while (start_ + length < buffer_.size() && buffer_[start_ + length] == '\0') {
       length += 1 + std::strcspn(buffer_.c_str() + start_ + length + 1, "\r\n");
     }
-    if (length > longest_line) {
+    is_cut_ = length > longest_line;
+    if (is_cut_ && in_pieces) {
+      length = longest_line;
+      break;
+    }
+    if (is_cut_) {
       fail(fmt::format("line {} is longer than the limit of {} MiB", line_number_ + 1,
                        longest_line >> 20),
            "check that this is a profiler's output");
@@ -63,12 +112,12 @@ bool Input::next() {
   const std::string_view rest = std::string_view(buffer_).substr(start_);
   if (rest.empty()) return false;
   line_ = rest.substr(0, length);
-  is_ended_ = length < rest.size();
+  is_ended_ = !is_cut_ && length < rest.size();
   const std::size_t used = length + (rest.substr(length).starts_with("\r\n") ? 2 : is_ended_);
+  if (line_.find('\033') != std::string_view::npos)
+    line_ = line_.substr(0, without_colours(buffer_.data() + start_, length));
   start_ += used;
   offset_ += used;
-  ++line_number_;
-  if (line_.starts_with("\xef\xbb\xbf")) line_.remove_prefix(3);
   return true;
 }
 
@@ -113,6 +162,7 @@ void Input::check_numbers() const {
 double Input::number(std::string_view text, std::string_view column) {
   const std::optional<double> value = try_number(text, column);
   if (value && !(*value < 0)) return *value;
+  check_encoding(text);
   throw Error(ExitStatus::bad_input,
               fmt::format("{}: {} is {}", place(column), in_quotes(text),
                           value ? "negative" : "not a number"),
@@ -128,6 +178,31 @@ double Input::quantity(std::string_view text, std::string_view column, std::stri
       return numeral.value * scale_of(parts.unit);
   }
   return number(parts.number, column) * scale_of(parts.unit.empty() ? unit : parts.unit);
+}
+
+double Input::seconds(std::string_view text, std::string_view column, std::string_view unit) {
+  if (const Quantity parts = split_quantity(text); !parts.unit.empty()) unit = parts.unit;
+  if (seconds_in(unit)) return quantity(text, column, unit);
+  check_encoding(unit);
+  throw Error(ExitStatus::bad_input,
+              fmt::format("{}: {}", place(column),
+                          unit.empty() ? "the time has no unit"
+                                       : in_quotes(unit) + " is no unit of time that Rafter knows"),
+              "give the time in s, ms, us or ns");
+}
+
+void Input::check_encoding(std::string_view text) const {
+  const auto& utf8 =
+      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  std::mbstate_t state{};
+  const auto* bytes = reinterpret_cast<const char8_t*>(text.data());
+  const int valid = utf8.length(state, bytes, bytes + text.size(), text.size());
+  if (valid == std::ssize(text)) return;
+  fail_here(fmt::format("the text is not UTF-8 after {}. Its encoding may be Windows-1252, which "
+                        "Excel writes",
+                        in_quotes(text.substr(0, valid))),
+            "save it as 'CSV UTF-8', or convert it: iconv -f WINDOWS-1252 -t UTF-8 FILE | rafter "
+            "import -");
 }
 
 std::string Input::place(std::string_view column) const {

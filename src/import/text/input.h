@@ -1,13 +1,17 @@
-// One file, line by line, and the numbers in it. Every error names the place.
+// One file, gzipped or not, line by line, and the numbers in it. Every error names the place.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/descriptor.h"
+#include "import/text/margin.h"
 #include "import/text/numbers.h"
+
+struct gzFile_s;
 
 namespace rafter::import {
 
@@ -27,7 +31,12 @@ class Input {
 
   void rewind();
   // Moves to the next line; false at the end of the file.
-  bool next();
+  bool next() { return advance(false); }
+  // Likewise, but a line of more than `longest_line` bytes comes in pieces.
+  bool next_piece() { return advance(true); }
+  // Lines lose `margin` from now on. With a `rank`, those of any other are passed over.
+  void set_margin(Margin margin, std::string rank = {});
+  void drop_from_line(std::size_t bytes) { line_.remove_prefix(bytes); }
   // The next call of `next` stays on this line.
   void again() { again_ = true; }
   std::string_view line() const { return line_; }  // valid until `next`
@@ -42,6 +51,10 @@ class Input {
   double number(std::string_view text, std::string_view column);
   // Likewise, in base units. A unit after the number takes the place of `unit`.
   double quantity(std::string_view text, std::string_view column, std::string_view unit = {});
+  // Likewise, for a time. A unit that is absent or not understood is an error.
+  double seconds(std::string_view text, std::string_view column, std::string_view unit);
+  // Refuses text that is not UTF-8.
+  void check_encoding(std::string_view text) const;
   // Semicolons part the cells where commas part the numbers, so a point is not above doubt.
   void doubt_points() { doubts_points_ = true; }
   // At the end: refuses a number whose meaning nothing in the file has settled.
@@ -56,18 +69,23 @@ class Input {
 
  private:
   bool fill();
+  bool advance(bool in_pieces);
+  bool take_line(bool in_pieces);
   std::optional<Mark> decimal() const;
   std::string place(std::string_view column) const;
 
   std::string name_;
   Descriptor file_;
+  std::shared_ptr<gzFile_s> stream_;
+  Margin margin_;
+  std::string rank_;
   std::string buffer_;
   std::size_t start_ = 0;  // of what is unread in the buffer
-  std::uint64_t filled_ = 0;
   std::uint64_t offset_ = 0;
   std::string_view line_;
   std::uint64_t line_number_ = 0;
   bool is_ended_ = true;
+  bool is_cut_ = false;  // the line goes on in another piece
   bool again_ = false;
 
   std::optional<Mark> given_decimal_;

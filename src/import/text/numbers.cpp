@@ -123,20 +123,49 @@ Quantity split_quantity(std::string_view text) {
     const std::string_view after = text.substr(end + 1);
     if ((letter | 0x20) == 'e' && !after.empty() && !is_letter(after.front())) continue;
     if (is_letter(letter) || has("%({", text.substr(end, 1))) break;
-    if (text.substr(end).starts_with("µ")) break;
+    if (text.substr(end).starts_with("\u00b5") || text.substr(end).starts_with("\u03bc")) break;
   }
   const std::string_view unit = text.substr(end);
   return {trimmed(text.substr(0, end)), unit.substr(0, unit.find_first_of(" ({"))};
 }
 
+Heading heading_of(std::string_view name) {
+  const std::size_t open = std::min(name.find_first_of("(["), name.size());
+  const std::string_view unit = name.substr(std::min(open + 1, name.size()));
+  return {key_of(name.substr(0, open)),
+          std::string(trimmed(unit.substr(0, unit.find_first_of(")]"))))};
+}
+
+std::string unit_key_of(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_micro = text.starts_with("\u00b5") || text.starts_with("\u03bc");
+    const std::size_t gap = gap_at(text);
+    plain += is_micro                ? "u"
+             : gap > 0               ? " "
+             : text[0] == '%'        ? " percent "
+             : (text[0] & 0x80) != 0 ? " other "
+                                     : text.substr(0, 1);
+    text.remove_prefix(is_micro ? 2 : std::max<std::size_t>(gap, 1));
+  }
+  return key_of(plain);
+}
+
 std::optional<double> seconds_in(std::string_view unit) {
-  if (unit == "µs") return 1e-6;
-  const std::string key = key_of(unit);
-  for (const auto& [prefix, scale] :
-       {std::pair(""sv, 1.0), {"m", 1e-3}, {"u", 1e-6}, {"n", 1e-9}}) {
+  const std::string key = unit_key_of(unit);
+  if (key == "minutes") return 60;
+  if (key == "hours") return 3600;
+  for (const auto& [prefix, scale] : {std::pair(""sv, 1.0),
+                                      {"m", 1e-3},
+                                      {"milli", 1e-3},
+                                      {"u", 1e-6},
+                                      {"micro", 1e-6},
+                                      {"n", 1e-9},
+                                      {"nano", 1e-9}}) {
     if (!key.starts_with(prefix)) continue;
     const std::string_view base = std::string_view(key).substr(prefix.size());
-    if (base == "s" || base == "sec" || base == "second" || base == "seconds") return scale;
+    if (base == "s" || base == "sec" || base == "secs" || base == "second" || base == "seconds")
+      return scale;
   }
   return std::nullopt;
 }
@@ -146,7 +175,7 @@ namespace {
 // The factor of "k", "M", "Gi" and the like, if `unit` is one of `bases` after such a prefix.
 std::optional<double> multiple_of(std::string_view unit,
                                   std::initializer_list<std::string_view> bases) {
-  const std::string key = key_of(unit);
+  const std::string key = unit_key_of(unit);
   if (std::ranges::count(bases, key) != 0) return 1;
   const std::size_t power = key.empty() ? key.npos : "kmgtp"sv.find(key.front());
   if (power == key.npos) return std::nullopt;

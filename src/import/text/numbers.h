@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace rafter::import {
@@ -28,6 +29,17 @@ struct Quantity {
   std::string_view unit;
 };
 Quantity split_quantity(std::string_view text);
+
+// A column's name, and the unit in brackets after it: "Total Time (ns)", "time [%]".
+struct Heading {
+  std::string key;
+  std::string unit;
+};
+Heading heading_of(std::string_view name);
+
+// Like key_of(), but nothing that bears on a unit is lost: "µs" is "us", "%" is "percent", and any
+// other sign outside ASCII is "other".
+std::string unit_key_of(std::string_view text);
 
 // What a value in `unit` is multiplied by to get seconds, bytes, hertz, or their ratios. It is 1
 // for any other word.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace rafter::import {
@@ -12,7 +14,7 @@ namespace rafter::import {
 std::optional<Header> Header::of(std::string_view line, Keys keys) {
   Cells cells;
   std::optional<Header> best;
-  for (const char separator : {',', ';', '\t'}) {
+  for (const char separator : {',', ';', '\t', '|'}) {
     if (line.find(separator) == line.npos || !cells.split(line, separator)) continue;
     if (cells.size() < (best ? best->size() + 1 : 2)) continue;
     Header header;
@@ -36,7 +38,12 @@ Column Header::find(Keys keys) const {
 }
 
 Table::Table(Input& input, Header header, Column last_needed)
-    : input_(input), header_(std::move(header)), fewest_cells_(header_.size()) {
+    : input_(input),
+      header_(std::move(header)),
+      fewest_cells_(header_.size()),
+      has_spaces_(has(input.line(), ", ")) {
+  for (Column column = 0; column < header_.size(); ++column)
+    input.check_encoding(header_.name(column));
   while (fewest_cells_ > 0 && header_.name(fewest_cells_ - 1).empty()) --fewest_cells_;
   if (last_needed != no_column) fewest_cells_ = last_needed + 1;
   if (header_.separator() == ';') input_.doubt_points();
@@ -47,9 +54,7 @@ bool Table::looks_like_a_row() const {
   const auto is_number = [&](Column column) {
     return read_numeral(cells_[column]).kind == Numeral::Kind::number;
   };
-  if (!input_.line_is_ended() && (cells_.size() > 1 || !has(cells_[0], " "))) {
-    return !cells_[0].starts_with("```");
-  }
+  if (!input_.line_is_ended() && (cells_.size() > 1 || !has(cells_[0], " "))) return true;
   if (cells_.size() < 2 || (2 * cells_.size() < fewest_cells_ && fewest_cells_ > 8 &&
                             !input_.line().starts_with('"') && !all_digits(cells_[0]))) {
     return false;
@@ -67,22 +72,55 @@ bool Table::repeats_header() const {
   return true;
 }
 
+// It may have as many commas as a row.
+bool Table::is_sentence() const {
+  if (has_spaces_ || header_.separator() != ',' || !has(cells_[0], " ") ||
+      !has(input_.line(), ", ") || input_.line().starts_with('"')) {
+    return false;
+  }
+  for (Column column = 0; column < cells_.size(); ++column) {
+    if (read_numeral(split_quantity(cells_[column]).number).kind != Numeral::Kind::other)
+      return false;
+  }
+  return true;
+}
+
+void Table::split_row() {
+  std::size_t bytes = input_.line().size();
+  for (bool whole = cells_.split(input_.line(), header_.separator()); !whole;) {
+    const std::uint64_t line = input_.line_number();
+    const bool has_more = input_.next();
+    bytes += input_.line().size() + 1;
+    if (!has_more || bytes > longest_line) {
+      input_.fail_truncated(fmt::format("a quote is still open after line {}", line));
+    }
+    whole = cells_.go_on(input_.line());
+  }
+}
+
+void Table::refuse_row(std::size_t cells) const {
+  const std::string evidence =
+      fmt::format("the row has {} cells, and the header {}", cells, header_.size());
+  if (cells < header_.size()) input_.fail_truncated(evidence);
+  input_.fail_here(
+      evidence, fmt::format("put quotes around each cell that holds a '{}'", header_.separator()));
+}
+
 bool Table::next(bool (*is_next_header)(std::string_view)) {
+  // After other text, a line that is no good row is more of that text, unless the table goes on.
+  bool after_text = false;
+  std::exception_ptr doubt;
   while (input_.next()) {
-    if (is_next_header != nullptr && is_next_header(input_.line())) {
+    const std::string_view line = trimmed(input_.line());
+    if (header_.separator() == '|' && has(line, "--") &&
+        line.find_first_not_of("|+-: ") == line.npos)
+      continue;
+    if (line.starts_with("```") || (header_.separator() == '|' && !has(line, "|")) ||
+        (is_next_header != nullptr && is_next_header(input_.line()))) {
       input_.again();
       return false;
     }
-    std::size_t bytes = input_.line().size();
-    for (bool whole = cells_.split(input_.line(), header_.separator()); !whole;) {
-      const std::uint64_t line = input_.line_number();
-      const bool has_more = input_.next();
-      bytes += input_.line().size() + 1;
-      if (!has_more || bytes > longest_line) {
-        input_.fail_truncated(fmt::format("a quote is still open after line {}", line));
-      }
-      whole = cells_.go_on(input_.line());
-    }
+    split_row();
     if (cells_.is_blank()) continue;
     if (repeats_header()) {
       input_.again();
@@ -90,20 +128,24 @@ bool Table::next(bool (*is_next_header)(std::string_view)) {
     }
     std::size_t filled = cells_.size();
     while (filled > header_.size() && cells_[filled - 1].empty()) --filled;
-    if (filled >= fewest_cells_ && filled <= header_.size()) {
+    if (is_sentence()) {
+      after_text = true;
+    } else if (filled >= fewest_cells_ && filled <= header_.size()) {
       // A spreadsheet pads a line of a log to the table's width.
       if (fewest_cells_ < 5 || cells_[0].size() + cells_[1].size() < cells_.bytes() ||
           all_digits(cells_[0]) || read_numeral(cells_[1]).kind == Numeral::Kind::number) {
+        if (doubt) std::rethrow_exception(doubt);
         return true;
       }
-    } else if (looks_like_a_row()) {
-      if (filled > header_.size()) {
-        input_.fail_here(
-            fmt::format("the row has {} cells, and the header {}", filled, header_.size()),
-            fmt::format("put quotes around each cell that holds a '{}'", header_.separator()));
+    } else if (!looks_like_a_row()) {
+      after_text = true;
+    } else if (!doubt) {
+      try {
+        refuse_row(filled);
+      } catch (const Error&) {
+        if (!after_text) throw;
+        doubt = std::current_exception();
       }
-      input_.fail_truncated(
-          fmt::format("the row has {} cells, and the header {}", filled, header_.size()));
     }
   }
   return false;

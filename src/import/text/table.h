@@ -41,8 +41,9 @@ class Table {
   // have every named column.
   Table(Input& input, Header header, Column last_needed = no_column);
 
-  // Moves to the next row, past empty ones and lines of other text. False at the end of the file,
-  // and before a line that `is_next_header` accepts or that repeats this header.
+  // Moves to the next row, past empty ones and lines of other text. False at the end of the file or
+  // of a block of Markdown, and before a line that `is_next_header` accepts or that repeats this
+  // header.
   bool next(bool (*is_next_header)(std::string_view) = nullptr);
 
   const Header& header() const { return header_; }
@@ -55,10 +56,14 @@ class Table {
  private:
   bool looks_like_a_row() const;
   bool repeats_header() const;
+  bool is_sentence() const;
+  void split_row();
+  [[noreturn]] void refuse_row(std::size_t cells) const;
 
   Input& input_;
   Header header_;
   std::size_t fewest_cells_;
+  bool has_spaces_;  // after its header's separators
   Cells cells_;
 };
 

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace rafter::isa::x86 {
 namespace {
 
@@ -84,6 +88,21 @@ void scale_gather(const Decoded& instruction, const ZydisDecodedOperand& memory,
   }
 }
 
+// What this processor's vector registers add to the 576 bytes that Zydis knows of an XSAVE area.
+std::uint32_t extended_state_bytes() {
+  std::uint32_t bytes = 0;
+#ifdef __x86_64__
+  // The upper halves of YMM; the masks, and the two parts of ZMM.
+  for (const unsigned component : {2, 5, 6, 7}) {
+    unsigned size = 0;
+    unsigned unused = 0;
+    __get_cpuid_count(0xd, component, &size, &unused, &unused, &unused);
+    bytes += size;
+  }
+#endif
+  return bytes;
+}
+
 Amount bytes_of(const Decoded& instruction, const ZydisDecodedOperand& memory, Cost& cost) {
   const std::uint32_t bytes = memory.size / 8;
   const auto by_sign_bits = [&](std::uint32_t element_bytes) {
@@ -110,6 +129,9 @@ Amount bytes_of(const Decoded& instruction, const ZydisDecodedOperand& memory, C
     default:
       break;
   }
+  const ZydisInstructionCategory category = instruction.info.meta.category;
+  if (category == ZYDIS_CATEGORY_XSAVE || category == ZYDIS_CATEGORY_XSAVEOPT)
+    return {bytes + extended_state_bytes(), 0};
   if (memory.mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
     scale_gather(instruction, memory, cost);
     return {0, bytes};
@@ -170,6 +192,7 @@ bool is_streaming_store(const Decoded& instruction) {
     case ZYDIS_MNEMONIC_MASKMOVDQU:
     case ZYDIS_MNEMONIC_VMASKMOVDQU:
     case ZYDIS_MNEMONIC_MOVDIRI:
+    case ZYDIS_MNEMONIC_CLZERO:
       return true;
     default:
       return false;

@@ -3,6 +3,21 @@
 #include <utility>
 
 namespace rafter::isa::x86 {
+namespace {
+
+// Zydis has only the register that holds its address.
+void add_cleared_line(Decoded& instruction) {
+  ZydisDecodedOperand& line = instruction.operand[instruction.info.operand_count++] = {};
+  line.visibility = ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+  line.actions = ZYDIS_OPERAND_ACTION_WRITE;
+  line.size = 512;
+  line.type = ZYDIS_OPERAND_TYPE_MEMORY;
+  line.mem.type = ZYDIS_MEMOP_TYPE_MEM;
+  line.mem.segment = ZYDIS_REGISTER_DS;
+  line.mem.base = instruction.info.address_width == 32 ? ZYDIS_REGISTER_EAX : ZYDIS_REGISTER_RAX;
+}
+
+}  // namespace
 
 Flow Decoded::flow() const {
   const bool direct = info.raw.imm[0].is_relative != 0;
@@ -35,8 +50,13 @@ bool decode(std::span<const std::uint8_t> code, Decoded& instruction) {
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   // No processor that runs Debian 12 has MPX switched on: its instructions are no-ops.
   ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
-  return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &instruction.info,
-                                             instruction.operand));
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &instruction.info,
+                                           instruction.operand))) {
+    return false;
+  }
+  if (instruction.mnemonic() == ZYDIS_MNEMONIC_CLZERO) add_cleared_line(instruction);
+  // APX gives a new meaning to the bit by which Zydis knows the encoding of Knights Corner.
+  return instruction.info.encoding != ZYDIS_INSTRUCTION_ENCODING_MVEX;
 }
 
 std::optional<Outline> outline_vector_instruction(std::span<const std::uint8_t> code) {

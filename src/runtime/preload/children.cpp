@@ -1,8 +1,11 @@
 // Carries the sampler into every program that this one starts, whatever environment it is given.
 #include <alloca.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <charconv>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -16,6 +19,7 @@ namespace rafter::runtime::preload {
 namespace {
 
 using Strings = char* const*;
+using Spawn = decltype(::posix_spawn);
 
 // Looked up at load time, because the loader's lock may not be taken after `vfork`.
 struct Originals {
@@ -23,14 +27,23 @@ struct Originals {
   decltype(::execvpe)* execvpe;
   decltype(::posix_spawn)* posix_spawn;
   decltype(::posix_spawnp)* posix_spawnp;
+  decltype(::fexecve)* fexecve;
+  // Null before glibc 2.39. They give a descriptor in place of the id.
+  Spawn* pidfd_spawn;
+  Spawn* pidfd_spawnp;
 };
 
 const Originals& originals() {
   static Originals found;
   if (found.posix_spawnp == nullptr) {
-    found = {next<decltype(::execve)>("execve"), next<decltype(::execvpe)>("execvpe"),
+    found = {next<decltype(::execve)>("execve"),
+             next<decltype(::execvpe)>("execvpe"),
              next<decltype(::posix_spawn)>("posix_spawn"),
-             next<decltype(::posix_spawnp)>("posix_spawnp")};
+             next<decltype(::posix_spawnp)>("posix_spawnp"),
+             next<decltype(::fexecve)>("fexecve"),
+             next<Spawn>("pidfd_spawn"),
+             next<Spawn>("pidfd_spawnp")};
+    dlerror();  // the program must not find an error that is not its own
   }
   return found;
 }
@@ -120,6 +133,18 @@ int search_and_execute(const char* name, Strings arguments, Strings environment)
                       [&](Strings given) { return originals().execvpe(name, arguments, given); });
 }
 
+// A path to `name` under the descriptor `folder`, or to the descriptor itself if `name` is empty.
+wire::Path path_at(int folder, std::string_view name) {
+  wire::Path path{};
+  char* end = path.data();
+  if (folder != AT_FDCWD && !name.starts_with('/')) {
+    end = std::to_chars(stpcpy(end, "/proc/self/fd/"), path.end(), folder).ptr;
+    if (!name.empty()) *end++ = '/';
+  }
+  std::copy_n(name.data(), std::min<std::size_t>(name.size(), path.end() - end - 1), end);
+  return path;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
@@ -183,6 +208,39 @@ RAFTER_INTERPOSE int posix_spawnp(pid_t* child, const char* name,
   return with_sampler(
       wire::find_executable(name, getenv("PATH")).data(), environment, [&](Strings given) {
         return originals().posix_spawnp(child, name, actions, attributes, arguments, given);
+      });
+}
+
+RAFTER_INTERPOSE int fexecve(int file, Strings arguments, Strings environment) noexcept {
+  return with_sampler(path_at(file, "").data(), environment,
+                      [&](Strings given) { return originals().fexecve(file, arguments, given); });
+}
+
+RAFTER_INTERPOSE int execveat(int folder, const char* name, Strings arguments, Strings environment,
+                              int flags) noexcept {
+  return with_sampler(path_at(folder, name).data(), environment, [&](Strings given) {
+    return static_cast<int>(syscall(SYS_execveat, folder, name, arguments, given, flags));
+  });
+}
+
+RAFTER_INTERPOSE int pidfd_spawn(int* child, const char* path,
+                                 const posix_spawn_file_actions_t* actions,
+                                 const posix_spawnattr_t* attributes, Strings arguments,
+                                 Strings environment) {
+  if (originals().pidfd_spawn == nullptr) return ENOSYS;
+  return with_sampler(path, environment, [&](Strings given) {
+    return originals().pidfd_spawn(child, path, actions, attributes, arguments, given);
+  });
+}
+
+RAFTER_INTERPOSE int pidfd_spawnp(int* child, const char* name,
+                                  const posix_spawn_file_actions_t* actions,
+                                  const posix_spawnattr_t* attributes, Strings arguments,
+                                  Strings environment) {
+  if (originals().pidfd_spawnp == nullptr) return ENOSYS;
+  return with_sampler(
+      wire::find_executable(name, getenv("PATH")).data(), environment, [&](Strings given) {
+        return originals().pidfd_spawnp(child, name, actions, attributes, arguments, given);
       });
 }
 

@@ -13,6 +13,7 @@ namespace rafter::runtime {
 namespace {
 
 constexpr std::uint64_t enable_shadow_stack = 0x5001;
+constexpr int get_auxiliary_vector = 0x41555856;  // PR_GET_AUXV, of Linux 6.4
 
 std::string own_executable;
 std::vector<std::byte> own_auxiliary_vector;
@@ -50,6 +51,17 @@ Result follow_path(Call& call, int at, bool opens) {
   if (!names_own(path, "/exe")) return std::nullopt;
   call.arguments[at] = address_of(own_executable.c_str());
   return call.make();
+}
+
+// The kernel's copy is still the loader's where it has refused PR_SET_MM.
+Result read_auxiliary_vector(const Call& call) {
+  if (static_cast<int>(call.arguments[0]) != get_auxiliary_vector) return std::nullopt;
+  const long size = call.make();
+  if (size < 0) return size;
+  const auto bytes = std::min<std::size_t>(
+      {static_cast<std::size_t>(size), call.arguments[2], own_auxiliary_vector.size()});
+  return copy_out(call.arguments[1], own_auxiliary_vector.data(), bytes) || bytes == 0 ? size
+                                                                                       : -EFAULT;
 }
 
 Result processor_state(const Call& call) {
@@ -98,6 +110,8 @@ Result self_call(Call& call) {
       return follow_path(call, 1, false);
     case SYS_arch_prctl:
       return processor_state(call);
+    case SYS_prctl:
+      return read_auxiliary_vector(call);
     case SYS_rseq:
       // The kernel knows a restartable sequence by its address, which translation changes.
       return -ENOSYS;

@@ -1,0 +1,159 @@
+#include "import/formats/trace_events.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace rafter::import {
+namespace {
+
+// The bytes of the input from `rest` on. Lines need no ends, as no token of JSON spans two.
+class TraceBytes {
+ public:
+  // NOLINTBEGIN(readability-identifier-naming): an iterator's names
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = char;
+  // NOLINTEND(readability-identifier-naming)
+
+  TraceBytes(Input& input, std::string_view& rest) : input_(&input), rest_(&rest) {}
+
+  char operator*() const { return rest_->front(); }
+  TraceBytes& operator++() {
+    rest_->remove_prefix(1);
+    return *this;
+  }
+  // Whether the input has ended.
+  bool operator==(const TraceBytes&) const { return rest_->empty() && !refill(); }
+
+ private:
+  bool refill() const {
+    while (rest_->empty() && input_->next_piece()) *rest_ = input_->line();
+    return !rest_->empty();
+  }
+
+  Input* input_;
+  std::string_view* rest_;
+};
+
+// Takes the events of nlohmann's parser for one list of records.
+class RecordParser {
+ public:
+  RecordParser(const Input& input, const TakeRecord& take) : input_(input), take_(take) {}
+
+  bool null() { return true; }
+  bool boolean(bool) { return true; }
+  bool binary(nlohmann::json::binary_t&) { return true; }
+  bool number_integer(std::int64_t value) { return number(static_cast<double>(value)); }
+  bool number_unsigned(std::uint64_t value) { return number(static_cast<double>(value)); }
+  bool number_float(double value, const std::string&) { return number(value); }
+
+  bool string(std::string& text) {
+    if (text_ != nullptr) *text_ = text;
+    if (is_thread_) add_to_thread(std::hash<std::string>()(text));
+    // rocprof puts its numbers in quotes.
+    if (number_ != nullptr) std::from_chars(text.data(), text.data() + text.size(), *number_);
+    return true;
+  }
+
+  bool key(std::string& spelt) {
+    const std::string_view name = spelt;
+    number_ = nullptr;
+    text_ = shape_ = nullptr;
+    is_thread_ = false;
+    if (depth_ == 2) {
+      in_arguments_ = name == "args";
+      is_thread_ = name == "pid" || name == "tid";
+      if (name == "name") text_ = &record_.name;
+      if (name == "cat") text_ = &record_.category;
+      if (name == "ts") number_ = &record_.start;
+      if (name == "dur") number_ = &record_.duration;
+      if (name == "id") number_ = &record_.id;
+      if (name == "numSms") number_ = &record_.multiprocessors;
+      if (is_thread_) thread_weight_ = name == "pid" ? 31 : 1;
+    } else if (depth_ == 3 && in_arguments_) {
+      if (name == "device") number_ = &record_.device;
+      if (name == "correlation") number_ = &record_.correlation;
+      if (name == "External id") number_ = &record_.external_id;
+      if (name == "DurationNs") number_ = &record_.duration_ns;
+      if (name == "grid") shape_ = &record_.grid;
+      if (name == "block") shape_ = &record_.block;
+      if (name == "KernelName") record_.has_kernel_name = true;
+      if (name == "queue-id") record_.has_queue = true;
+    }
+    return true;
+  }
+
+  bool start_object(std::size_t) {
+    if (++depth_ == 2) record_ = {};
+    return true;
+  }
+  bool end_object() {
+    if (depth_-- == 2) take_(record_);
+    return true;
+  }
+  bool start_array(std::size_t) {
+    ++depth_;
+    return true;
+  }
+  bool end_array() {
+    --depth_;
+    return true;
+  }
+
+  bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception& error) {
+    // The parser's own place counts from the start of the list.
+    std::string_view what = error.what();
+    what = what.substr(0, what.find("; last read"));
+    if (const std::size_t dash = what.find(" - "); dash != what.npos) what.remove_prefix(dash + 3);
+    input_.fail_truncated(fmt::format("its JSON has a fault: {}", in_quotes(what)));
+  }
+
+ private:
+  bool number(double value) {
+    if (number_ != nullptr) *number_ = value;
+    if (is_thread_) add_to_thread(std::hash<double>()(value));
+    if (shape_ != nullptr && shape_->size() < 40)
+      fmt::format_to(std::back_inserter(*shape_), "{}{}", shape_->empty() ? "" : "x", value);
+    return true;
+  }
+  void add_to_thread(std::size_t hash) { record_.thread += thread_weight_ * hash; }
+
+  const Input& input_;
+  const TakeRecord& take_;
+  TraceRecord record_;
+  std::int64_t depth_ = 0;  // 1 in the list, 2 in a record
+  bool in_arguments_ = false;
+  // Where the next value goes.
+  double* number_ = nullptr;
+  std::string* text_ = nullptr;
+  std::string* shape_ = nullptr;
+  bool is_thread_ = false;
+  std::size_t thread_weight_ = 1;
+};
+
+}  // namespace
+
+void read_trace(Input& input, const TakeRecord& take_event, const TakeRecord& take_device) {
+  constexpr std::string_view events = "\"traceEvents\"";
+  constexpr std::string_view devices = "\"deviceProperties\"";
+  std::string_view rest;
+  for (TraceBytes bytes(input, rest); bytes != TraceBytes(input, rest);) {
+    const std::size_t at = std::min({rest.find(events), rest.find(devices), rest.size()});
+    rest.remove_prefix(at);
+    if (rest.empty()) continue;
+    const bool is_events = rest.starts_with(events);
+    rest.remove_prefix((is_events ? events : devices).size());
+    while (bytes != TraceBytes(input, rest) && has(" \t:", rest.substr(0, 1))) ++bytes;
+    if (!rest.starts_with('[')) continue;
+    RecordParser parser(input, is_events ? take_event : take_device);
+    nlohmann::json::sax_parse(bytes, bytes, &parser, nlohmann::json::input_format_t::json, false);
+  }
+}
+
+}  // namespace rafter::import
