@@ -1,13 +1,16 @@
-// The page's frame: its tabs, what is selected, warnings and help.
+// The page's frame: its tabs, warnings and help.
 import "./style.css";
 
 import { type JSX, render } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 
-import { labelOf, type Page, type Profile } from "./data";
-import { cut, seconds } from "./format";
+import { numberIn, useAddress } from "./address";
+import { useView, ViewContext } from "./context";
+import type { Page, Profile } from "./data";
+import { cut, plural } from "./format";
 import { Choice } from "./parts/card";
-import { type Selection, useSelection, type ViewProps } from "./selection";
+import { Selected } from "./parts/selected";
+import { nothing, selectionOf } from "./selection";
 import { terms } from "./terms";
 import { CompareView } from "./views/compare";
 import { KernelsView } from "./views/kernels";
@@ -23,7 +26,7 @@ import { SourceView } from "./views/source";
 import { StacksView } from "./views/stacks";
 import { TimelineView } from "./views/timeline";
 
-const views: [id: string, name: string, view: (props: ViewProps) => JSX.Element][] = [
+const views: [id: string, name: string, view: () => JSX.Element][] = [
   ["roofline", "Roofline", RooflineView],
   ["kernels", "Kernels", KernelsView],
   ["source", "Source", SourceView],
@@ -38,81 +41,79 @@ const views: [id: string, name: string, view: (props: ViewProps) => JSX.Element]
   ["recipes", "Recipes", RecipesView],
   ["machine", "Machine", MachineView],
 ];
-const nothing = { kernel: undefined, object: undefined, thread: undefined, from: undefined, to: undefined };
 
-function chipsOf(profile: Profile, { kernel, object, thread, from, to }: Selection): [string, Partial<Selection>][] {
-  const chips: [string, Partial<Selection>][] = [];
-  if (kernel !== undefined) chips.push([labelOf(profile, kernel), { kernel: undefined }]);
-  if (object !== undefined)
-    chips.push([profile.objects.find(({ id }) => id === object)?.name ?? "", { object: undefined }]);
-  if (thread !== undefined) chips.push([`thread ${thread}`, { thread: undefined }]);
-  if (from !== undefined) chips.push([`${seconds(from)} to ${seconds(to)}`, { from: undefined, to: undefined }]);
-  return chips;
+function Top(): JSX.Element {
+  const { page, profile, address, go } = useView();
+  const isDark = address.theme ? address.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  document.documentElement.className = isDark ? "dark" : "";
+  document.title = `${profile.title} – Rafter`;
+  return (
+    <header class="top">
+      <b>Rafter</b>
+      <h1>{profile.title}</h1>
+      <span class="faint">{profile.devices.map((device) => cut(device.name, 44)).join(" · ")}</span>
+      {profile.warnings.length > 0 && (
+        <button onClick={() => document.querySelector("footer")?.scrollIntoView()}>
+          ⚠ {plural(profile.warnings.length, "warning")}
+        </button>
+      )}
+      <Choice
+        label="Profile"
+        value={page.profiles.indexOf(profile)}
+        options={page.profiles.map((each, index) => [index, each.name])}
+        onChange={(index) => go({ ...nothing, open: undefined, profile: index })}
+      />
+      <button onClick={() => go({ theme: isDark ? "light" : "dark" }, true)}>{isDark ? "Light" : "Dark"}</button>
+      <p class="headlines">{profile.headlines.split("\n").join(" · ")}</p>
+    </header>
+  );
+}
+
+function Notes({ profile }: { profile: Profile }): JSX.Element {
+  return (
+    <footer>
+      {profile.warnings.map((warning, index) => (
+        <p key={index} class="warning">
+          <b>{warning.id}</b> {warning.text}
+        </p>
+      ))}
+      <details>
+        <summary>{profile.notes} What the terms mean</summary>
+        <dl>
+          {Object.entries(terms).map(([term, meaning]) => (
+            <div key={term}>
+              <dt>{term}</dt>
+              <dd>{meaning}</dd>
+            </div>
+          ))}
+        </dl>
+      </details>
+    </footer>
+  );
 }
 
 function App({ page, first }: { page: Page; first: Profile }): JSX.Element {
-  const [selection, select] = useSelection();
-  const [isDark, setDark] = useState(matchMedia("(prefers-color-scheme: dark)").matches);
-  const profile = page.profiles[selection.profile ?? 0] ?? first;
-  const [current, , View] = views.find(([id]) => id === selection.view) ?? ["roofline", "", RooflineView];
-  const elapsed = profile.run?.passes[0]?.seconds ?? profile.total.seconds;
-  document.documentElement.className = isDark ? "dark" : "";
-  document.title = `${profile.title} – Rafter`;
-  useLayoutEffect(() => addEventListener("keydown", (event) => event.key === "Escape" && select(nothing)), []);
+  const [address, go] = useAddress();
+  const profile = page.profiles[numberIn(address.profile) ?? 0] ?? first;
+  const selection = useMemo(() => selectionOf(profile, address), [profile, address]);
+  const [current, , View] = views.find(([id]) => id === address.view) ?? ["roofline", "", RooflineView];
+  useLayoutEffect(() => addEventListener("keydown", (event) => event.key === "Escape" && go(nothing)), []);
   return (
-    <>
-      <header class="top">
-        <b>Rafter</b>
-        <h1>{profile.title}</h1>
-        <span class="faint">
-          {[elapsed && seconds(elapsed), ...profile.devices.map((device) => cut(device.name, 44))]
-            .filter(Boolean)
-            .join(" · ")}
-        </span>
-        <span class="chips">
-          {chipsOf(profile, selection).map(([name, change]) => (
-            <button key={name} class="chosen" title="Drop it; Escape drops all" onClick={() => select(change)}>
-              {cut(name, 36)} ×
-            </button>
-          ))}
-        </span>
-        <Choice
-          label="Profile"
-          value={page.profiles.indexOf(profile)}
-          options={page.profiles.map((each, index) => [index, each.name])}
-          onChange={(index) => select({ ...nothing, profile: index })}
-        />
-        <button onClick={() => setDark(!isDark)}>{isDark ? "Light" : "Dark"}</button>
-      </header>
+    <ViewContext.Provider value={{ page, profile, address, go, selection }}>
+      <Top />
       <nav>
         {views.map(([id, name]) => (
-          <button key={id} aria-current={id === current ? "page" : undefined} onClick={() => select({ view: id })}>
+          <button key={id} aria-current={id === current ? "page" : undefined} onClick={() => go({ view: id })}>
             {name}
           </button>
         ))}
       </nav>
       <main>
-        <View key={`${current} ${selection.profile ?? 0}`} {...{ page, profile, selection, select }} />
+        <View key={`${current} ${page.profiles.indexOf(profile)}`} />
       </main>
-      <footer>
-        {profile.warnings.map((warning, index) => (
-          <p key={index} class="warning">
-            <b>{warning.id}</b> {warning.text}
-          </p>
-        ))}
-        <details>
-          <summary>{profile.notes} What the terms mean</summary>
-          <dl>
-            {Object.entries(terms).map(([term, meaning]) => (
-              <div key={term}>
-                <dt>{term}</dt>
-                <dd>{meaning}</dd>
-              </div>
-            ))}
-          </dl>
-        </details>
-      </footer>
-    </>
+      <Notes profile={profile} />
+      <Selected />
+    </ViewContext.Provider>
   );
 }
 

@@ -8,6 +8,8 @@ export const terms: Record<string, string> = {
   Bound: "The nearest roof, or else what explains the time: latency, size or the system",
   "As built": "How many times as fast it could run with the instructions that it has",
   "At peak": "How many times as fast it could run at the nearest of the machine's peak roofs",
+  Error: "Of its time, from sampling and counting. A star marks a row with an error over 10%, in its time or bytes",
+  Blocks: "How often it was allocated",
   Vectorised: "The share of its FLOPs that vector instructions do",
   Calls: "How often it was entered",
   L1: "Bytes that instructions ask for, the stack included",
@@ -46,6 +48,6 @@ export const terms: Record<string, string> = {
   Roof: "The highest rate that the machine was measured to reach",
   Ways: "How many lines share one set of the cache",
   "FLOP/byte":
-    "Arithmetic intensity: floating-point operations for each byte moved at a level. A kernel's levels above 300 are not drawn, and other points lie at 300",
+    "Arithmetic intensity: floating-point operations for each byte moved at a level. A hollow point lies beyond the axis",
   Significance: "How much of the lost efficiency a resource's counters go with, from 0 to 1; it is correlation",
 };

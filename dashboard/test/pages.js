@@ -1,72 +1,75 @@
-// Makes pages of profiles that Rafter records or imports, and opens them in Chromium.
+// Opens pages in Chromium, and reads them as a user would.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 
 import Ajv from "ajv";
 import { chromium } from "playwright-core";
 
-export const build = process.env.RAFTER_BUILD_DIR;
-export const folder = mkdtempSync(`${tmpdir()}/rafter-test-`);
-process.on("exit", () => rmSync(folder, { recursive: true }));
-export const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
-
-export function rafter(...words) {
-  const env = { ...process.env, XDG_CACHE_HOME: `${build}/test-cache`, SSH_CONNECTION: "test" };
-  return execFileSync(`${build}/bin/rafter`, words, {
-    cwd: folder,
-    env,
-    encoding: "utf8",
-    stdio: "pipe",
-    maxBuffer: 1 << 28,
-  });
-}
-
-export const report = (profile) => JSON.parse(rafter("report", profile, "--format", "json"));
+export const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", args: ["--disable-gpu"] });
 
 const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(
   JSON.parse(readFileSync(new URL("../page.schema.json", import.meta.url))),
 );
 
+// One tab serves all, as a new one is slow to start.
+const page = await browser.newPage();
+const faults = [];
+page.setDefaultTimeout(60_000);
+page.on("pageerror", (error) => faults.push(error.stack));
+page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+page.on(
+  "request",
+  (request) => request.isNavigationRequest() || /^(data|blob):/.test(request.url()) || faults.push(request.url()),
+);
+
+export const dataOf = (path) => JSON.parse(/<script id="data".*?>(.*?)<\/script>/.exec(readFileSync(path, "utf8"))[1]);
+
 // Any error in the console, any request but for the page itself, and data that the page's types do not describe, fail
 // the test.
 export async function withPage(path, fragment, action) {
-  const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
-  const faults = [];
-  page.setDefaultTimeout(10_000);
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on(
-    "request",
-    (request) => request.isNavigationRequest() || /^(data|blob):/.test(request.url()) || faults.push(request.url()),
-  );
   try {
+    await page.setViewportSize({ width: 1366, height: 768 });
     await page.goto(`file://${path}#${fragment}`);
-    await page.locator("main > *").first().waitFor();
-    assert.ok(fitsSchema(JSON.parse(await page.locator("#data").textContent())), JSON.stringify(fitsSchema.errors));
+    await visit(page, [fragment], () => scrollTo(0, 0));
     await action(page);
+    assert.ok(fitsSchema(dataOf(path)), JSON.stringify(fitsSchema.errors));
   } finally {
-    await page.close();
-    assert.deepEqual(faults, []);
+    assert.deepEqual(faults.splice(0), []);
   }
 }
 
-// The figure that a mark's centre stands for, read off the chart's own ticks.
-export async function valueAt(mark, axis, isLog = true) {
-  const ticks = await mark.evaluate((element, name) => {
-    const centre = (node) => {
-      const matrix = node.getScreenCTM();
-      return name === "x" ? matrix.e + Number(node.getAttribute("cx")) : matrix.f + Number(node.getAttribute("cy"));
-    };
-    return [
-      centre(element),
-      ...[...element.ownerSVGElement.querySelectorAll(`.axes .${name}`)]
-        .slice(0, 2)
-        .flatMap((tick) => [centre(tick), Number(tick.dataset.value)]),
-    ];
+// Goes to each fragment in turn, and gives what `read` finds there. It runs in the page, so that hundreds take little time.
+export const visit = (page, fragments, read) =>
+  page.evaluate(`(async () => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const texts = (selector) => all(selector).map((node) => node.textContent);
+    const cells = (selector) => all(selector).map((row) => [...row.cells].map((cell) => cell.textContent.trim()));
+    const found = [];
+    for (const fragment of ${JSON.stringify(fragments)}) {
+      const shown = new Promise((done) => addEventListener("hashchange", () => done(), { once: true }));
+      location.hash = fragment + "&visit=" + Math.random();
+      await shown;
+      for (let step = 0; step < 20; ++step) await null; // the page draws itself in a few such steps
+      found.push((${read.toString()})({ all, texts, cells }));
+    }
+    return found;
+  })()`);
+
+export const tab = (page, name) => page.locator("nav").getByRole("button", { name, exact: true }).click();
+export const card = (page, title) => page.locator(`section[aria-label^="${title}"]`);
+
+export async function saved(page, button) {
+  const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
+  return readFileSync(await download.path());
+}
+
+// The figure that a marker stands for, read off the chart's own ticks.
+export async function valueAt(marker, axis, isLog = true) {
+  const [at, first, low, second, high] = await marker.evaluate((element, name) => {
+    const centre = (node) => node.getScreenCTM()[name === "x" ? "e" : "f"];
+    const ticks = [...element.ownerSVGElement.querySelectorAll(`.axes .${name}`)].slice(0, 2);
+    return [centre(element), ...ticks.flatMap((tick) => [centre(tick), Number(tick.textContent)])];
   }, axis);
-  const [at, first, low, second, high] = ticks;
   const part = (at - first) / (second - first);
   return isLog ? low * (high / low) ** part : low + (high - low) * part;
 }

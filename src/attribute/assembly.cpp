@@ -4,6 +4,7 @@
 #include "attribute/code/callers.h"
 #include "attribute/code/pieces.h"
 #include "attribute/counter_rows.h"
+#include "attribute/named_lines.h"
 #include "attribute/objects/fixed_places.h"
 #include "attribute/objects/object_rows.h"
 #include "attribute/region_rows.h"
@@ -129,6 +130,8 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
     add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog,
                  profile);
   add_gpus(seen, gpu_roofs, launch_nodes, options.keep_source, profile);
+  // A join would take such lines for ones that it can time.
+  if (options.keep_source && !options.pass && !options.twice) add_named_lines(profile);
   return profile;
 }
 

@@ -28,13 +28,13 @@ Verb query_verb() {
                   {"--format",
                    "How to print its result",
                    &given->format,
-                   {"text", "table", "csv", "json"}},
+                   {"text", "table", "csv", "json", "markdown", "md"}},
                   {"-o,--output", "Write to this file", &given->output}},
       .run = [given] {
         if (!given->sql)
           throw Error(ExitStatus::bad_input, "a profile and a query are needed",
                       "write 'rafter query FILE SQL'");
-        const Destination destination(given->output, given->format, {"json", "csv"},
+        const Destination destination(given->output, given->format, {"json", "csv", "md"},
                                       {*given->file});
         if (destination.picture())
           throw Error(ExitStatus::bad_input, "a query cannot be drawn", "make it a recipe's chart");

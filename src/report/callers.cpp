@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/units.h"
 #include "report/names.h"
@@ -62,22 +61,6 @@ std::string caller_tree(const Profile& profile, const TextOptions& options) {
   return text + "\n" + warning_lines(findings.warnings) +
          "Each line includes its callees. Times, and the callers' shares of FLOPs and bytes, are "
          "sampled.\n";
-}
-
-std::string folded_stacks(const Profile& profile) {
-  std::string text;
-  for (const CallNode& node : profile.callers) {
-    const double microseconds = std::round(1e6 * node.self.seconds.value_or(0));
-    if (microseconds == 0) continue;
-    std::vector<std::string> frames;
-    for (std::optional<int> id = node.id; id; id = profile.callers[*id - 1].parent) {
-      frames.push_back(frame_label(profile.callers[*id - 1], 400));
-      std::ranges::replace(frames.back(), ';', ',');
-    }
-    text +=
-        fmt::format("{} {:.0f}\n", fmt::join(frames.rbegin(), frames.rend(), ";"), microseconds);
-  }
-  return text;
 }
 
 }  // namespace rafter::report

@@ -35,8 +35,9 @@ std::string csv(const Profile& profile, bool of_callers, View view = View::roofl
 
 std::string caller_tree(const Profile& profile, const TextOptions& options = {});
 
-// One line per call path, "outer;inner MICROSECONDS", as flame graph tools read them.
-std::string folded_stacks(const Profile& profile);
+std::string markdown_summary(const Profile& profile, const TextOptions& options);
+// Whole lines of text, which stay as they are.
+std::string markdown_block(const std::string& text);
 
 std::string view_text(const Profile& profile, View view, const TextOptions& options);
 

@@ -10,15 +10,17 @@
 namespace rafter::report {
 
 std::string query_result(const Grid& grid, const std::string& format, bool colour) {
-  return format == "json"  ? printed(grid_json(grid))
-         : format == "csv" ? grid_csv(grid)
-                           : grid_text(grid, colour);
+  return format == "json"       ? printed(grid_json(grid))
+         : format == "csv"      ? grid_csv(grid)
+         : format == "markdown" ? grid_markdown(grid)
+                                : grid_text(grid, colour);
 }
 
 std::string recipe_results(const std::string& title, const Results& results,
                            const std::string& format, bool colour) {
   std::string text =
       format == "text" && !title.empty() ? bold(fitted(title, 100), colour) + "\n" : "";
+  if (format == "markdown" && !title.empty()) text = "### " + markdown_text(title) + "\n";
   Json items = Json::array();
   for (const auto& result : results) {
     const Plot* plot = std::get_if<Plot>(&result);

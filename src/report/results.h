@@ -8,7 +8,7 @@ namespace rafter::report {
 
 using Results = std::vector<std::variant<Grid, Plot>>;
 
-// `format` is "text", "csv" or "json". As text, a chart is the table of its points.
+// `format` is "text", "markdown", "csv" or "json". As text, a chart is the table of its points.
 std::string query_result(const Grid& grid, const std::string& format, bool colour);
 std::string recipe_results(const std::string& title, const Results& results,
                            const std::string& format, bool colour);

@@ -1,3 +1,5 @@
+#include "report/summary.h"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -21,13 +23,10 @@ namespace {
 using analysis::Findings;
 using analysis::Judged;
 
-constexpr double least_told_error = 0.1;
-constexpr double least_told_share = 0.02;  // of the L1 bytes; a smaller error moves no bound
-
-std::string run_line(const Profile& profile, bool colour) {
+std::string run_line(const Profile& profile) {
   const Run& run = profile.run;
   const Work& total = profile.total;
-  std::string text = bold(title_of(profile, 48), colour) + "   ";
+  std::string text;
   if (!profile.imports.empty()) {
     if (total.seconds) text += fmt::format(" {} on", format_seconds(*total.seconds));
     return text + (profile.devices.empty() ? "" : " " + fitted(profile.devices[0].name, 60)) + "\n";
@@ -88,30 +87,12 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
     text += ";";
   }
   std::vector<std::string> levels;
-  for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {
+  for (const Level level : all_levels) {
     if (const auto roof = roofs.bandwidth(level, threads)) {
       levels.push_back(fmt::format("{} {}", name_of(level), rounded(roof->value / 1e9)));
     }
   }
   return text + (levels.empty() ? "\n" : fmt::format(" {} GB/s\n", fmt::join(levels, ", ")));
-}
-
-// "time ±14%, DRAM unknown", or nothing if all of its errors are small.
-std::string doubts_about(const Work& work) {
-  std::vector<std::string> doubts;
-  if (work.doubtful_seconds > 0 && work.doubtful_seconds >= work.seconds) {
-    doubts.emplace_back("time unknown (try --twice)");
-  } else if (const auto error = analysis::time_error(work);
-             error > least_told_error && analysis::is_timed(work)) {
-    doubts.push_back("time ±" + format_percent(*error));
-  }
-  for (const auto& [level, estimate] : work.estimates) {
-    const auto error = analysis::bytes_error(work, level);
-    if (!error) doubts.push_back(fmt::format("{} unknown", name_of(level)));
-    if (error > least_told_error && estimate.error > least_told_share * work.bytes.begin()->second)
-      doubts.push_back(fmt::format("{} ±{}", name_of(level), format_percent(*error)));
-  }
-  return fmt::format("{}", fmt::join(doubts, ", "));
 }
 
 std::string doubts_line(const std::vector<Judged>& rows, double whole, bool all_rows) {
@@ -218,6 +199,23 @@ std::string region_table(const Profile& profile, const Findings& findings,
 
 }  // namespace
 
+std::string headlines(const Profile& profile, const Findings& findings) {
+  const auto is_point = [](const Kernel& kernel) { return kernel.name == analysis::whole_program; };
+  if (const auto points = std::ranges::count_if(profile.kernels, is_point);
+      points > 0 && profile.imports.empty()) {
+    double seconds = 0;
+    for (const Pass& pass : profile.run.passes) seconds += pass.seconds;
+    return fmt::format(" {} for {} runs at {} points\n", format_seconds(seconds),
+                       profile.run.passes.size(), points);
+  }
+  std::string text = run_line(profile) + rate_and_roofs_line(profile, findings.total);
+  if (const auto level = analysis::level_that_holds(profile)) {
+    text += fmt::format("The data (at most {}) fits in {}: a larger run will behave differently.\n",
+                        format_bytes(*profile.run.footprint_bytes), name_of(*level));
+  }
+  return text;
+}
+
 std::string summary(const Profile& profile, const TextOptions& options) {
   const Findings findings = analysis::examine(profile);
   const std::string across = sizes_text(profile, findings, options) +
@@ -238,11 +236,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
     return bold(title_of(profile, 80), options.colour) + "\n" + points + across + ending;
   }
   std::string text =
-      run_line(profile, options.colour) + rate_and_roofs_line(profile, findings.total);
-  if (const auto level = analysis::level_that_holds(profile)) {
-    text += fmt::format("The data (at most {}) fits in {}: a larger run will behave differently.\n",
-                        format_bytes(*profile.run.footprint_bytes), name_of(*level));
-  }
+      bold(title_of(profile, 48), options.colour) + "   " + headlines(profile, findings);
   text += fix_first_section(profile, findings, options);
   text += kernel_tables(profile, findings, options);
   text += python_line_list(profile);

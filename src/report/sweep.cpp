@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/text.h"
 #include "base/units.h"
 #include "report/grid.h"
@@ -27,32 +29,12 @@ std::string with_interval(const Estimate& estimate, const auto& format) {
                                          format(estimate.low), format(estimate.high));
 }
 
-std::vector<double> device_counts(const Saturation& curve) {
-  std::vector<double> counts;
-  // Below the smallest size, the model holds only if it knows the cost of a launch.
-  const double most = curve.fit.launch_seconds ? 16 * curve.most_useful_devices().value_or(4)
-                                               : curve.runs.back().bytes / curve.runs.front().bytes;
-  for (int power = 1; power <= 20 && 1 << power <= most; ++power) counts.push_back(1 << power);
-  return counts;
-}
-
 std::string fit_lines(const Saturation& curve, bool is_of_a_program) {
-  const analysis::SizeFit& fit = curve.fit;
   std::string text;
   const auto line = [&](const char* name, const std::string& what) {
     text += fmt::format("  {:<16}{}\n", name, what);
   };
-  if (fit.launch_seconds) line("launch cost", with_interval(*fit.launch_seconds, format_seconds));
-  for (std::size_t step = 0; step < fit.capacities.size(); ++step) {
-    line("cache step", fmt::format("{}, to {}", with_interval(fit.capacities[step], format_bytes),
-                                   bandwidth(fit.model.bandwidths[step + 1])));
-  }
-  line("peak", bandwidth(fit.peak_throughput));
-  line(curve.is_core_bound ? "plateau" : "DRAM plateau",
-       fit.dram_bandwidth ? with_interval(*fit.dram_bandwidth, bandwidth)
-                          : "not saturated: add larger sizes");
-  if (fit.saturation_bytes)
-    line("saturation size", with_interval(*fit.saturation_bytes, format_bytes));
+  for (const auto& [name, figures] : fit_figures(curve)) line(name.c_str(), figures);
   if (!is_of_a_program) return text;
   std::vector<std::string> efficiencies;
   const std::vector<double> counts = device_counts(curve);
@@ -133,6 +115,38 @@ Json scaling_json(const Scaling& scaling) {
 
 }  // namespace
 
+std::vector<double> device_counts(const Saturation& curve) {
+  std::vector<double> counts;
+  // Below the smallest size, the model holds only if it knows the cost of a launch.
+  const double most = curve.fit.launch_seconds ? 16 * curve.most_useful_devices().value_or(4)
+                                               : curve.runs.back().bytes / curve.runs.front().bytes;
+  for (int power = 1; power <= 20 && 1 << power <= most; ++power) counts.push_back(1 << power);
+  return counts;
+}
+
+std::vector<std::pair<std::string, std::string>> fit_figures(const Saturation& curve) {
+  const analysis::SizeFit& fit = curve.fit;
+  std::vector<std::pair<std::string, std::string>> lines;
+  if (fit.launch_seconds)
+    lines.emplace_back("launch cost", with_interval(*fit.launch_seconds, format_seconds));
+  for (std::size_t step = 0; step < fit.capacities.size(); ++step) {
+    lines.emplace_back("cache step",
+                       fmt::format("{}, to {}", with_interval(fit.capacities[step], format_bytes),
+                                   bandwidth(fit.model.bandwidths[step + 1])));
+  }
+  lines.emplace_back("peak", bandwidth(fit.peak_throughput));
+  lines.emplace_back(curve.is_core_bound ? "plateau" : "DRAM plateau",
+                     fit.dram_bandwidth ? with_interval(*fit.dram_bandwidth, bandwidth)
+                                        : "not saturated: add larger sizes");
+  if (fit.saturation_bytes)
+    lines.emplace_back("saturation size", with_interval(*fit.saturation_bytes, format_bytes));
+  return lines;
+}
+
+std::string step_size(const Estimate& capacity) {
+  return capacity.low == 0 ? "below " + format_bytes(capacity.high) : format_bytes(capacity.value);
+}
+
 std::string curve_label(const Kernel& kernel, const analysis::Parameters& fixed) {
   return label({.kind = kernel.kind, .name = kernel.name, .line = kernel.line}, 40) +
          (fixed.empty() ? "" : ", " + fitted(analysis::text_of(fixed), 40));
@@ -163,16 +177,19 @@ std::string sizes_text(const Profile& profile, const Findings& findings,
 std::string scaling_text(const Profile& profile, const Findings& findings,
                          const TextOptions& options) {
   std::string text;
+  // The points of one kernel are never cut, as its best may be the last.
+  const Kernel* last = nullptr;
   for (std::size_t shown = 0;
        const Scaling& scaling : scalings_of(series_of(profile, findings), options.groups)) {
-    if (!options.all_rows && shown++ == 2 * curves_on_a_screen)
+    const bool is_next_kernel = std::exchange(last, scaling.kernel) != scaling.kernel;
+    if (shown++ >= 2 * curves_on_a_screen && is_next_kernel && !options.all_rows)
       return text + "\nThere are more; --all shows them.\n";
     std::vector<std::string> losses;
     for (const Scaling::Point& point : std::span(scaling.points).subspan(1))
       losses.push_back(fmt::format("{:.0f}% on {}", 100 * point.loss, point.workers));
     text += fmt::format("\n{} against workers\n",
                         bold(curve_label(*scaling.kernel, scaling.fixed), options.colour)) +
-            wrapped("  Efficiency lost:", listed(losses, 16), 4);
+            wrapped("  Efficiency lost:", listed(losses, losses.size()), 4);
     Grid grid{"", {"  significance", "resource", "counters"}};
     for (const analysis::Resource& resource : scaling.resources) {
       std::vector<std::string> names;

@@ -27,6 +27,13 @@ Grid sizes_grid(const Profile& profile, const analysis::Findings& findings);
 Grid resources_grid(const Profile& profile, const analysis::Findings& findings,
                     const analysis::ResourceGroups& groups);
 
+// Each figure of the fit, by name, with its interval.
+std::vector<std::pair<std::string, std::string>> fit_figures(const analysis::Saturation& curve);
+std::string step_size(const analysis::Estimate& capacity);  // "1.2 MB", or "below 25 kB"
+
+// For which the fit predicts strong scaling.
+std::vector<double> device_counts(const analysis::Saturation& curve);
+
 // The kernel without its parameters, and then those that are fixed.
 std::string curve_label(const Kernel& kernel, const analysis::Parameters& fixed);
 

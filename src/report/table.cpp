@@ -18,6 +18,9 @@ namespace {
 
 using analysis::Judged;
 
+constexpr double least_told_error = 0.1;
+constexpr double least_told_share = 0.02;  // of the L1 bytes; a smaller error moves no bound
+
 std::string capped(std::optional<double> value) {
   if (!value) return "-";
   if (*value > 0 && *value < 0.001) return "<.001";
@@ -27,6 +30,20 @@ std::string capped(std::optional<double> value) {
 std::string times(std::optional<double> value) { return value ? capped(value) + "x" : "-"; }
 
 }  // namespace
+
+TimeShares::TimeShares(const Profile& profile, const analysis::Findings& findings)
+    : whole_(findings.whole.seconds.value_or(0)) {
+  for (const Judged& row : findings.rows) {
+    if (row.kernel->device != 0 && !profile.run.passes.empty())
+      of_gpus_[row.kernel->device] += row.work.seconds.value_or(0);
+  }
+}
+
+std::optional<double> TimeShares::operator()(const Judged& row) const {
+  const auto gpu = of_gpus_.find(row.kernel->device);
+  const double whole = gpu != of_gpus_.end() ? gpu->second : whole_;
+  return whole > 0 && row.work.seconds ? std::optional(*row.work.seconds / whole) : std::nullopt;
+}
 
 std::string padded(const std::string& text, std::size_t width) {
   return text + std::string(width - std::min(width, text_width(text)), ' ');
@@ -75,7 +92,7 @@ std::string work_without_flops(const Judged& judged) {
 
 std::vector<Level> WorkTable::levels() const {
   std::vector<Level> known;
-  for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {
+  for (const Level level : all_levels) {
     if (whole_.bytes.contains(level) || whole_.estimates.contains(level)) known.push_back(level);
   }
   return known;
@@ -116,6 +133,23 @@ std::string WorkTable::row(const std::string& name, const Judged& judged, std::s
   }
   text.erase(text.find_last_not_of(' ') + 1);
   return text + "\n";
+}
+
+std::string doubts_about(const Work& work) {
+  std::vector<std::string> doubts;
+  if (work.doubtful_seconds > 0 && work.doubtful_seconds >= work.seconds) {
+    doubts.emplace_back("time unknown (try --twice)");
+  } else if (const auto error = analysis::time_error(work);
+             error > least_told_error && analysis::is_timed(work)) {
+    doubts.push_back("time ±" + format_percent(*error));
+  }
+  for (const auto& [level, estimate] : work.estimates) {
+    const auto error = analysis::bytes_error(work, level);
+    if (!error) doubts.push_back(fmt::format("{} unknown", name_of(level)));
+    if (error > least_told_error && estimate.error > least_told_share * work.bytes.begin()->second)
+      doubts.push_back(fmt::format("{} ±{}", name_of(level), format_percent(*error)));
+  }
+  return fmt::format("{}", fmt::join(doubts, ", "));
 }
 
 std::vector<std::string> method_notes(const Profile& profile) {

@@ -1,6 +1,7 @@
 // The columns that every text table of work has.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,18 @@
 namespace rafter::report {
 
 inline constexpr std::size_t rows_on_a_screen = 12;
+inline constexpr std::array all_levels{Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram};
+
+// A recording has a whole for each device, which its rows add up to.
+class TimeShares {
+ public:
+  TimeShares(const Profile& profile, const analysis::Findings& findings);
+  std::optional<double> operator()(const analysis::Judged& row) const;
+
+ private:
+  double whole_;
+  std::map<int, double> of_gpus_;
+};
 
 class WorkTable {
  public:
@@ -40,6 +53,9 @@ bool does_arithmetic(const Work& work);
 
 // "2.1 Ginstr/s, L1 30 GB/s": what stands in for FLOP/s where there are none.
 std::string work_without_flops(const analysis::Judged& judged);
+
+// "time ±14%, DRAM unknown", or nothing if all of its errors are small.
+std::string doubts_about(const Work& work);
 
 // How the figures were got: "Times sampled", "FLOPs and L1 counted".
 std::vector<std::string> method_notes(const Profile& profile);

@@ -1,10 +1,7 @@
 // The frames that every view is made of.
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { saveChart } from "./save";
-
-interface CardProps {
+export interface CardProps {
   title: string;
   tools?: ComponentChildren;
   wide?: boolean;
@@ -29,47 +26,6 @@ export function Missing({ what, command }: { what: string; command: string }): J
       <p>
         To collect that, run <code>{command}</code>
       </p>
-    </Card>
-  );
-}
-
-// A chart that is drawn for the width that it gets.
-export function Figure({
-  height,
-  draw,
-  tools,
-  children,
-  ...card
-}: CardProps & { height: number; draw: (width: number) => ComponentChildren }): JSX.Element {
-  const frame = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    const measure = (): void => setWidth(Math.max(frame.current?.clientWidth ?? 0, 300));
-    measure();
-    const observer = new ResizeObserver(measure);
-    if (frame.current) observer.observe(frame.current);
-    return () => observer.disconnect();
-  }, []);
-  const buttons = (["svg", "png"] as const).map((format) => (
-    <button
-      key={format}
-      title={`Save as ${format.toUpperCase()}`}
-      onClick={() => {
-        const svg = frame.current?.querySelector("svg");
-        if (svg) void saveChart(svg, card.title, format);
-      }}
-    >
-      {format.toUpperCase()}
-    </button>
-  ));
-  return (
-    <Card {...card} tools={[tools, buttons]}>
-      <div ref={frame}>
-        <svg width={width} height={height} role="group" aria-label={card.title}>
-          {width > 0 && draw(width)}
-        </svg>
-      </div>
-      {children}
     </Card>
   );
 }
@@ -102,26 +58,14 @@ export function Choice<Value extends string | number>(props: {
     <select
       aria-label={props.label}
       title={props.label}
+      value={props.value}
       onChange={(event) => props.onChange(props.options[event.currentTarget.selectedIndex]?.[0] ?? props.value)}
     >
       {props.options.map(([value, text]) => (
-        <option key={value} selected={value === props.value}>
+        <option key={value} value={value}>
           {text}
         </option>
       ))}
     </select>
-  );
-}
-
-export function Legend({ entries }: { entries: [string, string][] }): JSX.Element {
-  return (
-    <p class="legend">
-      {entries.map(([colour, text]) => (
-        <span key={text}>
-          <i style={{ background: colour }} />
-          {text}
-        </span>
-      ))}
-    </p>
   );
 }

@@ -1,102 +1,108 @@
 // Three axes in a box that can be turned.
 import type { JSX } from "preact";
 
-import { Labels, pathOf, type Point, type Scale, ticksOf, tickText } from "./axes";
+import type { Axis, Point, Series } from "../data";
+import { ticksOf } from "./chart";
+import { pathOf } from "./figure";
+import { Labels } from "./labels";
+import { Cloud, labelsOf, Marks, type Subjects } from "./marks";
 
-export type Triple = [number, number, number];
+type Project = (across: number, deep: number, up: number) => Point;
 
 interface Props {
   width: number;
   height: number;
   angles: [turn: number, tilt: number];
-  setAngles: (angles: [number, number]) => void;
-  titles: readonly [string, string, string];
-  scale: (axis: 0 | 1 | 2, range: [number, number]) => Scale;
-  rows: { label: string; triple: Triple }[];
-  marks: (at: (triple: Triple) => Point) => JSX.Element;
+  axes: [across: Axis, deep: Axis, up: Axis];
+  // Each as it lies on the floor, with its height.
+  series: [Series, number][];
+  subjects: Subjects;
 }
 
-export function Cube({
-  width,
-  height,
-  angles: [turn, tilt],
-  setAngles,
-  titles,
-  scale,
-  rows,
-  marks,
-}: Props): JSX.Element {
-  const scales = [scale(0, [-1, 1]), scale(1, [-1, 1]), scale(2, [-1, 1])] as const;
-  const [sin, cos] = [Math.sin((turn * Math.PI) / 180), Math.cos((turn * Math.PI) / 180)];
-  const size = Math.min(width / 3.7, 165);
-  const project = (a: number, b: number, c: number): Point => [
-    width / 2 + size * (a * cos + b * sin),
-    height / 2 - size * (c * Math.cos((tilt * Math.PI) / 180) + (b * cos - a * sin) * Math.sin((tilt * Math.PI) / 180)),
-  ];
-  const at = ([a, b, c]: Triple): Point => project(scales[0](a), scales[1](b), scales[2](c));
-  // The walls stand at the back, and the ticks at the front.
-  const [backA, backB] = [sin > 0 ? -1 : 1, cos > 0 ? 1 : -1];
-  const caption = (point: Point, words: string, isTitle = false): JSX.Element => (
-    <text class={isTitle ? "strong" : ""} x={point[0]} y={point[1] + 4} text-anchor="middle">
+interface GridProps {
+  axis: Axis;
+  corners: (part: number) => Point[];
+  beside: (part: number, distance: number) => Point;
+  titleAt: Point;
+}
+
+function Grid({ axis, corners, beside, titleAt }: GridProps): JSX.Element {
+  const caption = ([x, y]: Point, words: string, style = ""): JSX.Element => (
+    <text class={style} x={x} y={y + 4} text-anchor="middle">
       {words}
     </text>
   );
-  const grid = (
-    axis: 0 | 1 | 2,
-    corners: (part: number) => Point[],
-    outside: (part: number, by: number) => Point,
-  ): JSX.Element => (
+  return (
     <g>
-      {ticksOf(scales[axis], 6).map((tick) => (
-        <g key={tick}>
-          <path class="grid" d={pathOf(corners(scales[axis](tick)))} />
-          {caption(outside(scales[axis](tick), 1.15), tickText(tick))}
+      {ticksOf(axis, 280).map((tick) => (
+        <g key={tick.text}>
+          <path class="grid" d={pathOf(corners(tick.at))} />
+          {caption(beside(tick.at, 0.08), tick.text)}
         </g>
       ))}
-      {[-1, 1].map((part) => (
-        <path key={part} class="leader" d={pathOf(corners(part))} />
-      ))}
-      {caption(axis === 2 ? outside(1.15, 1.1) : outside(0, 1.6), titles[axis], true)}
+      <path class="leader" d={pathOf(corners(0)) + pathOf(corners(1))} />
+      {caption(titleAt, axis.title, "strong")}
     </g>
   );
-  const drag = (event: PointerEvent): void => {
-    if (event.buttons === 1)
-      setAngles([(turn + event.movementX / 2 + 360) % 360, Math.min(80, Math.max(0, tilt + event.movementY / 2))]);
-  };
+}
+
+// The walls stand at the back, and the ticks at the front.
+function Walls({ axes, at, back: [a, b] }: { axes: Props["axes"]; at: Project; back: Point }): JSX.Element {
+  const front = (back: number, distance = 0): number => (back === 0 ? 1 + distance : -distance);
+  const behind = a === 0 ? -0.08 : 1.08;
   return (
-    <g class="zoom" onPointerMove={drag}>
-      <rect width={width} height={height} fill="transparent" />
-      {grid(
-        0,
-        (a) => [project(a, -backB, -1), project(a, backB, -1), project(a, backB, 1)],
-        (a, by) => project(a, -backB * by, -1),
-      )}
-      {grid(
-        1,
-        (b) => [project(-backA, b, -1), project(backA, b, -1), project(backA, b, 1)],
-        (b, by) => project(-backA * by, b, -1),
-      )}
-      {grid(
-        2,
-        (c) => [project(backA, -backB, c), project(backA, backB, c), project(-backA, backB, c)],
-        (c, by) => project(backA * by, -backB * by, c),
-      )}
-      {rows.map(({ triple }, index) => (
-        <path
-          key={index}
-          class="leader dashed"
-          d={pathOf([at(triple), project(scales[0](triple[0]), scales[1](triple[1]), -1)])}
-        />
-      ))}
-      {marks(at)}
-      <Labels
-        x={scale(0, [0, width])}
-        y={scale(2, [height, 0])}
-        labels={rows.map(({ label, triple }) => ({
-          text: label,
-          anchors: [at(triple)],
-        }))}
+    <>
+      <Grid
+        axis={axes[0]}
+        corners={(part) => [at(part, front(b), 0), at(part, b, 0), at(part, b, 1)]}
+        beside={(part, distance) => at(part, front(b, distance), 0)}
+        titleAt={at(0.5, front(b, 0.32), 0)}
       />
-    </g>
+      <Grid
+        axis={axes[1]}
+        corners={(part) => [at(front(a), part, 0), at(a, part, 0), at(a, part, 1)]}
+        beside={(part, distance) => at(front(a, distance), part, 0)}
+        titleAt={at(front(a, 0.36), 0.4, 0)}
+      />
+      <Grid
+        axis={axes[2]}
+        corners={(part) => [at(a, front(b), part), at(a, b, part), at(front(a), b, part)]}
+        beside={(part, distance) => at(behind, front(b, distance), part)}
+        titleAt={at(a, front(b, 0.05), 1.08)}
+      />
+    </>
+  );
+}
+
+export function Cube({ width, height, angles, axes, series, subjects }: Props): JSX.Element {
+  const [turn = 0, tilt = 0] = angles.map((degrees) => (degrees * Math.PI) / 180);
+  const [sin, cos] = [Math.sin(turn), Math.cos(turn)];
+  const size = Math.min(width / 1.9, 320);
+  const at: Project = (across, deep, up) => {
+    const [a, b, c] = [across - 0.5, deep - 0.5, up - 0.5];
+    return [
+      width / 2 + size * (a * cos + b * sin),
+      height / 2 - size * (c * Math.cos(tilt) + (b * cos - a * sin) * Math.sin(tilt)),
+    ];
+  };
+  const raised = (up: number) => (parts: Point) => at(...parts, up);
+  return (
+    <>
+      <Walls axes={axes} at={at} back={[sin > 0 ? 0 : 1, cos > 0 ? 1 : 0]} />
+      <Cloud at={([across = 0, up = 0, deep]) => (deep === undefined ? undefined : at(across, deep, up))} />
+      {series.map(([each, up]) => (
+        <g key={each.subject}>
+          <path
+            class="leader dashed"
+            d={pathOf(each.spots.flatMap((spot) => [at(...spot.at, up), at(...spot.at, 0)]))}
+          />
+          <Marks series={each} at={raised(up)} subjects={subjects} />
+        </g>
+      ))}
+      <Labels
+        area={[0, 0, width, height]}
+        labels={series.flatMap(([each, up]) => labelsOf([each], raised(up), subjects))}
+      />
+    </>
   );
 }

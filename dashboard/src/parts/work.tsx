@@ -1,25 +1,25 @@
-// The columns and shares that tables of work have in common.
-import { kernelOf, type Profile, type Work } from "../data";
-import { billions, percent, times } from "../format";
-import { Bar, type Column, figure, text } from "./table";
+// What tables and charts of kernels have in common.
+import type { JSX } from "preact";
 
-// Of the time of the kernel's own device.
-export function shareOfTime(profile: Profile): (kernel: number, work: Work) => number | undefined {
-  const wholes = new Map<number | undefined, number>();
-  for (const row of profile.table) {
-    const device = kernelOf(profile, row.kernel)?.device;
-    wholes.set(device, (wholes.get(device) ?? 0) + (row.seconds ?? 0));
-  }
-  return (kernel, work) => {
-    const whole = wholes.get(kernelOf(profile, kernel)?.device);
-    return work.seconds === undefined || !whole ? undefined : work.seconds / whole;
-  };
+import { useView, type View } from "../context";
+import { type Kernel, kernelOf, type Placed, type Profile, type Row } from "../data";
+import { billions, cut, times } from "../format";
+import { ofRow, rowOf } from "../selection";
+import type { Subjects } from "./marks";
+import { type Column, figure, onlySaved, Table, text } from "./table";
+
+// What tells two rows of one name apart in a saved table.
+export function identityColumns<Item>(kernel: (item: Item) => Kernel | undefined): Column<Item>[] {
+  const members = { Id: "id", Parent: "parent", File: "file", Line: "line", "Full name": "name" } as const;
+  return Object.entries(members).map(([name, member]) => onlySaved(text(name, (item: Item) => kernel(item)?.[member])));
 }
 
-export function workColumns<Item extends Work>(share: (item: Item) => number | undefined): Column<Item>[] {
+export const rateColumn = <Item extends Placed>(): Column<Item> =>
+  figure("GFLOP/s", (work) => (work.precision ? work.flops_per_second : undefined), billions);
+
+export function verdictColumns<Item extends Placed>(): Column<Item>[] {
   return [
-    figure("Time", share, (value) => <Bar share={value}>{percent(value)}</Bar>),
-    figure("GFLOP/s", (work) => (work.roofs && !work.roofs.precision ? undefined : work.flops_per_second), billions),
+    rateColumn(),
     text(
       "Bound",
       (work) => work.bound,
@@ -28,4 +28,52 @@ export function workColumns<Item extends Work>(share: (item: Item) => number | u
     figure("As built", (work) => work.mix_headroom, times),
     figure("At peak", (work) => work.headroom, times),
   ];
+}
+
+// For a chart whose series stand for rows.
+export function rowSubjects({ profile, selection, go }: View): Subjects {
+  const chosen = selection.subject?.kernel.id;
+  return {
+    isLit: (id) => id === chosen || selection.isLit(rowOf(profile, id)?.members ?? [id]),
+    pick: (id) => go(ofRow(id === chosen ? undefined : id)),
+  };
+}
+
+interface Props {
+  name: string;
+  title: string;
+  items: Row[];
+  columns: Column<Row>[];
+  rows?: number;
+  wide?: boolean;
+}
+
+const isOnGpu = (profile: Profile, row: Row): boolean =>
+  profile.devices.length > 1 && kernelOf(profile, row.kernel)?.kind === "gpu";
+
+// Rows of the report's table. What is selected comes last if it is not one of them.
+export function RowTable({ items, columns, ...table }: Props): JSX.Element {
+  const { profile, selection, go } = useView();
+  const { subject } = selection;
+  const chosen = subject && (subject.row ?? { ...subject.kernel, kernel: subject.kernel.id, members: [] });
+  const nameOf = (row: Row): string => {
+    const kernel = kernelOf(profile, row.kernel);
+    return `${isOnGpu(profile, row) ? "GPU: " : ""}${row === chosen ? subject?.name : kernel?.label}`;
+  };
+  return (
+    <Table<Row>
+      {...table}
+      items={chosen && !items.includes(chosen) ? [...items, chosen] : items}
+      columns={[
+        text("Kernel", nameOf, (row) => (
+          <span title={kernelOf(profile, row.kernel)?.name}>{cut(nameOf(row), 34)}</span>
+        )),
+        ...columns,
+        ...identityColumns((row: Row) => kernelOf(profile, row.kernel)),
+      ]}
+      isChosen={(row) => row === chosen}
+      isLit={(row) => selection.isLit(row.members)}
+      onPick={(row) => go(ofRow(row === chosen ? undefined : row.kernel))}
+    />
+  );
 }

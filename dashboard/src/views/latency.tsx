@@ -2,101 +2,114 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
-import { labelOf, type Row } from "../data";
-import { cut, seconds, seriesColour } from "../format";
-import { across, Axes, Cloud, type Point, type Scale, scaleOf, upward } from "../parts/axes";
-import { Figure, Missing, pressable } from "../parts/card";
-import { Cube, type Triple } from "../parts/cube";
-import { highestIntensity } from "../parts/roofline";
-import { chosenWindows, relevance, type ViewProps } from "../selection";
+import { listIn, numberIn } from "../address";
+import { useView } from "../context";
+import type { Chart, Point, Row, Series } from "../data";
+import { seconds } from "../format";
+import { Missing } from "../parts/card";
+import { ChartFigure, withLayer } from "../parts/chart";
+import { Cube } from "../parts/cube";
+import { Figure } from "../parts/figure";
+import { Cloud, phaseKeys } from "../parts/marks";
+import { bar, figure } from "../parts/table";
+import { rateColumn, rowSubjects, RowTable } from "../parts/work";
 
-const height = 590;
+const height = 560;
 
-const tripleOf = (intensity = 0, latency = 0, rate = 0): Triple | undefined =>
-  intensity && latency && rate ? [Math.min(intensity, highestIntensity), latency * 1e9, rate / 1e9] : undefined;
+const withoutLabel = ({ label, spots, ...series }: Series): Series => ({
+  ...series,
+  spots: spots.map((spot) => ({ ...spot, detail: label })),
+});
 
-export function LatencyView({ profile, selection, select }: ViewProps): JSX.Element {
-  const [angles, setAngles] = useState<[number, number]>([35, 22]);
-  const { windows } = profile;
-  const ofRow = (row: Row): Triple | undefined =>
-    tripleOf(
-      row.intensity[windows.level] ?? highestIntensity,
-      row.latency_seconds,
-      row.roofs?.precision ? row.flops_per_second : 0,
-    );
-  const rows = profile.table
-    .slice(0, 12)
-    .flatMap((row) => [ofRow(row)].flatMap((triple) => (triple ? [{ row, triple }] : [])));
-  if (rows.length === 0)
-    return <Missing what="load latencies of floating-point kernels" command="rafter record --timeline -- PROGRAM" />;
-  const chosen = chosenWindows(profile, selection).filter((_, at, all) => at % Math.ceil(all.length / 8000) === 0);
-  const ofWindow = (at: number): Triple | undefined =>
-    tripleOf(windows.intensity[at], windows.latency[at], windows.rate[at]);
-  const all = [...rows.map(({ triple }) => triple), ...chosen.map(ofWindow)];
-  const scale = (axis: 0 | 1 | 2, range: [number, number]): Scale =>
-    scaleOf(
-      all.map((triple) => triple?.[axis]),
-      range,
-    );
-  const titles = [`FLOP/byte at ${windows.level}`, "Latency (ns)", "GFLOP/s"] as const;
-  const isRelevant = relevance(profile, selection);
-  const marks = (at: (triple: Triple) => Point): JSX.Element => (
-    <>
-      <Cloud
-        indices={chosen}
-        colourOf={(index) => seriesColour((windows.phase[index] ?? 1) - 1)}
-        at={(index) => [ofWindow(index)].map((triple) => triple && at(triple))[0]}
-      />
-      {rows.map(({ row, triple }) => (
-        <circle
-          key={row.kernel}
-          data-kernel={row.kernel}
-          class={isRelevant(row.kernel) ? "mark marker solid" : "mark solid dim"}
-          cx={at(triple)[0]}
-          cy={at(triple)[1]}
-          r={5.5}
-          {...pressable(() => select({ kernel: row.kernel }))}
-        >
-          <title>{`${labelOf(profile, row.kernel)}: ${seconds(row.latency_seconds)}`}</title>
-        </circle>
-      ))}
-    </>
+function Box({ side, floor }: { side: Chart; floor: Chart }): JSX.Element {
+  const view = useView();
+  const { profile, address, go } = view;
+  const [turn = 35, tilt = 22] = listIn(address.angles).map(numberIn);
+  const [dragged, setDragged] = useState<Point>();
+  const angles = dragged ?? [turn, tilt];
+  const keep = (chosen: Point): void => {
+    go({ angles: chosen.map(Math.round).join() }, true);
+    setDragged(undefined);
+  };
+  const drag = ({ buttons, movementX, movementY }: PointerEvent): void => {
+    if (buttons !== 1) return;
+    setDragged([(angles[0] + movementX / 2 + 360) % 360, Math.min(80, Math.max(0, angles[1] + movementY / 2))]);
+  };
+  const release = (): void => dragged && keep(dragged);
+  const series = floor.series.map((each, index): [Series, number] => [each, side.series[index]?.spots[0]?.at[1] ?? 0]);
+  const draw = (width: number): JSX.Element => (
+    <g class="zoom" onPointerMove={drag} onPointerUp={release} onPointerLeave={release}>
+      <rect width={width} height={height} fill="none" pointer-events="all" />
+      <Cube {...{ width, height, angles, series }} axes={[floor.x, floor.y, side.y]} subjects={rowSubjects(view)} />
+    </g>
   );
-  const labelled = rows.map(({ row, triple }) => ({ label: cut(labelOf(profile, row.kernel), 26), triple }));
-  const box = (width: number): JSX.Element => (
-    <Cube {...{ width, height, angles, setAngles, titles, scale, marks }} rows={labelled} />
+  const slider = (
+    <input
+      type="range"
+      aria-label="Turn"
+      max={360}
+      value={angles[0]}
+      onInput={(event) => setDragged([event.currentTarget.valueAsNumber, angles[1]])}
+      onChange={(event) => keep([event.currentTarget.valueAsNumber, angles[1]])}
+    />
   );
-  const flat =
-    (first: 0 | 1, second: 1 | 2) =>
-    (width: number): JSX.Element => {
-      const [x, y] = [scale(first, across(width)), scale(second, upward(260))];
-      return (
-        <>
-          <Axes x={x} y={y} xTitle={titles[first]} yTitle={titles[second]} />
-          {marks((triple) => [x(triple[first]), y(triple[second])])}
-        </>
-      );
-    };
+  const remark = `The longest rows and the highest latency: ${series.length} of ${profile.table.length}`;
+  const legend = [...phaseKeys(profile), { label: remark }];
+  return <Figure title="Roofline with latency; drag to turn it" {...{ height, draw, legend }} tools={slider} />;
+}
+
+export function LatencyView(): JSX.Element {
+  const view = useView();
+  const { profile } = view;
+  const { subject } = view.selection;
+  const rows = profile.table.filter((row) => row.latency_seconds !== undefined);
+  if (rows.length === 0) return <Missing what="load latencies" command="rafter record -- PROGRAM" />;
+  const [side, floor] = (["side", "floor"] as const).map((name) => {
+    const chart = profile.latency[name];
+    const series = chart.series.filter((each) => each.subject !== subject?.kernel.id);
+    return withLayer({ ...chart, series, legend: phaseKeys(profile) }, subject?.work[name]);
+  }) as [Chart, Chart];
+  // The flat charts have room for two names.
+  const latencies = side.series.map((each) => each.spots[0]?.at[0] ?? 0);
+  const isNamed = (each: Series, at: number): boolean =>
+    each.subject === subject?.kernel.id || latencies[at] === Math.max(...latencies);
+  const flat = (chart: Chart, first: number, second: number): JSX.Element => (
+    <ChartFigure
+      chart={{ ...chart, series: chart.series.map((each, at) => (isNamed(each, at) ? each : withoutLabel(each))) }}
+      height={245}
+      subjects={rowSubjects(view)}
+      under={(at) => (
+        <Cloud at={(parts) => (parts.length < 3 ? undefined : at([parts[first] ?? 0, parts[second] ?? 0]))} />
+      )}
+    />
+  );
+  const [highest, ...others] = rows.sort((one, other) => (other.latency_seconds ?? 0) - (one.latency_seconds ?? 0));
+  const isLong = (row: Row): number => Number((row.share ?? 0) > 0.005);
   return (
     <>
-      <Figure
-        title="Roofline with latency; drag to turn it"
-        height={height}
-        draw={box}
-        tools={
-          <input
-            type="range"
-            aria-label="Turn"
-            max={360}
-            value={angles[0]}
-            onInput={(event) => setAngles([event.currentTarget.valueAsNumber, angles[1]])}
-          />
-        }
-      />
+      {subject && !subject.work.side && (
+        <p class="card wide" role="note">
+          {subject.name} has no point: {subject.work.no_point ?? "its latency, or its bytes at this level, are unknown"}
+          .
+        </p>
+      )}
+      <Box side={side} floor={floor} />
       <div class="stack">
-        <Figure title="Rate against latency" height={260} draw={flat(1, 2)} />
-        <Figure title="Latency against intensity" height={260} draw={flat(0, 1)} />
+        {flat(side, 2, 1)}
+        {flat(floor, 0, 2)}
       </div>
+      <RowTable
+        name="latency"
+        title="Mean latency of a load: the highest, then the rows with 1% of the time, then the rest"
+        wide
+        rows={12}
+        items={[highest ?? [], others.sort((one, other) => isLong(other) - isLong(one))].flat()}
+        columns={[
+          figure("Latency", (row) => row.latency_seconds, seconds),
+          bar("Time", (row) => row.share),
+          rateColumn(),
+        ]}
+      />
     </>
   );
 }

@@ -1,90 +1,30 @@
 // The devices, their roofs, and the measurements behind them.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 
-import { type Device, levels, type Roof } from "../data";
-import { billions, bytes, count, levelColours, seconds } from "../format";
+import { numberIn } from "../address";
+import { useView } from "../context";
+import type { Device, Roof } from "../data";
+import { billions, bytes, count, plural, seconds } from "../format";
 import { Card, Choice, Missing } from "../parts/card";
-import { Lines } from "../parts/lines";
+import { ChartFigure } from "../parts/chart";
 import { figure, Table, text } from "../parts/table";
-import type { ViewProps } from "../selection";
 
-const cacheOf = (device: Device, level: string): { size?: number; ways?: number } =>
-  device.caches.find((cache) => cache.level === level) ?? {};
-
-function Curves({ device, roofs }: { device: Device; roofs: Roof[] }): JSX.Element {
-  return (
-    <>
-      {new Set(roofs.map((roof) => roof.threads)).size > 1 && (
-        <Lines
-          title="Bandwidth against threads"
-          xTitle="Threads"
-          yTitle="GB/s"
-          logX
-          logY
-          series={levels
-            .map((level) => ({
-              name: level,
-              colour: levelColours[level],
-              points: roofs
-                .filter((roof) => roof.level === level)
-                .map((roof): [number, number] => [roof.threads ?? 1, roof.value / 1e9]),
-            }))
-            .filter((each) => each.points.length > 0)}
-        />
-      )}
-      {device.caches.length > 0 && (
-        <Lines
-          title="Latency against size"
-          xTitle="Bytes"
-          yTitle="Latency (ns)"
-          logX
-          logY
-          xText={(size) => bytes(size).replace(".0", "")}
-          series={device.latencies.map((latency, at) => {
-            const first = device.caches[at - 1]?.size ?? 4096;
-            return {
-              name: latency.level,
-              colour: levelColours[latency.level],
-              points: [first, cacheOf(device, latency.level).size ?? 30 * first].map((size) => [
-                size,
-                1e9 * latency.seconds,
-              ]),
-            };
-          })}
-        />
-      )}
-    </>
-  );
-}
-
-export function MachineView({ profile }: ViewProps): JSX.Element {
-  const [index, setIndex] = useState(0);
-  const device = profile.devices[index];
-  if (!device || profile.devices.every((each) => each.roofs.length === 0))
-    return <Missing what="roofs" command="rafter machine -o roofs.rafter, and import with --machine roofs.rafter" />;
-  const roofs = [...device.roofs, ...device.other_roofs];
+function Roofs({ device, kind, unit }: { device: Device; kind: string; unit: string }): JSX.Element {
+  const roofs = [...device.roofs, ...device.other_roofs].filter((roof) => roof.kind === kind);
   const threads = [...new Set(roofs.map((roof) => roof.threads))];
-  const facts = [
-    device.allowed_cpus && `${device.allowed_cpus} CPUs allowed`,
-    device.units && `${device.units} multiprocessors`,
-    device.clock && `${billions(device.clock)} GHz`,
-  ];
-  const table = (title: string, kind: string): JSX.Element => (
+  const highestFirst = roofs.sort((one, other) => other.value - one.value);
+  return (
     <Table<[string, Roof[]]>
-      title={title}
+      name={kind}
+      title={`Roofs of ${kind}`}
       rows={10}
-      items={[
-        ...Map.groupBy(
-          roofs.filter((roof) => roof.kind === kind).sort((one, other) => other.value - one.value),
-          (roof) => roof.name,
-        ),
-      ]}
+      items={[...Map.groupBy(highestFirst, (roof) => roof.name)]}
+      ifEmpty="None is known."
       columns={[
         text("Roof", ([name]) => name),
         ...threads.map((each) =>
           figure(
-            each ? `${each} thread${each === 1 ? "" : "s"}` : "Rate",
+            each && device.kind === "cpu" ? `${unit}, ${plural(each, "thread")}` : unit,
             ([, same]: [string, Roof[]]) => same.find((roof) => roof.threads === each)?.value,
             billions,
           ),
@@ -92,49 +32,73 @@ export function MachineView({ profile }: ViewProps): JSX.Element {
       ]}
     />
   );
+}
+
+function Levels({ device }: { device: Device }): JSX.Element {
+  const cacheOf = (level: string): Partial<Device["caches"][number]> =>
+    device.caches.find((cache) => cache.level === level) ?? {};
+  return (
+    <Table<Device["latencies"][number]>
+      name="levels"
+      title="Levels"
+      items={device.latencies}
+      columns={[
+        text("Level", (each) => each.level),
+        figure("Size", (each) => cacheOf(each.level).size, bytes),
+        figure("Ways", (each) => cacheOf(each.level).ways, count),
+        figure("Latency", (each) => each.seconds, seconds),
+      ]}
+    />
+  );
+}
+
+function Links({ device }: { device: Device }): JSX.Element {
+  return (
+    <Table<Device["links"][number]>
+      name="links"
+      title="NUMA nodes"
+      items={device.links}
+      columns={[
+        text("Link", (link) => `on node ${link.from} from node ${link.to}`),
+        figure("GB/s", (link) => link.bandwidth, billions),
+        figure("Latency", (link) => link.latency_seconds, seconds),
+      ]}
+    />
+  );
+}
+
+export function MachineView(): JSX.Element {
+  const { profile, address, go } = useView();
+  const device = profile.devices[numberIn(address.device) ?? 0] ?? profile.devices[0];
+  if (!device || profile.devices.every((each) => each.roofs.length === 0))
+    return <Missing what="roofs" command="rafter machine -o roofs.rafter, and import with --machine roofs.rafter" />;
+  const facts = [
+    device.kind.toUpperCase(),
+    device.kind === "cpu" && device.allowed_cpus && `${plural(device.allowed_cpus, "CPU")} allowed`,
+    device.units && `${device.units} multiprocessors`,
+    device.clock && `${billions(device.clock)} GHz`,
+  ];
+  const choice = (
+    <Choice
+      label="Device"
+      value={profile.devices.indexOf(device)}
+      onChange={(index) => go({ device: index })}
+      options={profile.devices.map((each, index) => [index, each.name])}
+    />
+  );
   return (
     <>
-      <Card
-        title={device.name}
-        wide
-        tools={
-          <Choice
-            label="Device"
-            value={index}
-            onChange={setIndex}
-            options={profile.devices.map((each, at) => [at, each.name])}
-          />
-        }
-      >
-        <p>{[device.kind.toUpperCase(), ...facts].filter(Boolean).join(", ")}</p>
+      <Card title={device.name} wide tools={choice}>
+        <p>{facts.filter(Boolean).join(", ")}</p>
       </Card>
-      <Curves device={device} roofs={roofs} />
-      {table("Compute roofs, GFLOP/s", "compute")}
+      {device.charts.map((chart) => (
+        <ChartFigure key={chart.title} chart={chart} />
+      ))}
+      <Roofs device={device} kind="compute" unit="GFLOP/s" />
       <div class="stack">
-        {table("Bandwidth roofs, GB/s", "bandwidth")}
-        {device.latencies.length > 0 && (
-          <Table<Device["latencies"][number]>
-            title="Levels"
-            items={device.latencies}
-            columns={[
-              text("Level", (each) => each.level),
-              figure("Size", (each) => cacheOf(device, each.level).size, bytes),
-              figure("Ways", (each) => cacheOf(device, each.level).ways, count),
-              figure("Latency", (each) => each.seconds, seconds),
-            ]}
-          />
-        )}
-        {device.links.length > 1 && (
-          <Table<Device["links"][number]>
-            title="NUMA nodes"
-            items={device.links}
-            columns={[
-              text("Link", (link) => `on node ${link.from} from node ${link.to}`),
-              figure("GB/s", (link) => link.bandwidth, billions),
-              figure("Latency", (link) => link.latency_seconds, seconds),
-            ]}
-          />
-        )}
+        <Roofs device={device} kind="bandwidth" unit="GB/s" />
+        {device.latencies.length > 0 && <Levels device={device} />}
+        {device.links.length > 1 && <Links device={device} />}
       </div>
     </>
   );

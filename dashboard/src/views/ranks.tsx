@@ -1,13 +1,13 @@
 // How the time is spread over the ranks of an MPI job.
 import type { JSX } from "preact";
 
-import { labelOf, type Rank, type Row } from "../data";
-import { billions, cut, percent, seconds } from "../format";
-import { Figure, Legend, Missing } from "../parts/card";
-import { Bar, figure, Table, text } from "../parts/table";
-import type { ViewProps } from "../selection";
-
-const [atWork, inMpi] = ["#0072b2", "#e69f00"];
+import { useView } from "../context";
+import type { Rank } from "../data";
+import { billions, blue, orange, seconds } from "../format";
+import { Missing } from "../parts/card";
+import { Figure } from "../parts/figure";
+import { bar, figure, Table, text } from "../parts/table";
+import { RowTable } from "../parts/work";
 
 // Each rank's bar is its seconds at work, and on top of those its seconds in MPI.
 function Bars({ title, ranks }: { title: string; ranks: Rank[] }): JSX.Element {
@@ -16,7 +16,7 @@ function Bars({ title, ranks }: { title: string; ranks: Rank[] }): JSX.Element {
   const heightOf = (time = 0): number => ((bottom - top) * time) / most;
   const draw = (width: number): JSX.Element => {
     const step = Math.min((width - left - 10) / ranks.length, 120);
-    const bar = step > 4 ? 0.8 * step : step;
+    const thickness = step > 4 ? 0.8 * step : step;
     return (
       <>
         {[0, most / 2, most].map((time) => (
@@ -27,15 +27,15 @@ function Bars({ title, ranks }: { title: string; ranks: Rank[] }): JSX.Element {
         {ranks.map(({ rank, host, seconds: working, mpi_seconds: waiting }, index) => (
           <g key={rank} data-rank={rank} transform={`translate(${left + index * step},0)`}>
             <title>{`Rank ${rank} on ${host}: ${seconds(working)}`}</title>
-            <rect width={bar} y={bottom - heightOf(working)} height={heightOf(working)} fill={atWork} />
+            <rect width={thickness} y={bottom - heightOf(working)} height={heightOf(working)} fill={blue} />
             <rect
-              width={bar}
+              width={thickness}
               y={bottom - heightOf(working) - heightOf(waiting)}
               height={heightOf(waiting)}
-              fill={inMpi}
+              fill={orange}
             />
             {index % Math.ceil(40 / step) === 0 && (
-              <text x={bar / 2} y={bottom + 16} text-anchor="middle">
+              <text x={thickness / 2} y={bottom + 16} text-anchor="middle">
                 {rank}
               </text>
             )}
@@ -44,54 +44,42 @@ function Bars({ title, ranks }: { title: string; ranks: Rank[] }): JSX.Element {
       </>
     );
   };
-  return (
-    <Figure title={title} height={bottom + 22} draw={draw} wide>
-      <Legend
-        entries={[
-          [atWork, "working"],
-          [inMpi, "in MPI"],
-        ]}
-      />
-    </Figure>
-  );
+  const legend = [
+    { label: "working", colour: blue },
+    { label: "in MPI", colour: orange },
+  ];
+  return <Figure title={title} height={bottom + 22} draw={draw} legend={legend} wide />;
 }
 
-export function RanksView({ profile, selection, select }: ViewProps): JSX.Element {
+export function RanksView(): JSX.Element {
+  const { profile, selection } = useView();
   if (profile.ranks.length === 0) return <Missing what="MPI ranks" command="rafter record -- mpirun -n 4 PROGRAM" />;
-  const chosen = profile.table.find((row) => row.kernel === selection.kernel);
-  const each = chosen?.ranks?.each_seconds;
+  const { subject } = selection;
+  const each = subject?.work.ranks?.each_seconds;
+  const ranks = each && profile.ranks.map(({ rank, host }, index) => ({ rank, host, seconds: each[index] }));
   return (
     <>
-      <Bars
-        title={`${chosen && each ? labelOf(profile, chosen.kernel) : "Time"} by rank`}
-        ranks={
-          each ? profile.ranks.map(({ rank, host }, index) => ({ rank, host, seconds: each[index] })) : profile.ranks
-        }
-      />
-      <Table<Row>
+      {subject && !each && (
+        <p class="card wide" role="note">
+          Only the longest rows keep each rank's time, so the bars are not those of {subject.name}.
+        </p>
+      )}
+      <Bars title={`${each ? subject.name : "The whole program"} by rank`} ranks={ranks ?? profile.ranks} />
+      <RowTable
+        name="spread"
         title="Kernels over ranks"
-        items={profile.table.filter((row) => row.ranks?.seconds?.max !== 0)}
+        items={profile.table}
         rows={12}
-        classOf={(row) => (row === chosen ? "chosen" : "")}
-        onPick={(row) => select({ kernel: row === chosen ? undefined : row.kernel })}
         columns={[
-          text(
-            "Kernel",
-            (row) => labelOf(profile, row.kernel),
-            (row) => cut(labelOf(profile, row.kernel), 36),
-          ),
           figure("Min", (row) => row.ranks?.seconds?.min, seconds),
           figure("Mean", (row) => row.ranks?.seconds?.mean, seconds),
           figure("Max", (row) => row.ranks?.seconds?.max, seconds),
-          figure(
-            "Imbalance",
-            (row) => row.ranks?.imbalance,
-            (share) => <Bar share={share}>{percent(share)}</Bar>,
-          ),
+          bar("Imbalance", (row) => row.ranks?.imbalance),
           { name: "Slowest rank", value: (row) => row.ranks?.seconds?.max_rank },
         ]}
       />
       <Table<Rank>
+        name="ranks"
         title="Ranks"
         items={profile.ranks}
         rows={12}

@@ -1,80 +1,161 @@
 // The first screen: what to fix first, the roofline, and the hot kernels.
 import type { JSX } from "preact";
 
-import { type Advice, labelOf, lineage, type Row } from "../data";
-import { cut, place, seconds } from "../format";
-import { Card, Missing, pressable } from "../parts/card";
-import { Roofline } from "../parts/kernels";
-import { Table, text } from "../parts/table";
-import { shareOfTime, workColumns } from "../parts/work";
-import { relevance, type ViewProps } from "../selection";
+import { listIn, numberIn, toggled } from "../address";
+import { useView } from "../context";
+import { type Chart, kernelOf, labelOf, type Level, levels, type Row } from "../data";
+import { cut, error, percent } from "../format";
+import { AdviceCard } from "../parts/advice";
+import { Card, Choice, Missing, pressable } from "../parts/card";
+import { ChartFigure, withLayer } from "../parts/chart";
+import { Line } from "../parts/selected";
+import { bar, figure } from "../parts/table";
+import { rowSubjects, RowTable, verdictColumns } from "../parts/work";
+import { noKernel, rowOf } from "../selection";
+import { terms } from "../terms";
 
-export function AdviceText({ advice }: { advice: Advice }): JSX.Element {
+function PythonLines(): JSX.Element | null {
+  const { profile, go } = useView();
+  const lines = profile.python_lines.filter(({ share }) => share > 0.02).slice(0, 4);
+  const left = profile.python_lines.length - lines.length;
+  if (lines.length === 0) return null;
   return (
-    <>
-      {`${advice.evidence} ${advice.change}`
-        .split("`")
-        .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}
-    </>
+    <Card
+      title="By Python line, with the libraries that it calls"
+      tools={left > 0 && <button onClick={() => go({ view: "stacks" })}>{left} more</button>}
+    >
+      {lines.map(({ frame, share }) => (
+        <p key={frame} class="mark" {...pressable(() => go({ ...noKernel, frame, view: "stacks" }))}>
+          <b>{percent(share)}</b> <Line at={profile.callers[frame - 1] ?? {}} />
+        </p>
+      ))}
+    </Card>
   );
 }
 
-function FixFirst({ profile, select }: ViewProps): JSX.Element {
-  const atRoof = profile.table
-    .slice(0, 3)
-    .filter((row) => row.at_roof)
-    .map((row) => labelOf(profile, row.kernel));
+function FixFirst(): JSX.Element {
+  const { profile, address, go } = useView();
+  const shown = profile.advice.filter((advice) => advice.is_first || address.fixes === "all");
+  const left = profile.advice.length - shown.length;
+  const atRoof = profile.table.filter((row) => row.at_roof && (row.share ?? 0) >= 0.1);
+  const names = atRoof.map((row) => `${labelOf(profile, row.kernel)} (${row.bound ?? ""})`).join(", ");
   return (
     <section class="fixes wide" aria-label="Fix first">
-      {profile.fix_first.map((advice, index) => (
-        <article key={index} class="card" {...pressable(() => select({ kernel: advice.kernel, view: "source" }))}>
-          <header>
-            <h2>
-              {index === 0 ? "Fix first" : "Then"}: {advice.id}
-            </h2>
-            <b>saves {seconds(advice.saves_seconds)}</b>
-          </header>
-          <p>
-            <span class="faint">{place(advice.file, advice.line) || labelOf(profile, advice.kernel)}</span>{" "}
-            <AdviceText advice={advice} />
-          </p>
-        </article>
+      {shown.map((advice, index) => (
+        <AdviceCard key={index} advice={advice} lead={index === 0 ? "Fix first: " : "Then: "} />
       ))}
-      {profile.fix_first.length === 0 && (
+      {left > 0 && <button onClick={() => go({ fixes: "all" })}>{left} more</button>}
+      {shown.length === 0 && (
         <Card title="Fix first">
-          <p>Rafter has no change to suggest.{atRoof.length > 0 && ` Already at the roof: ${atRoof.join(", ")}.`}</p>
+          <p>
+            Rafter has no change to suggest.
+            {names && ` Already at the roof: ${names}. Only fewer FLOPs, fewer bytes or more cores can help there.`}
+          </p>
         </Card>
       )}
+      <PythonLines />
     </section>
   );
 }
 
-export function RooflineView(props: ViewProps): JSX.Element {
-  const { profile, selection, select } = props;
+function withoutLevels(chart: Chart, hidden: string[]): Chart {
+  const shown = <Item extends { level?: Level }>(items: Item[]): Item[] =>
+    items.filter(({ level = "" }) => !hidden.includes(level));
+  const series = chart.series.map((each) => ({ ...each, spots: shown(each.spots) }));
+  return { ...chart, series, roofs: shown(chart.roofs), legend: shown(chart.legend) };
+}
+
+function LevelSwitch({ level }: { level: Level }): JSX.Element {
+  const { page, address, go } = useView();
+  return (
+    <label title={terms[level]}>
+      <input
+        type="checkbox"
+        style={{ accentColor: page.levels[level]?.colour }}
+        checked={!listIn(address.hide).includes(level)}
+        onChange={() => go({ hide: toggled(address.hide, level) })}
+      />
+      {level}
+    </label>
+  );
+}
+
+function Roofline(): JSX.Element | null {
+  const view = useView();
+  const { profile, address, go } = view;
+  const { subject } = view.selection;
+  const longest = kernelOf(profile, profile.table[0]?.kernel)?.device ?? 0;
+  const device = subject?.kernel.device ?? numberIn(address.device) ?? longest;
+  const whole = profile.rooflines[device] ?? profile.rooflines[longest];
+  if (!whole) return null;
+  const precisionOf = (id = 0): string => (rowOf(profile, id) ?? kernelOf(profile, id))?.precision ?? "";
+  const precisions = [...new Set(whole.series.map((each) => precisionOf(each.subject)))];
+  const precision = precisions.find((each) => each === address.precision) ?? "";
+  const series = whole.series.filter((each) => [precisionOf(each.subject), ""].includes(precision));
+  // A kernel's row and its total are two points, so the one must not stand for the other.
+  const others = series.filter((each) => each.subject !== subject?.kernel.id);
+  const chart = withLayer({ ...whole, series: others }, subject?.work.roofline);
+  const tools = [
+    levels
+      .filter((level) => whole.legend.some((key) => key.level === level))
+      .map((level) => <LevelSwitch key={level} level={level} />),
+    <Choice
+      key="precision"
+      label="Precision"
+      value={precision}
+      onChange={(chosen) => go({ precision: chosen })}
+      options={precisions.length > 1 ? ["", ...precisions].map((name) => [name, name || "All precisions"]) : []}
+    />,
+    <Choice
+      key="device"
+      label="Device"
+      value={device}
+      onChange={(chosen) => go({ ...noKernel, device: chosen })}
+      options={profile.devices.map((each, index) => [index, cut(each.name, 24)])}
+    />,
+  ];
+  const unplaced = subject ?? (series.length === 0 ? { name: "The longest row", work: profile.table[0] } : undefined);
+  return (
+    <ChartFigure
+      chart={withoutLevels(chart, listIn(address.hide))}
+      height={Math.max(340, innerHeight - 350)}
+      zoomName="roofline"
+      subjects={rowSubjects(view)}
+      tools={tools}
+    >
+      {unplaced?.work?.no_point && (
+        <p role="note">
+          {unplaced.name} has no point: {unplaced.work.no_point}.
+        </p>
+      )}
+    </ChartFigure>
+  );
+}
+
+export function RooflineView(): JSX.Element {
+  const { profile } = useView();
   if (profile.table.length === 0) return <Missing what="kernels" command="rafter record -- PROGRAM" />;
-  const share = shareOfTime(profile);
-  const isRelevant = relevance(profile, selection);
-  const own = lineage(profile, selection.kernel).find((kernel) =>
-    profile.table.some((row) => row.kernel === kernel.id),
-  )?.id;
+  const timed = profile.table.filter((row) => row.seconds !== 0).length;
+  const doubts = (_: string, row: Row): JSX.Element => (
+    <small title={row.doubts}>
+      {error(row.seconds_error) || "–"}
+      {row.doubts && " *"}
+    </small>
+  );
   return (
     <>
-      <FixFirst {...props} />
-      <Roofline {...props} height={Math.max(380, innerHeight - 285)} />
-      <Table<Row>
-        title="Hot kernels"
-        items={profile.table.filter((row) => row.seconds !== 0 || row.kernel === own)}
-        rows={Math.max(12, Math.floor((innerHeight - 345) / 26))}
+      <FixFirst />
+      <Roofline />
+      <RowTable
+        name="hot"
+        title="Hot kernels, which do not overlap"
+        items={profile.table}
+        rows={Math.min(timed || Infinity, Math.max(12, Math.floor((innerHeight - 375) / 26)))}
         columns={[
-          text(
-            "Kernel",
-            (row) => labelOf(profile, row.kernel),
-            (row) => cut(labelOf(profile, row.kernel), 36),
-          ),
-          ...workColumns((row: Row) => share(row.kernel, row)),
+          bar("Time", (row) => row.share),
+          figure("Error", (row) => row.seconds_error, percent, doubts),
+          ...verdictColumns(),
         ]}
-        classOf={(row) => (row.kernel === own ? "chosen" : isRelevant(row.kernel) ? "" : "dim")}
-        onPick={(row) => select({ kernel: row.kernel === selection.kernel ? undefined : row.kernel })}
       />
     </>
   );

@@ -70,7 +70,7 @@ void add_shares(const Judged& judged, const Device& device, Comparable& result) 
 }  // namespace
 
 Comparable comparable(const Side& side) {
-  const auto& [judged, device] = side;
+  const auto& [judged, device, members] = side;
   const Work& work = judged.work;
   Comparable result;
   const bool is_gpu = device != nullptr && device->kind == DeviceKind::gpu;

@@ -70,7 +70,7 @@ class Matcher {
       double seconds = 0;
       for (std::size_t side = 0; side < match.sides.size(); ++side) {
         if (!match.sides[side]) continue;
-        auto& [judged, device] = *match.sides[side];
+        auto& [judged, device, members] = *match.sides[side];
         if (judged.joinable && device != nullptr) judged.verdict = Judge(*device)(judged.work);
         share = std::max(share, judged.kernel->kind == KernelKind::gpu
                                     ? 1
@@ -138,6 +138,7 @@ class Matcher {
       match.sides.resize(profiles_.size());
       if (!match.sides[side])
         match.sides[side] = {{.kernel = &kernel}, device_of(side, kernel.device)};
+      match.sides[side]->members.push_back(kernel.id);
       Judged& judged = match.sides[side]->judged;
       judged.work += is_region ? sums[kernel.id - 1] : kernel.self;
       judged.joinable = judged.joinable && kernel.joinable;

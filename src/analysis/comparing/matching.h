@@ -8,6 +8,7 @@ namespace rafter::analysis {
 struct Side {
   Judged judged;  // its kernel is the longest of those that it sums, or null for the total
   const Device* device = nullptr;
+  std::vector<int> members;  // the ids of the kernels that it sums
 };
 
 struct Match {

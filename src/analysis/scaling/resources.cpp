@@ -193,7 +193,7 @@ std::vector<Scaling> scalings_of(const std::vector<Series>& series, const Resour
   }
   std::vector<Scaling> scalings;
   for (const Series& each : series) {
-    std::map<Parameters, std::map<double, std::vector<const Judged*>>> curves;
+    std::map<Parameters, std::map<double, std::vector<const Judged*>>, InNumericOrder> curves;
     for (const Judged* run : each.runs) {
       Parameters fixed = run->kernel->parameters;
       std::erase_if(fixed, [](const auto& entry) {

@@ -89,7 +89,7 @@ std::optional<double> Saturation::most_useful_devices() const {
 std::vector<Saturation> saturations_of(const Profile& profile, const std::vector<Series>& series) {
   std::vector<Saturation> curves;
   for (const Series& each : series) {
-    std::map<Parameters, std::vector<SizedRun>> by_workers;
+    std::map<Parameters, std::vector<SizedRun>, InNumericOrder> by_workers;
     for (const Judged* run : each.kernel->name != whole_program || series.size() == 1
                                  ? each.runs
                                  : std::vector<const Judged*>()) {

@@ -25,6 +25,13 @@ double seconds_of(const Series& series, std::optional<double> Work::* figure = &
 
 }  // namespace
 
+bool InNumericOrder::operator()(const Parameters& one, const Parameters& other) const {
+  const auto key = [](const Parameters::value_type& each) {
+    return std::tuple(each.first, number_of(each.second).value_or(INFINITY), each.second);
+  };
+  return std::ranges::lexicographical_compare(one, other, {}, key, key);
+}
+
 bool has_parameters(const Profile& profile) {
   return std::ranges::any_of(profile.kernels, [](const Kernel& kernel) {
     return std::ranges::any_of(kernel.parameters, [](const auto& each) {

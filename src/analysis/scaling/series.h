@@ -7,6 +7,11 @@ namespace rafter::analysis {
 
 using Parameters = std::map<std::string, std::string>;
 
+// Values that are numbers go by size, and before the others.
+struct InNumericOrder {
+  bool operator()(const Parameters& one, const Parameters& other) const;
+};
+
 struct Series {
   const Kernel* kernel = nullptr;  // in one of them
   std::vector<const Judged*> runs;

@@ -4,12 +4,14 @@
 
 #include <set>
 
-#include "analysis/rates.h"
-#include "analysis/timeline.h"
 #include "base/privacy.h"
-#include "report/json/causes.h"
+#include "base/text.h"
+#include "report/chart/charts.h"
 #include "report/json/profile.h"
 #include "report/names.h"
+#include "report/page/drawn.h"
+#include "report/page/members.h"
+#include "report/summary.h"
 #include "report/table.h"
 
 extern "C" const char rafter_page_script[];
@@ -18,15 +20,13 @@ extern "C" const char rafter_page_style[];
 namespace rafter::report {
 namespace {
 
-using analysis::Judged;
-
 // Also drops the members that the page never reads.
 void drop_unknown(Json& json) {
   static const std::set<std::string> unused{
-      "counters",        "origins",     "thread_seconds", "system_seconds", "waiting_seconds",
-      "blocked_seconds", "page_faults", "samples",        "seconds_error",  "instructions",
-      "joinable",        "above_roof",  "launches",       "loaded_bytes",   "stored_bytes",
-      "module",          "trips",       "bytes_error"};
+      "origins",         "thread_seconds", "system_seconds", "waiting_seconds",
+      "blocked_seconds", "page_faults",    "samples",        "instructions",
+      "joinable",        "launches",       "loaded_bytes",   "stored_bytes",
+      "module",          "trips",          "intensity",      "fix_first"};
   if (json.is_object()) {
     Json kept = Json::object();
     for (auto& [name, member] : json.get_ref<Json::object_t&>()) {
@@ -39,109 +39,89 @@ void drop_unknown(Json& json) {
   for (Json& member : json) drop_unknown(member);
 }
 
-Json roofs_for(const Work& work, const Device& device, double threads) {
-  const analysis::Roofs roofs(device);
-  const bool has_flops = does_arithmetic(work);
-  const Precision precision =
-      has_flops ? analysis::main_precision(work).value_or(Precision::fp64) : Precision::fp64;
-  Json result{{"precision", has_flops ? Json(name_of(precision)) : Json()},
-              {"threads", value(std::round(threads))},
-              {"bandwidths", Json::object()}};
-  if (const auto peak = roofs.peak(precision, threads)) result["peak"] = peak->value;
-  if (const double seconds = analysis::LeastTimes(device, roofs, work).compute();
-      has_flops && seconds > 0 && device.kind == DeviceKind::cpu)
-    result["mix"] = *analysis::total_flops(work) / seconds;
-  for (const Level level : {Level::l1, Level::l2, Level::l3, Level::hbm, Level::dram}) {
-    if (const auto roof = roofs.bandwidth(level, threads))
-      result["bandwidths"][name_of(level)] = roof->value;
+void add_sweep_charts(const PageProfile& given, const analysis::Findings& findings, Json& root) {
+  const std::vector<analysis::Series> series = series_of(*given.profile, findings);
+  const std::vector<analysis::Saturation> curves = saturations_of(*given.profile, series);
+  for (std::size_t index = 0; const analysis::Saturation& curve : curves) {
+    root["saturation"][index++].update(
+        {{"label", curve_label(*curve.kernel, curve.fixed)},
+         {"figures",
+          list(fit_figures(curve),
+               [](const auto& figure) { return Json::array({figure.first, figure.second}); })},
+         {"throughput", chart_json(throughput_chart(curve, curves))},
+         {"predicted", chart_json(predicted_scaling(curve))}});
   }
-  return result;
-}
-
-void add_roofs(const Profile& profile, const std::vector<Judged>& all, Json& objects) {
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    const auto device = static_cast<std::size_t>(all[index].kernel->device);
-    if (device >= profile.devices.size() || !all[index].flop_rate()) continue;
-    objects[index]["roofs"] =
-        roofs_for(all[index].work, profile.devices[device],
-                  std::min<double>(analysis::concurrency(all[index].work),
-                                   analysis::most_threads(profile.devices[device])));
+  const std::vector<analysis::Scaling> scalings = scalings_of(series, given.groups);
+  root["gains"] = Json::array();
+  for (std::size_t index = 0; const analysis::Scaling& scaling : scalings) {
+    if (index == 0 || scalings[index - 1].kernel != scaling.kernel) {
+      const auto count = std::ranges::count(scalings, scaling.kernel, &analysis::Scaling::kernel);
+      Chart chart = gains_chart(std::span(scalings).subspan(index, count));
+      chart.title += ": " + curve_label(*scaling.kernel, {});
+      root["gains"].push_back(chart_json(chart));
+    }
+    root["scaling"][index++]["label"] = curve_label(*scaling.kernel, scaling.fixed);
   }
 }
 
-// In columns and with few digits, because there may be very many.
-Json windows_of(const Profile& profile, const analysis::Timeline& timeline) {
-  const Level level = profile.total.bytes.contains(Level::dram) ? Level::dram : Level::l1;
-  Json windows{{"level", name_of(level)}};
-  const auto add = [&](const char* name, int digits, const auto& figure) {
-    windows[name] = list(timeline.moments, [&](const analysis::Moment& moment) {
-      return value(std::stod(fmt::format(
-          "{:.{}g}",
-          std::min(std::optional<double>(figure(*moment.window, moment)).value_or(0), 1e15),
-          digits)));
-    });
-  };
-  add("thread", 9, [](const Window& window, const auto&) { return window.thread; });
-  add("start", 7, [](const Window& window, const auto&) { return window.start; });
-  add("end", 7, [](const Window& window, const auto&) { return window.end; });
-  add("phase", 9, [](const Window&, const auto& moment) { return moment.phase; });
-  add("kernel", 9, [](const Window&, const auto& moment) {
-    return moment.judged.kernel != nullptr ? moment.judged.kernel->id : 0;
-  });
-  add("busy", 1, [](const Window& window, const auto&) {
-    return window.work.seconds.value_or(0) / std::max(window.end - window.start, 1e-9);
-  });
-  add("rate", 3, [](const Window& window, const auto& moment) {
-    return does_arithmetic(window.work) ? moment.judged.flop_rate() : std::nullopt;
-  });
-  add("intensity", 3,
-      [&](const Window& window, const auto&) { return analysis::intensity(window.work, level); });
-  add("latency", 3,
-      [](const Window&, const auto& moment) { return moment.judged.latency_seconds; });
-  return windows;
-}
-
-Json callers_of(const Profile& profile) {
-  std::map<std::string, int> functions;
-  for (const Kernel& kernel : profile.kernels) functions.try_emplace(kernel.name, kernel.id);
-  return list(profile.callers, [&](const CallNode& node) -> Json {
-    return {{"id", node.id},
-            {"parent", value(node.parent)},
-            {"label", fitted(Name(node.name).short_form(), 120)},
-            {"line", value(node.line)},
-            {"device", node.device},
-            {"kernel", functions.contains(node.name) ? Json(functions.at(node.name)) : Json()},
-            {"self_seconds", value(node.self.seconds)}};
-  });
+// Its cells keep their nulls, and its columns any name.
+Json recipe_data(const std::pair<std::string, Results>& recipe) {
+  Json object = Json::parse(recipe_results(recipe.first, recipe.second, "json", false));
+  for (std::size_t index = 0; index < recipe.second.size(); ++index) {
+    if (const Plot* plot = std::get_if<Plot>(&recipe.second[index]))
+      drop_unknown(object["items"][index]["chart"] = chart_json(plot_chart(*plot)));
+  }
+  return object;
 }
 
 Json data_of(const PageProfile& given, bool with_source) {
   const Profile& profile = *given.profile;
   const analysis::Findings findings = analysis::examine(profile);
-  const analysis::Timeline timeline = analysis::timeline_of(profile, findings);
   Json root = profile_json(profile, findings, given.groups);
   root.update({{"name", given.name},
                {"title", title_of(profile, 70)},
-               {"notes", fmt::format("{}.", fmt::join(method_notes(profile), "; "))},
-               {"windows", windows_of(profile, timeline)},
-               {"phases", phases_json(timeline)},
-               {"callers", callers_of(profile)}});
+               {"headlines", trimmed(headlines(profile, findings))},
+               {"notes", fmt::format("{}.", fmt::join(method_notes(profile), "; "))}});
   for (const Kernel& kernel : profile.kernels) {
     Json& object = root["kernels"][kernel.id - 1];
     object["label"] = label(kernel, 60);
+    for (const char* member : {"advice", "counters"}) object.erase(member);
     if (!with_source) object["source"] = object["assembly"] = Json::array();
   }
-  add_roofs(profile, findings.kernels, root["kernels"]);
-  add_roofs(profile, findings.rows, root["table"]);
-  // Each point of the timeline is one thread's.
-  if (!profile.devices.empty())
-    root["total"]["roofs"] = roofs_for(profile.total, profile.devices.front(), 1);
-  Json scaling = std::exchange(root["scaling"], {});
+  root["total"].erase("counters");
+  for (std::size_t index = 0; const Device& device : profile.devices)
+    root["devices"][index++]["charts"] = list(machine_charts(device), chart_json);
+  add_row_charts(profile, findings, root);
+  add_links(profile, findings, root);
+  add_sweep_charts(given, findings, root);
   drop_unknown(root);
-  root["scaling"] = std::move(scaling);
-  root["recipes"] = list(given.recipes, [](const auto& recipe) {
-    return Json::parse(recipe_results(recipe.first, recipe.second, "json", false));
-  });
+  root["recipes"] = list(given.recipes, recipe_data);
+  return root;
+}
+
+Json comparison_data(const Compared& compared) {
+  Json root = Json::parse(comparison(compared, "json", {}));
+  const std::vector<analysis::Match>& matches = compared.comparison.kernels;
+  for (std::size_t match = 0; match < matches.size(); ++match) {
+    for (std::size_t index = 0; const auto& side : matches[match].sides) {
+      if (side) root["kernels"][match]["profiles"][index]["members"] = side->members;
+      ++index;
+    }
+  }
+  root["level"] = name_of(telling_level(compared));
+  root["charts"] = Json::array();
+  for (const Level level : all_levels) {
+    const Chart chart = comparison_chart(compared, level);
+    if (chart.series.empty()) continue;
+    Json all = Json::array();
+    for (std::size_t match = 0; match < matches.size(); ++match) {
+      if (const auto moves = moves_of(compared, match, level))
+        all.push_back(series_json(chart, *moves));
+    }
+    root["charts"].push_back(
+        {{"level", name_of(level)}, {"chart", chart_json(chart)}, {"all", all}});
+  }
+  drop_unknown(root);
   return root;
 }
 
@@ -152,8 +132,8 @@ std::string page(const std::vector<PageProfile>& profiles, const Compared* compa
                  bool with_source) {
   Json root{{"profiles",
              list(profiles, [&](const PageProfile& each) { return data_of(each, with_source); })}};
-  if (compared != nullptr)
-    drop_unknown(root["comparison"] = Json::parse(comparison(*compared, "json", {})));
+  root["levels"] = level_styles_json();
+  if (compared != nullptr) root["comparison"] = comparison_data(*compared);
   std::string data;
   for (const char letter : with_tilde(root.dump(-1, ' ', false, Json::error_handler_t::replace)))
     letter == '<' ? data.append("\\u003c") : data.append(1, letter);

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "model/names.h"
 #include "report/names.h"
-#include "report/picture/chart.h"
+#include "report/picture/drawing.h"
 #include "report/picture/scenes.h"
 
 namespace rafter::report {

@@ -50,6 +50,10 @@ Point Box::nearest_to(Point point) const {
   return {std::clamp(point.x, left, right), std::clamp(point.y, top, bottom)};
 }
 
+Point Box::at(Point parts) const {
+  return {std::lerp(left, right, parts.x), std::lerp(bottom, top, parts.y)};
+}
+
 Box box_of(const Text& text) {
   const double width = drawn_width(text);
   const double left = text.at.x - text.anchor * width;

@@ -17,6 +17,7 @@ struct Box {
   bool overlaps(const Box& other) const;
   bool holds(const Box& other) const;
   Point nearest_to(Point point) const;
+  Point at(Point parts) const;  // from 0 at the bottom left to 1
 };
 
 // The upright box around a text, turned or not.

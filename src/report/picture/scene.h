@@ -1,19 +1,13 @@
 // A picture as shapes, in points from the top left. SVG and Cairo both draw it.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "report/chart/chart.h"
+
 namespace rafter::report {
-
-struct Point {
-  double x = 0;
-  double y = 0;
-};
-
-using Colour = std::uint32_t;  // 0xRRGGBB
 
 struct Stroke {
   Point from;

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "analysis/rates.h"
 #include "base/units.h"
 #include "model/names.h"
+#include "report/chart/dynamic.h"
 #include "report/names.h"
-#include "report/picture/dynamic.h"
+#include "report/picture/drawing.h"
 #include "report/picture/scenes.h"
 
 namespace rafter::report {
@@ -43,20 +43,18 @@ class TimelineLayout {
       : profile_(profile),
         findings_(analysis::examine(profile)),
         timeline_(analysis::timeline_of(profile, findings_)),
-        points_(profile),
-        threads_(threads_to_show(profile)) {
-    points_.add_windows(timeline_);
-  }
+        points_(profile, findings_, timeline_),
+        threads_(threads_to_show(profile)) {}
 
-  Scene draw() {
+  Scene laid_out() {
     add_title(
         scene_, title_of(profile_, 60),
         fmt::format("One point for each thread and window; FLOPs counted, {} bytes {}",
                     name_of(points_.level), points_.level == Level::l1 ? "counted" : "modelled"));
-    points_.draw_time_scale(scene_, {760, 36, 920, 46});
+    draw_time_scale(points_.time.high, scene_);
     draw_rooflines();
-    draw_over_time(points_.rate, &TimedPoint::rate);
-    draw_over_time(points_.intensity, &TimedPoint::intensity);
+    draw_over_time(points_.roofline.y, &TimedPoint::rate);
+    draw_over_time(points_.roofline.x, &TimedPoint::intensity);
     draw_phases();
     scene_.height = y_ + 15;
     return scene_;
@@ -66,86 +64,56 @@ class TimelineLayout {
   void add(const auto& shape) { scene_.shapes.emplace_back(shape); }
 
   void draw_rooflines() {
-    const analysis::Roofs roofs(profile_.devices.front());
-    const auto peak =
-        points_.of_instructions
-            ? std::nullopt
-            : roofs.peak(analysis::main_precision(profile_.total).value_or(Precision::fp64), 1);
-    const auto bandwidth = roofs.bandwidth(points_.level, 1);
-    const bool has_roofs = peak && bandwidth;
-    Chart chart{{}, points_.intensity, points_.rate};
-    if (has_roofs) {
-      chart.y.include(peak->value);
-      chart.x.include(peak->value / bandwidth->value);
-    }
     const std::size_t columns = std::min(threads_.size(), most_columns);
     const double width = (right - left + 50) / static_cast<double>(columns);
     for (std::size_t index = 0; index < threads_.size(); ++index) {
       if (index % columns == 0) y_ += panel_height;
       const double x = left + width * static_cast<double>(index % columns);
-      chart.box = {x, y_ - panel_height + 22, x + width - 50, y_ - 55};
-      chart.y.title = index % columns == 0 ? points_.rate.title : "";
-      chart.draw(scene_);
-      add(Text{{x + 4, chart.box.top - 6},
-               fmt::format("Thread {}", threads_[index]),
-               11,
-               colour_of_series(index),
-               0,
-               0,
-               true});
-      if (has_roofs) {
-        const double start = std::max(chart.x.lowest(), chart.y.lowest() / bandwidth->value);
-        const Point ridge = chart.at(peak->value / bandwidth->value, peak->value);
-        add(Stroke{chart.at(start, start * bandwidth->value), ridge, colour_of(points_.level),
-                   1.6});
-        add(Stroke{ridge, chart.at(chart.x.highest(), peak->value), ink, 1.6});
-        add(Text{{chart.box.right, chart.box.top - 6},
-                 fmt::format("{} GB/s, {} GFLOP/s", rounded(bandwidth->value / 1e9),
-                             rounded(peak->value / 1e9)),
-                 9,
-                 grey,
-                 1});
-      }
-      for (const TimedPoint& point : points_.points) {
+      const Box box{x, y_ - panel_height + 22, x + width - 50, y_ - 55};
+      Chart chart = points_.roofline;
+      if (index % columns != 0) chart.y.title.clear();
+      for (const TimedPoint& point : points_.windows) {
         if (point.moment->window->thread == threads_[index])
-          add(dot(chart.at(point.intensity, point.rate), 2.2, point.colour));
+          chart.series.push_back({.spots = {{{point.intensity, point.rate}, point.colour, 2.2}}});
       }
+      draw(chart, box, scene_);
+      const std::string name = fmt::format("Thread {}", threads_[index]);
+      add(Text{{x + 4, box.top - 6}, name, 11, colour_of_series(index), 0, 0, true});
     }
   }
 
-  Chart over_time(const Axis& up, double height) {
-    Chart chart{{left, y_, right, y_ + height}, {.is_logarithmic = false}, up};
-    chart.x.include(points_.end);
+  Box next_strip(double height) {
     y_ += height + 32;
-    return chart;
+    return {left, y_ - height - 32, right, y_ - 32};
   }
 
   void draw_over_time(const Axis& axis, double TimedPoint::* figure) {
-    const Chart chart = over_time(axis, 135);
-    chart.draw(scene_);
-    for (const TimedPoint& point : points_.points) {
+    Chart chart{"", points_.time, axis};
+    chart.x.title.clear();
+    for (const TimedPoint& point : points_.windows) {
       const Window& window = *point.moment->window;
       const auto thread = std::ranges::find(threads_, window.thread);
-      if (thread != threads_.end())
-        add(Stroke{chart.at(window.start, point.*figure), chart.at(window.end, point.*figure),
-                   colour_of_series(thread - threads_.begin()), 2.2});
+      if (thread == threads_.end()) continue;
+      const Colour colour = colour_of_series(thread - threads_.begin());
+      chart.series.push_back({.link = Link::curve,
+                              .spots = {{{window.start, point.*figure}, colour, 0},
+                                        {{window.end, point.*figure}, colour, 0}}});
     }
+    draw(chart, next_strip(135), scene_);
   }
 
   void draw_phases() {
-    Chart chart = over_time({}, lane_height * static_cast<double>(threads_.size()) + 2);
-    chart.x.title = "Time (s)";
-    chart.draw(scene_);
+    const Box box = next_strip(lane_height * static_cast<double>(threads_.size()) + 2);
+    draw({.x = points_.time}, box, scene_);
     for (std::size_t lane = 0; lane < threads_.size(); ++lane) {
-      const double top = chart.box.top + lane_height * static_cast<double>(lane);
+      const double top = box.top + lane_height * static_cast<double>(lane);
       add(Text{{left - 6, top + 10}, fmt::format("Thread {}", threads_[lane]), 10, ink, 1});
       for (const analysis::Moment& moment : timeline_.moments) {
         const Window& window = *moment.window;
-        const auto x = [&](double time) { return std::lerp(left, right, chart.x.part(time)); };
-        const bool works = window.work.seconds > 0.1 * (window.end - window.start);
+        const auto x = [&](double time) { return box.at({points_.time.part(time)}).x; };
         if (window.thread == threads_[lane])
           add(rectangle({x(window.start), top, x(window.end), top + lane_height - 3},
-                        works ? colour_of_phase(moment.phase) : faint));
+                        is_working(window) ? colour_of_phase(moment.phase) : faint));
       }
     }
     y_ += 14;
@@ -165,9 +133,6 @@ class TimelineLayout {
     }
   }
 
-  // Not in the order of the threads' colours.
-  static Colour colour_of_phase(int number) { return colour_of_series(number + 1); }
-
   const Profile& profile_;
   const analysis::Findings findings_;
   const analysis::Timeline timeline_;
@@ -179,6 +144,16 @@ class TimelineLayout {
 
 }  // namespace
 
-Scene timeline_scene(const Profile& profile) { return TimelineLayout(profile).draw(); }
+void draw_time_scale(double end, Scene& scene) {
+  constexpr int steps = 40;
+  for (int step = 0; step < steps; ++step) {
+    scene.shapes.emplace_back(rectangle({760.0 + 4 * step, 36, 764.0 + 4 * step, 46},
+                                        colour_of_part((step + 0.5) / steps)));
+  }
+  scene.shapes.emplace_back(Text{{755, 46}, "Time: 0", 10, ink, 1});
+  scene.shapes.emplace_back(Text{{925, 46}, format_seconds(end), 10, ink});
+}
+
+Scene timeline_scene(const Profile& profile) { return TimelineLayout(profile).laid_out(); }
 
 }  // namespace rafter::report

@@ -1,0 +1,130 @@
+// What is particular to one view.
+import assert from "node:assert/strict";
+import { statSync } from "node:fs";
+import { test } from "node:test";
+
+import { assertNear, card, saved, tab, valueAt, visit, withPage } from "./pages.js";
+import { build, crowd, markup, rafter, scaling, sizes, solver, versions } from "./profiles.js";
+
+test("the first screen has advice, the text report's roofs and the table, and markup stays text", () =>
+  withPage(solver().page, "", async (page) => {
+    assert.ok(statSync(solver().page).size < 2e6);
+    for (const title of ["Fix first", "Roofs for", "Hot kernels"]) {
+      const box = await card(page, title).first().boundingBox();
+      assert.ok(box.y + Math.min(box.height, 400) <= 768, title);
+    }
+    assert.doesNotMatch(await card(page, "Hot kernels").innerText(), /\s0%/);
+    const isOtherThreads = /the most of these rows/.test(await card(page, "Roofs for").locator("h2").innerText());
+    const roof = /DRAM \S+ GB\/s/.exec(solver().text)[0];
+    assert.ok(isOtherThreads || (await page.locator(`[data-roof="${roof}"]`).count()) === 1, roof);
+    assert.equal(await page.locator("h1").innerText(), `<b>app ${markup}`);
+    await visit(page, ["fixes=all"], () => 0);
+    await page.locator("article", { hasText: "allocation-churn" }).first().click();
+    await card(page, "Source").locator("tr.chosen").waitFor();
+    await tab(page, "Recipes");
+    assert.deepEqual((await page.locator("main h2").allInnerTexts()).slice(0, 2), [`${markup} (seconds)`, "Second"]);
+    assert.equal(await page.locator("img").count(), 0);
+  }));
+
+test("a zoomed chart keeps its points on its ticks", () =>
+  withPage(crowd().page, "", async (page) => {
+    const row = crowd().report.table[1];
+    const marker = page.locator(`[data-subject="${row.kernel}"] [data-level=L1]`);
+    const before = await marker.getAttribute("transform");
+    await page.locator(".zoom").press("+");
+    await page.waitForURL(/zoom/);
+    await page.reload();
+    assert.notEqual(await marker.getAttribute("transform"), before);
+    assertNear(await valueAt(marker, "x"), row.intensity.L1);
+  }));
+
+test("latency, the timeline and the machine show their figures", () =>
+  withPage(versions().page, "view=latency", async (page) => {
+    const { table, devices } = JSON.parse(rafter("report", versions().names[0], "--format", "json"));
+    const marker = `[data-subject="${table[0].kernel}"] .marker`;
+    assertNear(await valueAt(card(page, "Rate against").locator(marker), "x"), 1e9 * table[0].latency_seconds);
+    const before = await page.locator(marker).first().getAttribute("transform");
+    await page.getByLabel("Turn", { exact: true }).fill("130");
+    assert.notEqual(await page.locator(marker).first().getAttribute("transform"), before);
+    await tab(page, "Machine");
+    const { seconds } = devices[0].latencies.at(-1);
+    assertNear(await valueAt(card(page, "Latency against").locator(".marker").last(), "y"), 1e9 * seconds);
+  }));
+
+test("Sizes has the text's fit, every cache step, and every size's gain in numeric order", () =>
+  withPage(sizes().page, "view=sizes", async (page) => {
+    const { report, text } = sizes();
+    const [figures] = await visit(page, ["view=sizes"], ({ cells }) => cells('[aria-label^="Fit of"] tbody tr'));
+    for (const [name, value] of figures) assert.ok(text.includes(`${name.padEnd(16)}${value}\n`), value);
+    assert.equal(await page.locator("[data-rule]").count(), 2);
+    const chart = card(page, "Throughput");
+    assert.equal(await chart.locator("[data-subject]").count(), 44);
+    assertNear(await valueAt(chart.locator("[data-subject] .marker").last(), "x"), 2 ** 31 / 1e6);
+    const inOrder = Array.from({ length: 22 }, (_, step) => 2 ** (10 + step));
+    const numbers = (words) => [...words.matchAll(/bytes=(\d+)/g)].map(([, digits]) => Number(digits));
+    assert.deepEqual(numbers((await card(page, "Strong").locator(".key").allTextContents()).join()), inOrder);
+    assert.deepEqual(numbers(rafter("report", "sizes", "--view", "scaling")), inOrder);
+    const [one, two] = report.scaling.at(-1).runs;
+    const gain = card(page, "Strong").locator("[data-subject] .marker").last();
+    assertNear(await valueAt(gain, "y", false), one.seconds / two.seconds);
+    const others = ["timeline", "latency", "data", "stacks", "ranks", "compare", "recipes", "machine", "source"];
+    const commands = await visit(
+      page,
+      others.map((view) => `view=${view}`),
+      ({ texts }) => texts("main code")[0],
+    );
+    for (const command of commands) assert.match(command, /^rafter /);
+  }));
+
+test("Resources names the counter, and a saved name is no formula", () =>
+  withPage(scaling().page, "view=resources", async (page) => {
+    assert.equal(await page.locator('[data-cell="0,0"]').textContent(), "1.00");
+    assert.equal(await page.locator('[data-slice="PAPI_TLB_DM"]').count(), 1);
+    assert.match(String(await saved(page, page.getByRole("button", { name: "CSV" }))), /^"?'=/m);
+  }));
+
+test("Compare has arrows, factors and energy, and follows any loop of a kernel", async () => {
+  const [match] = JSON.parse(rafter("compare", ...versions().names, "--format", "json")).kernels;
+  const later = match.profiles[1];
+  await withPage(versions().page, "view=compare", async (page) => {
+    const marker = page.locator('[data-series="kernel"] .marker').nth(1);
+    assertNear(await valueAt(marker, "y"), later.flops_per_second / 1e9);
+    const row = await page.locator("tbody tr", { hasText: "kernel" }).first().locator("td").allInnerTexts();
+    assert.ok(Math.abs(row[1] - later.speedup) < 0.006 && Math.abs(row.at(-1) - later.factors.lanes) < 0.006);
+    const { kernels } = JSON.parse(rafter("report", versions().names[0], "--format", "json"));
+    const own = kernels.filter((kernel) => kernel.name === "kernel");
+    assert.ok(own.some((kernel) => kernel.kind === "loop"));
+    const titles = await visit(
+      page,
+      own.map(({ id }) => `view=compare&kernel=${id}`),
+      ({ texts }) => texts("main h2")[0],
+    );
+    assert.deepEqual(new Set(titles), new Set(["kernel"]));
+  });
+  const { id } = crowd().report.kernels.find((kernel) => kernel.name === "k0");
+  await withPage(
+    rafter("view", "crowd", "crowd", "-o", "two.html").trim(),
+    `view=compare&kernel=${id}`,
+    async (page) => {
+      const cells = await card(page, "Time, power").locator("tbody tr").first().locator("td").allInnerTexts();
+      assert.deepEqual(cells, ["crowd", "2.00 s", "20", "40", "0.03"]);
+      assert.equal(await page.locator('[data-series="k0"]:not(.dim)').count(), 1);
+    },
+  );
+});
+
+test("each rank has a bar as long as its time", async () => {
+  rafter("record", "-o", "job", "--", "mpirun.mpich", "-n", "2", `${build}/programs/ranks-mpich`);
+  const { ranks, table } = JSON.parse(rafter("report", "job", "--format", "json"));
+  await withPage(rafter("view", "job").trim(), "view=ranks", async (page) => {
+    const heights = () =>
+      page
+        .locator("[data-rank] rect:first-of-type")
+        .evaluateAll((bars) => bars.map((bar) => bar.getAttribute("height")));
+    const ratio = ([first, second]) => (second - first) / (Number(second) + Number(first));
+    assert.ok(Math.abs(ratio(await heights()) - ratio(ranks.map((rank) => rank.seconds))) < 1e-6);
+    await card(page, "Kernels over ranks").locator("tbody tr").first().click();
+    await card(page, "The whole program").waitFor({ state: "detached" });
+    assert.ok(Math.abs(ratio(await heights()) - ratio(table[0].ranks.each_seconds)) < 1e-6);
+  });
+});
