@@ -19,19 +19,12 @@ function(rafter_add_folders parent)
   endforeach()
 endfunction()
 
-# Compiles the sources of each folder of `target` as one unit. Most of a file's time goes to the
-# templates that it shares with its neighbours, so this is several times as fast, for the linter
-# too. Names in unnamed namespaces must therefore differ within a folder.
-function(rafter_compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+# Compiles the sources of `target` as one unit. Most of a file's time goes to the templates that it
+# shares with its neighbours, so this is many times as fast, for the linter too. Names in unnamed
+# namespaces must therefore differ within a target.
+function(rafter_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(MAKE_C_IDENTIFIER ${folder} group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
 endfunction()
 
 # rafter_library(NAME DEPENDENCY...): `rafter_NAME`, from every source under the current folder.
@@ -39,7 +32,7 @@ endfunction()
 function(rafter_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(rafter_${name} STATIC ${sources})
-  rafter_compile_by_folder(rafter_${name})
+  rafter_compile_together(rafter_${name})
   target_compile_options(rafter_${name} PRIVATE -O1)
   target_link_libraries(rafter_${name} PUBLIC rafter_options ${ARGN})
 endfunction()
@@ -55,7 +48,7 @@ function(rafter_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" UNTIMED)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
-  rafter_compile_by_folder(${name}_test)
+  rafter_compile_together(${name}_test)
   # Beside the program, so that it finds the same data tables.
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_BIN_DIR})
   target_link_libraries(${name}_test PRIVATE rafter_test_support GTest::gmock_main

@@ -52,7 +52,7 @@ Verdict Judge::operator()(const Work& work) const {
   for (const auto& [level, bytes] : work.bytes) {
     double least = model.through(level, bytes);
     at_peak = std::max(at_peak, least);
-    if (level == Level::l1) least = std::max(least, model.accesses());
+    least = std::max(least, level == Level::l1 ? model.accesses() : model.reading(level));
     if (least > at_mix) {
       at_mix = least;
       verdict.bound = static_cast<Bound>(level);

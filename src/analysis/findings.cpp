@@ -96,10 +96,14 @@ Findings examine(const Profile& profile) {
                           const Uses& uses = {}) {
     const std::size_t device = kernel == nullptr ? 0 : kernel->device;
     const bool judgeable = joinable && device < judges.size();
-    return Judged{work, judgeable ? judges[device](work) : Verdict(), joinable, kernel,
+    return Judged{work,
+                  judgeable ? judges[device](work) : Verdict(),
+                  joinable,
+                  kernel,
                   device < judges.size() ? mean_load_latency(work, profile.devices[device],
                                                              remote_share(uses).value_or(0))
-                                         : std::nullopt};
+                                         : std::nullopt,
+                  joinable ? account_of(work) : std::nullopt};
   };
 
   Findings findings{.warnings = profile.warnings};
@@ -133,6 +137,11 @@ Findings examine(const Profile& profile) {
   for (auto* list : {&findings.kernels, &findings.rows}) {
     for (Judged& each : *list) mark_if_small(profile, each);
   }
+  std::vector<const Account*> accounts;
+  for (const Judged& row : findings.rows) {
+    if (row.account) accounts.push_back(&*row.account);
+  }
+  if (findings.total.account) divide_as(accounts, *findings.total.account);
   findings.gpu_seconds = gpu_seconds_of(profile);
   Work of_rows;
   for (const Judged& row : findings.rows) {

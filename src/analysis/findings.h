@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/account.h"
 #include "analysis/bounds.h"
 #include "analysis/rows.h"
 #include "model/profile.h"
@@ -17,6 +18,7 @@ struct Judged {
   bool joinable = true;
   const Kernel* kernel = nullptr;         // null for the total and for callers
   std::optional<double> latency_seconds;  // of a load, on average; modelled
+  std::optional<Account> account;
 
   // Unknown unless the time is good enough to divide by, and is of the same work as `amount`.
   std::optional<double> rate(std::optional<double> amount) const;

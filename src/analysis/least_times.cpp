@@ -15,11 +15,9 @@ double seconds_under(const std::optional<Roofs::Ceiling>& roof, double amount) {
   return roof ? amount / roof->value : 0;
 }
 
-// The bytes that each level has itself, and does not pass on from one beyond it.
 std::array<std::pair<Level, double>, 3> served(const MovedBytes& moved) {
-  return {{{Level::l2, std::max(0.0, moved[0] - std::max(moved[1], moved[2]))},
-           {Level::l3, std::max(0.0, moved[1] - moved[2])},
-           {Level::dram, moved[2]}}};
+  const auto [l2, l3, dram] = served_bytes(moved);
+  return {{{Level::l2, l2}, {Level::l3, l3}, {Level::dram, dram}}};
 }
 
 }  // namespace
@@ -44,6 +42,11 @@ LeastTimes::LeastTimes(const Device& device, const Roofs& roofs, const Work& wor
 double LeastTimes::at_peak_compute() const {
   double seconds = 0;
   if (!work_.flops) return seconds;
+  // Lanes of any width are held against the roof for bytes, which is the highest.
+  const double in_products =
+      work_.flops->contains(Precision::int8) ? work_.flops->at(Precision::int8) : 0;
+  const double for_integers = seconds_under(roofs_.peak(Precision::int8, threads_),
+                                            work_.integer_operations.value_or(0) - in_products);
   for (const auto& [precision, flops] : *work_.flops) {
     // A file may have the roof of the vector units and not that of the matrix units.
     const InstructionClass tiles{Operation::tile, precision, 0};
@@ -52,7 +55,7 @@ double LeastTimes::at_peak_compute() const {
     seconds += seconds_under(roofs_.peak(precision, threads_),
                              flops - (unroofed ? work_.mix.at(tiles).amount : 0));
   }
-  return seconds;
+  return std::max(seconds, for_integers);
 }
 
 // The divider works beside the other units, and so do the adders of a chip whose mixed roof lies
@@ -116,6 +119,15 @@ double LeastTimes::core() const {
 
 double LeastTimes::through(Level level, double bytes) const {
   return seconds_under(roofs_.bandwidth(level, threads_), bytes);
+}
+
+double LeastTimes::reading(Level level) const {
+  constexpr std::array misses{&Work::l1_misses, &Work::l2_misses, &Work::l3_misses};
+  const std::size_t index = level == Level::l2 ? 0 : level == Level::l3 ? 1 : 2;
+  if (!device_.core || !work_.bytes.contains(level) || device_.core->read_rates[index] <= 0)
+    return 0;
+  const double bytes = std::min(work_.bytes.at(level), 64 * (work_.*misses[index]).value_or(0));
+  return bytes / (threads_ * device_.core->read_rates[index]);
 }
 
 double LeastTimes::waiting_at(Level level, double bytes) const {

@@ -1,10 +1,10 @@
-// The model of a loop's time: the least that each part of a device needs for its work. Bounds and
-// advice both rest on it.
+// The least time that each part of a device needs for a piece of work, by its roofs. Bounds rest on
+// it, and so does advice for work that has no account.
 #pragma once
 
 #include <array>
 
-#include "analysis/roofs.h"
+#include "model/roofs.h"
 
 namespace rafter::analysis {
 
@@ -28,6 +28,8 @@ class LeastTimes {
   double core() const;
 
   double through(Level level, double bytes) const;
+  // For the lines that its loads fetch, which come no faster than when nothing is written.
+  double reading(Level level) const;
   // If one thread waited for each line in turn.
   double line_by_line(const MovedBytes& moved) const;
   // Each level brings the lines that it serves, at its bandwidth; or if no prefetcher can foresee

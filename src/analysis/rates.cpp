@@ -6,15 +6,6 @@
 
 namespace rafter::analysis {
 
-std::optional<double> total_flops(const Work& work) {
-  if (!work.flops) return std::nullopt;
-  double sum = 0;
-  for (const auto& [precision, flops] : *work.flops) {
-    if (precision != Precision::int8) sum += flops;
-  }
-  return sum;
-}
-
 std::optional<Precision> main_precision(const Work& work) {
   if (!work.flops || work.flops->empty()) return std::nullopt;
   const auto most = std::ranges::max_element(*work.flops, {}, [](auto& in) { return in.second; });

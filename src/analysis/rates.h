@@ -8,9 +8,6 @@
 
 namespace rafter::analysis {
 
-// Of all precisions but int8.
-std::optional<double> total_flops(const Work& work);
-
 // The precision with the most operations, if there are any.
 std::optional<Precision> main_precision(const Work& work);
 

@@ -16,13 +16,19 @@ namespace {
 
 Run run_of(const collect::Observations& seen, const Pass& pass, const launch::Options& options) {
   const launch::Ending& ending = seen.ending;
-  return {.command = options.command,
+  Run run{.command = options.command,
           .exit_status = ending.status,
           .signal = ending.signal,
           .complete = !ending.signal,
           .passes = {pass},
           .threads = seen.times ? std::optional(seen.times->threads) : std::nullopt,
           .footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss)};
+  if (options.skip || options.duration) {
+    run.window_start = std::min(options.skip.value_or(0), pass.seconds);
+    run.window_end =
+        std::min(*run.window_start + options.duration.value_or(pass.seconds), pass.seconds);
+  }
+  return run;
 }
 
 // Gives each kernel its ranks' seconds and FLOPs.
@@ -107,7 +113,7 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   profile.callers = caller_tree(registry.catalog, registry.paths, attribution, launch_nodes);
   profile.kernels = std::move(attribution.kernels);
   profile.total = attribution.total;
-  if (seen.times) count_busy_threads(profile);
+  count_busy_threads(profile);
   if (seen.counts && seen.objects) {
     add_fixed_places(*seen.counts, registry.catalog, *seen.objects);
     add_objects(*seen.objects, *seen.counts, attribution, registry, profile);

@@ -28,9 +28,7 @@ void add_rank_shares(const std::string& uuid, const collect::GpuDevice& device,
                      std::span<Kernel> rows, Job& job) {
   for (std::size_t index = 0; const auto& [name, seen] : device.kernels) {
     Kernel& kernel = rows[index++];
-    double flops = 0;
-    for (const auto& [precision, count] : kernel.self.flops.value_or(std::map<Precision, double>()))
-      flops += precision == Precision::int8 ? 0 : count;
+    const double flops = total_flops(kernel.self).value_or(0);
     for (Rank& rank : job.ranks) {
       const auto own = seen.seconds_by_rank.find(rank.number);
       if (job.ranks.size() > 1 && own == seen.seconds_by_rank.end()) continue;

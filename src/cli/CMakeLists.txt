@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(rafter ${sources})
-rafter_compile_by_folder(rafter)
+rafter_compile_together(rafter)
 set_target_properties(rafter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${RAFTER_BIN_DIR})
 target_compile_definitions(rafter PRIVATE RAFTER_VERSION="${PROJECT_VERSION}")
 target_compile_options(rafter PRIVATE -O1)

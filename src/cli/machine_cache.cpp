@@ -44,7 +44,7 @@ std::optional<Profile> entry_at(const fs::path& path) {
     Profile profile = store::read_profile(path);
     const bool is_whole = profile.devices.size() == 1 &&
                           (profile.devices[0].kind == DeviceKind::gpu ||
-                           (profile.devices[0].caches.size() >= 2 && profile.devices[0].clock_hz));
+                           (profile.devices[0].caches.size() >= 2 && profile.devices[0].core));
     return is_whole ? std::optional(std::move(profile)) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;

@@ -6,6 +6,7 @@
 #include "collect/counters/counter_sampler.h"
 #include "collect/counting/object_tally.h"
 #include "collect/gpu/activity.h"
+#include "collect/paths/modelling.h"
 #include "collect/places/registry.h"
 #include "collect/timeline/window_ledger.h"
 #include "sass/measurement.h"
@@ -22,7 +23,8 @@ struct Observations {
   // Of a translated pass.
   std::optional<CountFacts> counts;  // nothing if the translator never started
   std::map<int, RegionCounts> by_region;
-  PaceFacts pace;  // unless it has times
+  std::unique_ptr<Modelling> modelling;  // that the counts point into
+  PaceFacts pace;                        // unless it has times
   std::optional<ObjectFacts> objects;
   std::vector<CountedWindow> windows;
   // If any process went on natively: where samples found such processes.

@@ -84,6 +84,7 @@ void observe(launch::Start& start, const launch::Options& options, const wire::S
   if (!timed) sampler.leave_time_out();
   WindowLedger windows(registry.catalog, 1e-9 * static_cast<double>(settings.interval_ns), traffic);
   if (settings.interval_ns != 0) sampler.feed(windows);
+  if (settings.paths) sampler.feed(*pass.modelling);
   Harvest harvest(arena, registry.regions, registry.ranks, sampler.regions(),
                   settings.interval_ns != 0 ? &windows : nullptr);
   Stretch stretch(options, harvest, ledger);
@@ -121,6 +122,11 @@ void observe(launch::Start& start, const launch::Options& options, const wire::S
     estimate_traffic(*bursts, *pass.counts, nullptr, pass.objects ? &*pass.objects : nullptr);
     if (pass.times) estimate_times(*bursts, *pass.counts, *pass.times, registry.paths);
   }
+  if (!settings.paths) return;
+  pass.modelling->finish(*pass.counts, 1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss));
+  pass.modelling->annotate(*pass.counts);
+  for (auto& [number, region] : pass.by_region) pass.modelling->annotate(region.counts);
+  if (const auto warning = pass.modelling->warning()) registry.warn(*warning);
 }
 
 }  // namespace
@@ -144,13 +150,18 @@ wire::Settings settings_for(const launch::Options& options, Device& host) {
 
 Observations run_translated_pass(launch::Start start, Registry registry,
                                  const launch::Options& options, const launch::Step& step,
-                                 wire::Settings settings, const CountFacts* traffic) {
+                                 wire::Settings settings, const Device& host,
+                                 const CountFacts* traffic) {
   settings.tracing = step.tracing;
   settings.objects = options.objects && step.tracing != wire::Tracing::never;
   settings.stacks = step.is_timed;
   settings.interval_ns =
       step.has_windows ? static_cast<std::uint64_t>(1e9 * options.interval_seconds) : 0;
   Observations seen{std::move(registry)};
+  if (step.tracing != wire::Tracing::never)
+    seen.modelling = Modelling::of(host, seen.registry.catalog,
+                                   options.placement ? options.placement->neighbours : 1);
+  settings.paths = seen.modelling != nullptr;
   std::optional<GpuWatch> gpu;
   if (!step.is_hidden && step.kind == PassKind::count) gpu.emplace(start.command, seen.registry);
   observe(start, options, settings, traffic, seen);

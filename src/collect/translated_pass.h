@@ -13,6 +13,7 @@ wire::Settings settings_for(const launch::Options& options, Device& host);
 // NoSharedMemory before the program starts.
 Observations run_translated_pass(launch::Start start, Registry registry,
                                  const launch::Options& options, const launch::Step& step,
-                                 wire::Settings settings, const CountFacts* traffic = nullptr);
+                                 wire::Settings settings, const Device& host,
+                                 const CountFacts* traffic = nullptr);
 
 }  // namespace rafter::collect

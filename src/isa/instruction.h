@@ -55,6 +55,10 @@ struct Operand {
   RegisterSet base = 0;  // or the register itself
   RegisterSet index = 0;
   std::int64_t displacement = 0;
+  bool is_read = false;
+  bool reaches_memory = false;  // it moves data, or is prefetched
+  bool is_scattered = false;    // each lane has an address of its own
+  std::uint16_t bytes = 0;
 
   bool is_in_memory() const { return kind >= Kind::computed; }
 };
@@ -83,6 +87,7 @@ struct Instruction {
   bool sets_flags = false;
   bool tests_flags = false;
   Cost cost;
+  std::uint16_t integer_operations = 0;  // in vectors, beside those that `cost` has as int8
   RegisterUse use;
   RegisterSet stack_pointer = 0;
   RegisterSet factors = 0;           // of a fused multiply-add

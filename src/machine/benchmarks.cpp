@@ -115,6 +115,8 @@ std::vector<Contest> bandwidth_contests(const Features& features, const WorkingS
   for (const auto& [level, set] : sets) {
     Contest contest{{.name = name_of(level), .kind = RoofKind::bandwidth, .level = level}, {}};
     for (const Pattern& pattern : patterns(features, level)) {
+      if (pattern.arrays.find_first_not_of('r') == std::string_view::npos)
+        contest.readers.push_back(contest.entrants.size());
       contest.entrants.push_back(stream_benchmark(features, pattern, level, set));
     }
     contests.push_back(std::move(contest));

@@ -29,6 +29,7 @@ WorkingSets working_sets(const Topology& topology, int threads, std::uint64_t me
 struct Contest {
   Roof roof;
   std::vector<Benchmark> entrants;
+  std::vector<std::size_t> readers;  // those of them that write nothing
 };
 
 std::vector<Contest> compute_contests(const Features& features);

@@ -11,6 +11,7 @@
 
 #include "base/terminal.h"
 #include "machine/benchmarks.h"
+#include "machine/core.h"
 
 namespace rafter::machine {
 namespace {
@@ -25,7 +26,7 @@ bool bind(std::byte* data, std::size_t bytes, int node) {
 
 // A latency is the middle one of several: unlike a roof, it stands for what programs usually get.
 NodeLink measure_link(Topology topology, const Cpu& cpu, const Features& features, std::byte* data,
-                      std::size_t bytes) {
+                      std::size_t bytes, Core* core) {
   topology.cpus = {cpu};
   Team team(topology, 1, 4096);
   team.run([&](std::size_t, Workspace& workspace) { workspace = {data}; });
@@ -38,6 +39,7 @@ NodeLink measure_link(Topology topology, const Cpu& cpu, const Features& feature
       stream_benchmark(features, {"r", features.vector_bits}, Level::dram, {bytes, 0});
   for (int round = 0; round < 5; ++round)
     link.bandwidth = std::max(link.bandwidth, team.rate(reads));
+  if (core != nullptr) measure_misses(team, data, bytes, link.latency_seconds, *core);
   return link;
 }
 
@@ -62,10 +64,11 @@ void measure_links(const Topology& topology, const Features& features, std::uint
     std::set<int> measured;
     for (const Cpu& cpu : topology.cpus) {
       if (!measured.insert(cpu.node).second) continue;
-      NodeLink link = measure_link(topology, cpu, features, memory.get(), bytes);
+      const bool is_first = &cpu == &topology.cpus.front() && node == cpu.node;
+      NodeLink link = measure_link(topology, cpu, features, memory.get(), bytes,
+                                   is_first ? &*device.core : nullptr);
       link.to = node;
-      if (&cpu == &topology.cpus.front() && node == cpu.node)
-        device.latencies.push_back({Level::dram, link.latency_seconds});
+      if (is_first) device.latencies.push_back({Level::dram, link.latency_seconds});
       if (std::ranges::count(unbound, node) == 0) device.links.push_back(link);
     }
   }

@@ -10,6 +10,7 @@
 #include "base/terminal.h"
 #include "base/units.h"
 #include "machine/benchmarks.h"
+#include "machine/core.h"
 #include "machine/estimates.h"
 #include "machine/links.h"
 #include "machine/memory_limit.h"
@@ -91,9 +92,21 @@ class Survey {
       roof.threads = threads;
       roof.value = standing.peak.best();
       if (standing.peak.spread() > 0.1) ++unsettled_;
+      if (threads == 1 && roof.level > Level::l1) note_read_rate(team, standing);
     }
     pinned_ = pinned_ && team.pinned();
     cpu_share_ = std::min(cpu_share_, team.cpu_share());
+  }
+
+  // The loops that only read have mostly dropped out of the contest early.
+  void note_read_rate(Team& team, const Standing& standing) {
+    const Level level = *standing.contest.roof.level;
+    double& rate = result_.device.core->read_rates.at(level == Level::dram ? 2
+                                                      : level == Level::l3 ? 1
+                                                                           : 0);
+    for (const std::size_t index : standing.contest.readers)
+      rate = std::max(
+          {rate, standing.entrant_best[index], team.rate(standing.contest.entrants[index])});
   }
 
   double read_rate(Team& team, const WorkingSet& set) const {
@@ -134,6 +147,7 @@ class Survey {
     }
     team.run([](std::size_t, Workspace& workspace) { workspace.position = 0; });
     measure_pace(team, result_.device);
+    measure_pipeline(team, *result_.device.clock_hz, result_.device.core.emplace());
   }
 
   void add_warnings() {

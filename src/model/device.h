@@ -1,6 +1,7 @@
 // A processor and what it was measured to do.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -54,6 +55,24 @@ struct NodeLink {
   bool operator==(const NodeLink&) const = default;
 };
 
+// What the model of a core needs beyond its scheduling table, as one thread measured it.
+struct Core {
+  double misprediction_cycles = 0;
+  double forwarding_cycles = 0;  // from a store of an integer on the stack to its load
+  double vector_forwarding_cycles = 0;
+  double conversion_cycles = 0;  // of a floating-point number to an integer register, and back
+  double memory_seconds = 0;     // a load from DRAM whose page is in the TLB
+  // A miss of the TLB, among `near_walk_bytes` of data and among `far_walk_bytes`.
+  double near_walk_seconds = 0;
+  double far_walk_seconds = 0;
+  double misses_in_flight = 0;
+  double walks_in_flight = 0;
+  std::array<double, 3> read_rates{};  // byte/s from L2, L3 and DRAM, with nothing written
+  bool operator==(const Core&) const = default;
+};
+inline constexpr double near_walk_bytes = 64 << 20;
+inline constexpr double far_walk_bytes = 1 << 30;
+
 struct Device {
   std::string name;
   DeviceKind kind = DeviceKind::cpu;
@@ -70,6 +89,7 @@ struct Device {
   std::optional<double> saturation_bytes;  // of a launch on all of it
   int copies = 1;  // nodes or GPUs of this kind that the work ran on; the roofs are those of one
   double crowding = 1;  // the ranks that shared its L3 and memory, over those that were recorded
+  std::optional<Core> core;
   bool operator==(const Device&) const = default;
 };
 

@@ -31,6 +31,13 @@ constexpr auto names_of(PassKind) {
   return std::array{"time", "traffic", "count", "counters", "gpu"};
 }
 constexpr auto names_of(Carry) { return std::array{"nothing", "reduction", "dependence"}; }
+constexpr auto names_of(Cause) {
+  return std::array{"instructions", "divider", "chain", "branches", "L2",         "L3",
+                    "DRAM",         "latency", "tlb",   "system",   "unexplained"};
+}
+constexpr auto names_of(Unit) {
+  return std::array{"width", "loads", "stores", "accesses", "vectors", "integers"};
+}
 constexpr auto names_of(ObjectKind) {
   return std::array{"heap", "global", "stack", "other", "device", "shared", "local"};
 }

@@ -32,6 +32,9 @@ struct Run {
   std::vector<Pass> passes;
   std::optional<int> threads;             // that did work, over all processes
   std::optional<double> footprint_bytes;  // the largest resident set of a process
+  // The part of it that was kept, in seconds from its start, if that is not all.
+  std::optional<double> window_start;
+  std::optional<double> window_end;
   bool operator==(const Run&) const = default;
 };
 
@@ -44,6 +47,10 @@ struct SourceLine {
   std::optional<double> seconds;
   std::optional<double> fp64_instructions;  // on a GPU
   std::optional<double> idle_lanes;         // likewise: summed over its instructions
+  std::optional<double> flops;
+  std::optional<double> bytes;   // at L1
+  std::optional<double> misses;  // of L1, by loads
+  std::optional<double> mispredictions;
   bool operator==(const SourceLine&) const = default;
 };
 
@@ -52,6 +59,11 @@ struct AssemblyLine {
   std::string text;
   std::optional<double> executions;
   std::optional<double> seconds;
+  // As of a source line.
+  std::optional<double> flops;
+  std::optional<double> bytes;
+  std::optional<double> misses;
+  std::optional<double> mispredictions;
   bool operator==(const AssemblyLine&) const = default;
 };
 
@@ -95,6 +107,10 @@ struct CodeTraits {
   bool sse_only = false;  // its floating-point instructions are from before AVX
   bool calls = false;     // a function, on most trips
   Carry carry = Carry::nothing;
+  // The fewest trips that were seen between a store and a load of the same data.
+  std::optional<int> carried_trips;
+  bool stores_indirectly = false;  // to addresses that it loads
+  std::optional<Unit> busiest_unit;
   bool operator==(const CodeTraits&) const = default;
 };
 
@@ -125,6 +141,7 @@ struct Kernel {
   CodeTraits code;
   std::vector<ObjectUse> uses;    // by `self`
   std::map<int, RankWork> ranks;  // by number; an absent rank did none of `self`
+  std::vector<Culprit> culprits;
   bool operator==(const Kernel&) const = default;
 
   Role role() const { return Name(name).role(); }

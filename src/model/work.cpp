@@ -26,6 +26,20 @@ void add_estimates(Work& sum, const Work& part) {
 
 }  // namespace
 
+std::array<double, 3> served_bytes(const std::array<double, 3>& moved) {
+  const auto [l2, l3, dram] = moved;
+  return {std::max(0.0, l2 - std::max(l3, dram)), std::max(0.0, l3 - dram), dram};
+}
+
+std::optional<double> total_flops(const Work& work) {
+  if (!work.flops) return std::nullopt;
+  double sum = 0;
+  for (const auto& [precision, flops] : *work.flops) {
+    if (precision != Precision::int8) sum += flops;
+  }
+  return sum;
+}
+
 void settle_bytes(Work& work) {
   const double negligible = negligible_share_of_l1 * estimate_at(work, Level::l1).bytes;
   for (const auto& [level, estimate] : work.estimates) {
@@ -38,28 +52,18 @@ void settle_bytes(Work& work) {
 }
 
 Work& operator+=(Work& sum, const Work& part) {
-  for (const auto figure : {&Work::seconds,
-                            &Work::thread_seconds,
-                            &Work::system_seconds,
-                            &Work::waiting_seconds,
-                            &Work::blocked_seconds,
-                            &Work::page_faults,
-                            &Work::samples,
-                            &Work::instructions,
-                            &Work::indirect_bytes,
-                            &Work::cycles,
-                            &Work::lane_instructions,
-                            &Work::joules,
-                            &Work::busiest_instructions,
-                            &Work::loads,
-                            &Work::l1_misses,
-                            &Work::l2_misses,
-                            &Work::l3_misses,
-                            &Work::sampled_loads,
-                            &Work::sampled_load_cycles,
-                            &Work::doubtful_seconds}) {
+  for (const auto figure :
+       {&Work::seconds,         &Work::thread_seconds,     &Work::system_seconds,
+        &Work::waiting_seconds, &Work::blocked_seconds,    &Work::page_faults,
+        &Work::samples,         &Work::instructions,       &Work::indirect_bytes,
+        &Work::cycles,          &Work::lane_instructions,  &Work::joules,
+        &Work::branches,        &Work::integer_operations, &Work::busiest_instructions,
+        &Work::loads,           &Work::l1_misses,          &Work::l2_misses,
+        &Work::l3_misses,       &Work::sampled_loads,      &Work::sampled_load_cycles,
+        &Work::doubtful_seconds}) {
     add_known(sum.*figure, part.*figure);
   }
+  if (part.modelled) (sum.modelled ? *sum.modelled : sum.modelled.emplace()).add(*part.modelled);
   sum.only_rates = sum.only_rates || part.only_rates;
   if (part.flops) {
     if (!sum.flops) sum.flops.emplace();

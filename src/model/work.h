@@ -1,9 +1,12 @@
 // What a piece of a program did. Unknown is an empty optional, never zero.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <map>
 #include <optional>
+
+#include "model/account.h"
 
 namespace rafter {
 
@@ -74,6 +77,9 @@ struct Work {
   std::optional<double> cycles;             // a CPU's are summed over threads; a GPU's are elapsed
   std::optional<double> lane_instructions;  // on a GPU, each instruction times its active lanes
   std::optional<double> joules;
+  std::optional<double> branches;            // jumps, calls and returns too
+  std::optional<double> integer_operations;  // in vectors
+  std::optional<Modelled> modelled;
   // The source gave rates and no time: `flops` and `bytes` are those of one second.
   bool only_rates = false;
   // An absent precision is zero if `has_all_precisions`, and otherwise unknown.
@@ -96,6 +102,13 @@ void add_known(std::optional<Number>& sum,
                const std::type_identity_t<std::optional<Number>>& part) {
   if (part) sum = sum.value_or(0) + *part;
 }
+
+// Of the bytes moved at L2, L3 and DRAM, those that each level has itself, and does not pass on
+// from one beyond it.
+std::array<double, 3> served_bytes(const std::array<double, 3>& moved);
+
+// Of all precisions but int8.
+std::optional<double> total_flops(const Work& work);
 
 // Makes each estimated level known if its error is small, beside either its bytes or those of L1,
 // and otherwise unknown.

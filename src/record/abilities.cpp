@@ -58,7 +58,7 @@ Ability translator(const launch::Start& start, const collect::Registry& registry
   if (const auto obstacle = collect::why_untranslatable(start.command))
     return {"translator", false, obstacle->text};
   const collect::Observations pass =
-      collect::run_translated_pass(start, registry, {}, launch::recount, {});
+      collect::run_translated_pass(start, registry, {}, launch::recount, {}, {});
   if (pass.refusal) return {"translator", false, pass.refusal->text};
   if (pass.ending.status != 0)
     return {"translator", false, "a test program failed in it: please report this as a bug"};

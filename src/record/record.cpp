@@ -86,6 +86,7 @@ class Recorder {
       return collect::run_time_pass(start, std::move(registry), options_.sampler, events_);
     if (step.kind != PassKind::gpu)
       return collect::run_translated_pass(start, std::move(registry), options_, step, settings_,
+                                          machine_.devices.front(),
                                           traffic_ ? &*traffic_->counts : nullptr);
     const collect::WorkPass pass = collect::run_work_pass_alone(start);
     return {.registry = std::move(registry),

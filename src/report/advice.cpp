@@ -31,9 +31,9 @@ std::string at_roof_line(const analysis::Findings& findings,
   if (names.empty()) return "";
   return wrapped(
       "  ",
-      fmt::format(
-          "Already at {} roof: {}. Only fewer FLOPs, fewer bytes or more cores can help there.",
-          names.size() == 1 ? "its" : "their", listed(names)),
+      fmt::format("Already at {} roof: {}. Only fewer FLOPs, fewer bytes (smaller types, or "
+                  "batches that share each fetch) or more cores can help there.",
+                  names.size() == 1 ? "its" : "their", listed(names)),
       3);
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/comparing/factors.h"
 #include "analysis/rates.h"
 #include "base/units.h"
+#include "report/account.h"
 #include "report/grid.h"
 #include "report/names.h"
 #include "report/table.h"
@@ -61,8 +62,9 @@ std::string sentence_of(const Compared& compared, const Match& match, std::size_
       is_faster ? *speed.value : 1 / *speed.value, is_faster ? "fast" : "slow", compared.names[0],
       &match == &compared.comparison.total ? "" : " in " + match.name);
   if (!speed.largest) return start + "; some of the factors are unknown.";
-  return fmt::format("{}. The largest factor is {}: {:.2f}.", start,
-                     (is_faster ? better : worse)[*speed.largest], *speed.factors[*speed.largest]);
+  return fmt::format("{}. The largest factor is {}: {:.2f}.{}", start,
+                     (is_faster ? better : worse)[*speed.largest], *speed.factors[*speed.largest],
+                     changed_cause(match.sides[0]->judged, match.sides[side]->judged));
 }
 
 // Across devices the totals are of different things, so the longest kernel that both have speaks.
@@ -178,7 +180,7 @@ Grid long_grid(const Compared& compared) {
       const Work& work = match.sides[side]->judged.work;
       std::vector<Datum>& row = grid.rows.emplace_back(
           std::vector<Datum>{match.name, compared.names[side], datum(work.seconds),
-                             datum(work.instructions), datum(analysis::total_flops(work))});
+                             datum(work.instructions), datum(total_flops(work))});
       for (const Level level : {Level::l1, Level::l2, Level::l3, Level::dram})
         row.push_back(datum(found(work.bytes, level)));
       const SpeedUp speed = speed_up_of(match, side);

@@ -79,6 +79,24 @@ void add_work(Line& line, const analysis::Judged& judged) {
   line.add("latency_seconds", judged.latency_seconds);
 }
 
+void add_account(Line& line, const analysis::Judged& judged) {
+  analysis::Account account = judged.account.value_or(analysis::Account());
+  const auto if_known = [&](double figure) {
+    return judged.account ? std::optional(figure) : std::nullopt;
+  };
+  line.add("modelled_seconds", if_known(account.modelled_seconds()));
+  line.add("cause", judged.account ? std::optional(account.cause()) : std::nullopt);
+  for (const char* name : names_of(Cause{})) {
+    const Cause cause = *from_name<Cause>(name);
+    line.add(fmt::format("account_{}", name),
+             cause == Cause::unexplained ? account.unexplained : if_known(account.parts[cause]));
+  }
+  line.add("integer_operations", judged.work.integer_operations);
+  line.add("branches", judged.work.branches);
+  line.add("mispredictions", if_known(std::round(account.mispredictions)));
+  line.add("tlb_misses", if_known(std::round(account.tlb_misses)));
+}
+
 template <class Node>
 Line line_of(const Node& node, const analysis::Judged& judged) {
   Line line;
@@ -103,6 +121,7 @@ Line line_of(const Node& node, const analysis::Judged& judged) {
   for (const Level level : {Level::l2, Level::l3, Level::dram})
     line.add(fmt::format("bytes_error_{}", name_of(level)),
              analysis::bytes_error(judged.work, level));
+  add_account(line, judged);
   return line;
 }
 

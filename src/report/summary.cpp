@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/names.h"
+#include "report/account.h"
 #include "report/advice.h"
 #include "report/names.h"
 #include "report/ranks.h"
@@ -30,6 +31,10 @@ std::string run_line(const Profile& profile) {
   if (!profile.imports.empty()) {
     if (total.seconds) text += fmt::format(" {} on", format_seconds(*total.seconds));
     return text + (profile.devices.empty() ? "" : " " + fitted(profile.devices[0].name, 60)) + "\n";
+  }
+  if (run.window_start && run.window_end) {
+    text += fmt::format(" a window from {} to {} of", format_seconds(*run.window_start),
+                        format_seconds(*run.window_end));
   }
   if (!run.passes.empty()) text += " " + format_seconds(run.passes.front().seconds);
   if (const auto& ranks = profile.job.ranks; ranks.size() == 1) {
@@ -60,11 +65,26 @@ std::string run_line(const Profile& profile) {
   return run.complete ? text : text + "The run is incomplete: see the warnings below.\n";
 }
 
+// For a program with few FLOPs. Empty without counts or times.
+std::string other_rates(const Judged& total) {
+  const Work& work = total.work;
+  if (work.method.flops != Method::counted || !total.rate(work.instructions)) return "";
+  std::string text = rounded(*total.rate(work.instructions) / 1e9) + " Ginstr/s";
+  if (100 * work.integer_operations.value_or(0) > work.instructions)
+    text += fmt::format(", {} GOP/s in integer vectors",
+                        rounded(*total.rate(work.integer_operations) / 1e9));
+  std::vector<std::string> levels;
+  for (const auto& [level, bytes] : work.bytes)
+    levels.push_back(fmt::format("{} {}", name_of(level), rounded(*total.rate(bytes) / 1e9)));
+  return fmt::format("{}; {} GB/s.\n", text, fmt::join(levels, ", "));
+}
+
 std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
-  std::string text;
+  std::string text = does_arithmetic(total.work) ? "" : other_rates(total);
   const auto precision = analysis::main_precision(total.work);
-  if (const auto rate = total.flop_rate(); rate && precision && *precision != Precision::int8) {
-    const bool alone = total.work.flops->at(*precision) > 0.95 * *analysis::total_flops(total.work);
+  if (const auto rate = total.flop_rate();
+      text.empty() && rate && precision && *precision != Precision::int8) {
+    const bool alone = total.work.flops->at(*precision) > 0.95 * *total_flops(total.work);
     text += fmt::format("{} GFLOP/s {}{}", rounded(*rate / 1e9), alone ? "" : "mostly ",
                         name_of(*precision));
     if (const auto share = analysis::vectorised_share(total.work)) {
@@ -73,10 +93,10 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
     text += ".  ";
   }
   if (profile.devices.empty() || profile.devices[0].roofs.empty())
-    return text.empty() ? text : text + "\n";
-  const analysis::Roofs roofs(profile.devices[0]);
+    return text.empty() || text.ends_with('\n') ? text : text + "\n";
+  const Roofs roofs(profile.devices[0]);
   const double threads = std::min<double>(std::round(analysis::concurrency(total.work)),
-                                          analysis::most_threads(profile.devices[0]));
+                                          most_threads(profile.devices[0]));
   text += threads > 1 ? fmt::format("Roofs for {} threads:", threads) : "Roofs:";
   if (const auto peak = roofs.peak(precision.value_or(Precision::fp64), threads)) {
     text += fmt::format(" {} {}", rounded(peak->value / 1e9),
@@ -209,6 +229,8 @@ std::string headlines(const Profile& profile, const Findings& findings) {
                        profile.run.passes.size(), points);
   }
   std::string text = run_line(profile) + rate_and_roofs_line(profile, findings.total);
+  if (findings.total.account)
+    text += fmt::format("Time goes to: {}\n", causes_of(findings.total, 100));
   if (const auto level = analysis::level_that_holds(profile)) {
     text += fmt::format("The data (at most {}) fits in {}: a larger run will behave differently.\n",
                         format_bytes(*profile.run.footprint_bytes), name_of(*level));
@@ -239,6 +261,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
       bold(title_of(profile, 48), options.colour) + "   " + headlines(profile, findings);
   text += fix_first_section(profile, findings, options);
   text += kernel_tables(profile, findings, options);
+  text += full_units_line(findings);
   text += python_line_list(profile);
   text += region_table(profile, findings, options);
   text += ranks_section(profile, findings, options);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/names.h"
+#include "report/account.h"
 #include "report/names.h"
 
 namespace rafter::report {
@@ -18,6 +19,7 @@ namespace {
 
 using analysis::Judged;
 
+constexpr std::size_t causes_width = 33;
 constexpr double least_told_error = 0.1;
 constexpr double least_told_share = 0.02;  // of the L1 bytes; a smaller error moves no bound
 
@@ -62,7 +64,9 @@ std::string wrapped(std::string start, const std::string& text, std::size_t inde
 }
 
 bool does_arithmetic(const Work& work) {
-  return 1000 * analysis::total_flops(work).value_or(0) > work.instructions.value_or(0);
+  const double flops = total_flops(work).value_or(0);
+  return 1000 * flops > work.instructions.value_or(0) &&
+         flops >= work.integer_operations.value_or(0);
 }
 
 std::string bold(const std::string& text, bool colour) {
@@ -75,6 +79,8 @@ std::string work_without_flops(const Judged& judged) {
   if (analysis::main_precision(work) == Precision::int8) {
     const auto rate = judged.rate(work.flops->at(Precision::int8));
     if (rate) text = rounded(*rate / 1e9) + " GOP/s int8";
+  } else if (work.integer_operations > work.instructions && judged.rate(0)) {
+    text = rounded(*judged.rate(work.integer_operations) / 1e9) + " GOP/s integer";
   } else if (const auto rate = judged.rate(work.instructions)) {
     text = rounded(*rate / 1e9) + " Ginstr/s";
   }
@@ -108,8 +114,9 @@ std::string WorkTable::heading(const std::string& subject, std::size_t width) co
   if (whole_.flops || !whole_.bytes.empty()) {
     std::vector<std::string> names;
     for (const Level level : levels()) names.emplace_back(name_of(level));
-    text += fmt::format(" GFLOP/s  {:<26} {:<8} headroom (as built, peak)",
-                        fmt::format("FLOP/byte {}", fmt::join(names, ", ")), "bound");
+    text += fmt::format(" GFLOP/s  {:<26} ", fmt::format("FLOP/byte {}", fmt::join(names, ", ")));
+    text += whole_.modelled ? padded("held back by", causes_width) + "to the roof"
+                            : "bound    headroom (as built, peak)";
   }
   text.erase(text.find_last_not_of(' ') + 1);
   return bold(text, colour_) + "\n";
@@ -127,9 +134,16 @@ std::string WorkTable::row(const std::string& name, const Judged& judged, std::s
       }
     }
     const analysis::Verdict& verdict = judged.verdict;
-    text += fmt::format(" {:<35} {:<8} {:>6} {:>6}{}", figures, verdict.bound_name().value_or("-"),
-                        times(verdict.mix_headroom), times(verdict.headroom),
-                        verdict.above_roof ? "  above its roof" : "");
+    const std::string bound = verdict.bound_name().value_or("-");
+    text += fmt::format(" {:<35} ", figures);
+    text +=
+        whole_.modelled
+            ? fmt::format("{}{:>5} {}", padded(causes_of(judged, causes_width - 1), causes_width),
+                          times(verdict.mix_headroom),
+                          verdict.bound && verdict.bound != analysis::Bound::none ? bound : "")
+            : fmt::format("{:<8} {:>6} {:>6}", bound, times(verdict.mix_headroom),
+                          times(verdict.headroom));
+    if (verdict.above_roof) text += "  above its roof";
   }
   text.erase(text.find_last_not_of(' ') + 1);
   return text + "\n";
@@ -184,6 +198,7 @@ std::vector<std::string> method_notes(const Profile& profile) {
   } else if (method.flops) {
     notes.emplace_back("L2 and beyond unknown");
   }
+  if (profile.total.modelled) notes.emplace_back("causes modelled");
   return notes;
 }
 

@@ -1,5 +1,7 @@
 #include "report/values.h"
 
+#include <cmath>
+
 #include "analysis/advice/advice.h"
 #include "analysis/rates.h"
 
@@ -35,6 +37,21 @@ void add_counts(Json& object, const Work& work) {
     errors[name_of(level)] = value(analysis::bytes_error(work, level));
 }
 
+void add_account(Json& object, const analysis::Judged& judged) {
+  const std::optional<analysis::Account>& account = judged.account;
+  object["modelled_seconds"] = account ? Json(account->modelled_seconds()) : Json();
+  object["account"] = nullptr;
+  for (const auto& [cause, seconds] : account ? account->parts : std::map<Cause, double>())
+    object["account"][name_of(cause)] = seconds;
+  object["unexplained_seconds"] = account ? value(account->unexplained) : Json();
+  object["cause"] = account ? value(account->cause()) : Json();
+  object["wasted_bytes"] = nullptr;
+  object["integer_operations"] = value(judged.work.integer_operations);
+  object["branches"] = value(judged.work.branches);
+  object["mispredictions"] = account ? value(std::round(account->mispredictions)) : Json();
+  object["tlb_misses"] = account ? value(std::round(account->tlb_misses)) : Json();
+}
+
 }  // namespace
 
 Json with_work(Json object, const analysis::Judged& judged) {
@@ -56,10 +73,12 @@ Json with_work(Json object, const analysis::Judged& judged) {
   object["seconds_error"] = value(analysis::time_error(work));
   add_counts(object, work);
   object["vectorised"] = value(analysis::vectorised_share(work));
+  add_account(object, judged);
   object["latency_seconds"] = value(judged.latency_seconds);
   Json& method = object["method"];
   method = {{"seconds", value(work.method.seconds)}, {"flops", value(work.method.flops)}};
   for (const auto& [level, how] : work.method.bytes) method[name_of(level)] = value(how);
+  if (judged.account) method["account"] = name_of(Method::modelled);
   if (judged.latency_seconds)
     method["latency"] = name_of(work.sampled_loads ? Method::counter : Method::modelled);
   return object;

@@ -52,7 +52,10 @@ class Reader {
     read_parts(tables::cache, profile.devices, 0, &Device::caches);
     read_parts(tables::roof, profile.devices, 0, &Device::roofs);
     read_parts(tables::latency, profile.devices, 0, &Device::latencies);
+    each<Core>(tables::core,
+               [&](std::int64_t id, Core core) { referred(profile.devices, id).core = core; });
     read_tree(tables::kernel, profile.kernels);
+    read_parts(tables::culprit, profile.kernels, 1, &Kernel::culprits);
     read_parts(tables::source_line, profile.kernels, 1, &Kernel::source);
     read_parts(tables::assembly_line, profile.kernels, 1, &Kernel::assembly);
     read_tree(tables::call_node, profile.callers);
@@ -190,6 +193,9 @@ class Reader {
     });
     each<std::pair<Level, Estimate>>(tables::work_estimate, [&](std::int64_t id, auto entry) {
       referred(works_, id).estimates.insert(entry);
+    });
+    each<Modelled>(tables::work_model, [&](std::int64_t id, const Modelled& modelled) {
+      referred(works_, id).modelled = modelled;
     });
     each<std::pair<Level, Method>>(tables::bytes_method, [&](std::int64_t id, auto entry) {
       referred(works_, id).method.bytes.insert(entry);

@@ -219,6 +219,72 @@ CREATE TABLE launch_work ( -- `position` is among the kernel's rows of `launches
 CREATE TABLE work_estimate ( -- from bursts; work_bytes has the level only if the error is small
   work INTEGER NOT NULL REFERENCES work, level TEXT NOT NULL, bytes REAL NOT NULL,
   error REAL NOT NULL);
+
+ALTER TABLE run ADD window_start REAL;
+ALTER TABLE run ADD window_end REAL;
+ALTER TABLE work ADD branches REAL;
+ALTER TABLE work ADD integer_operations REAL;
+ALTER TABLE kernel ADD carried_trips INTEGER;
+ALTER TABLE kernel ADD stores_indirectly INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE kernel ADD busiest_unit TEXT;
+ALTER TABLE source_line ADD flops REAL;
+ALTER TABLE source_line ADD bytes REAL;
+ALTER TABLE source_line ADD misses REAL;
+ALTER TABLE source_line ADD mispredictions REAL;
+ALTER TABLE assembly_line ADD flops REAL;
+ALTER TABLE assembly_line ADD bytes REAL;
+ALTER TABLE assembly_line ADD misses REAL;
+ALTER TABLE assembly_line ADD mispredictions REAL;
+CREATE TABLE work_model ( -- of the `instructions` that paths went through
+  work INTEGER NOT NULL REFERENCES work, instructions REAL, mispredictions REAL, tlb_misses REAL,
+  misses REAL, huge_misses REAL,
+  -- thread seconds, with each limit lifted and with none
+  no_instructions REAL, no_divider REAL, no_chain REAL, no_branches REAL, no_l2 REAL, no_l3 REAL,
+  no_dram REAL, no_latency REAL, no_tlb REAL, no_core REAL, no_memory REAL, as_it_is REAL);
+CREATE TABLE core (
+  device INTEGER NOT NULL REFERENCES device, misprediction_cycles REAL, forwarding_cycles REAL,
+  vector_forwarding_cycles REAL, conversion_cycles REAL, memory_seconds REAL,
+  near_walk_seconds REAL, far_walk_seconds REAL, misses_in_flight REAL, walks_in_flight REAL,
+  l2_read_rate REAL, l3_read_rate REAL, dram_read_rate REAL);
+CREATE TABLE culprit (
+  kernel INTEGER NOT NULL REFERENCES kernel, cause TEXT NOT NULL, file TEXT NOT NULL,
+  line INTEGER NOT NULL, thread_seconds REAL, executions REAL, mispredictions REAL);
+
+-- Conclusions.
+ALTER TABLE sum ADD modelled_seconds REAL;
+ALTER TABLE sum ADD cause TEXT;
+ALTER TABLE sum ADD branches REAL;
+ALTER TABLE sum ADD mispredictions REAL;
+ALTER TABLE sum ADD tlb_misses REAL;
+ALTER TABLE sum ADD integer_operations REAL;
+CREATE TABLE share (scope TEXT NOT NULL, of INTEGER, cause TEXT NOT NULL, seconds REAL);
+CREATE VIEW account AS SELECT scope, of AS kernel, cause, seconds FROM share;
+DROP VIEW kernels;
+DROP VIEW hot;
+DROP VIEW total;
+DROP VIEW kernel_sum;
+CREATE VIEW kernel_sum AS SELECT
+  scope, k.id, parent, name, kind, device, module, file, line, threads, calls, trips,
+  seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,
+  joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
+  bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom,
+  iif(scope = 'kernel', (SELECT seconds FROM work WHERE id = k.work), NULL) AS self_seconds,
+  modelled_seconds, cause, branches, mispredictions, tlb_misses, integer_operations
+  FROM sum JOIN kernel k ON k.id = sum.of WHERE scope IN ('kernel', 'row') ORDER BY sum.rowid;
+CREATE VIEW kernels AS SELECT * FROM kernel_sum WHERE scope = 'kernel';
+CREATE VIEW hot AS SELECT
+  scope, id, parent, name, kind, device, module, file, line, threads, calls, trips,
+  seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,
+  joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
+  bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom,
+  modelled_seconds, cause, branches, mispredictions, tlb_misses, integer_operations
+  FROM kernel_sum WHERE scope = 'row';
+CREATE VIEW total AS SELECT
+  seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,
+  joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
+  bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom,
+  modelled_seconds, cause, branches, mispredictions, tlb_misses, integer_operations
+  FROM sum WHERE scope = 'total';
 )sql"};
 
 }  // namespace

@@ -30,8 +30,11 @@ Table(const char*, const char*, const char*, Fields) -> Table<Fields>;
 namespace tables {
 
 inline constexpr Table run{
-    "run", "work", "exit_status, signal, complete, threads, footprint_bytes", [](auto& r) {
-      return std::tie(r.exit_status, r.signal, r.complete, r.threads, r.footprint_bytes);
+    "run", "work",
+    "exit_status, signal, complete, threads, footprint_bytes, window_start, window_end",
+    [](auto& r) {
+      return std::tie(r.exit_status, r.signal, r.complete, r.threads, r.footprint_bytes,
+                      r.window_start, r.window_end);
     }};
 inline constexpr Table argument{"argument", "position", "text",
                                 [](auto& text) { return std::tie(text); }};
@@ -66,13 +69,15 @@ inline constexpr Table work{
     "seconds, thread_seconds, system_seconds, waiting_seconds, blocked_seconds, page_faults, "
     "samples, instructions, indirect_bytes, seconds_method, flops_method, cycles, "
     "lane_instructions, joules, only_rates, busiest_instructions, loads, l1_misses, "
-    "l2_misses, l3_misses, sampled_loads, sampled_load_cycles, doubtful_seconds",
+    "l2_misses, l3_misses, sampled_loads, sampled_load_cycles, doubtful_seconds, "
+    "branches, integer_operations",
     [](auto& w) {
       return std::tie(w.seconds, w.thread_seconds, w.system_seconds, w.waiting_seconds,
                       w.blocked_seconds, w.page_faults, w.samples, w.instructions, w.indirect_bytes,
                       w.method.seconds, w.method.flops, w.cycles, w.lane_instructions, w.joules,
                       w.only_rates, w.busiest_instructions, w.loads, w.l1_misses, w.l2_misses,
-                      w.l3_misses, w.sampled_loads, w.sampled_load_cycles, w.doubtful_seconds);
+                      w.l3_misses, w.sampled_loads, w.sampled_load_cycles, w.doubtful_seconds,
+                      w.branches, w.integer_operations);
     }};
 inline constexpr auto key_and_value = [](auto& entry) {
   return std::tie(entry.first, entry.second);
@@ -82,6 +87,37 @@ inline constexpr Table work_bytes{"work_bytes", "work", "level, bytes", key_and_
 inline constexpr Table work_estimate{
     "work_estimate", "work", "level, bytes, error",
     [](auto& entry) { return std::tie(entry.first, entry.second.bytes, entry.second.error); }};
+inline constexpr auto each_of = [](auto& array) {
+  return std::apply([](auto&... element) { return std::tie(element...); }, array);
+};
+inline constexpr Table work_model{
+    "work_model", "work",
+    "instructions, mispredictions, tlb_misses, misses, huge_misses, no_instructions, no_divider, "
+    "no_chain, no_branches, no_l2, no_l3, no_dram, no_latency, no_tlb, no_core, no_memory, "
+    "as_it_is",
+    [](auto& m) {
+      return std::tuple_cat(
+          std::tie(m.instructions, m.mispredictions, m.tlb_misses, m.misses, m.huge_misses),
+          each_of(m.thread_seconds));
+    }};
+inline constexpr Table core{
+    "core", "device",
+    "misprediction_cycles, forwarding_cycles, vector_forwarding_cycles, conversion_cycles, "
+    "memory_seconds, "
+    "near_walk_seconds, far_walk_seconds, misses_in_flight, walks_in_flight, l2_read_rate, "
+    "l3_read_rate, dram_read_rate",
+    [](auto& c) {
+      return std::tuple_cat(
+          std::tie(c.misprediction_cycles, c.forwarding_cycles, c.vector_forwarding_cycles,
+                   c.conversion_cycles, c.memory_seconds, c.near_walk_seconds, c.far_walk_seconds,
+                   c.misses_in_flight, c.walks_in_flight),
+          each_of(c.read_rates));
+    }};
+inline constexpr Table culprit{
+    "culprit", "kernel", "cause, file, line, thread_seconds, executions, mispredictions",
+    [](auto& c) {
+      return std::tie(c.cause, c.file, c.line, c.thread_seconds, c.executions, c.mispredictions);
+    }};
 inline constexpr Table bytes_method{"work_bytes_method", "work", "level, method", key_and_value};
 inline constexpr Table work_mix{
     "work_mix", "work", "operation, precision, bits, instructions, amount", [](auto& entry) {
@@ -92,20 +128,28 @@ inline constexpr Table work_mix{
 inline constexpr Table kernel{
     "kernel", "work",
     "id, parent, kind, name, device, module, file, line, threads, calls, trips, joinable, "
-    "compiler, is_users, unoptimised, sse_only, calls_functions, carry",
+    "compiler, is_users, unoptimised, sse_only, calls_functions, carry, carried_trips, "
+    "stores_indirectly, busiest_unit",
     [](auto& k) {
       return std::tie(k.id, k.parent, k.kind, k.name, k.device, k.module, k.file, k.line, k.threads,
                       k.calls, k.trips, k.joinable, k.code.compiler, k.code.is_users,
-                      k.code.unoptimised, k.code.sse_only, k.code.calls, k.code.carry);
+                      k.code.unoptimised, k.code.sse_only, k.code.calls, k.code.carry,
+                      k.code.carried_trips, k.code.stores_indirectly, k.code.busiest_unit);
     }};
-inline constexpr Table source_line{
-    "source_line", "kernel", "file, line, text, seconds, fp64_instructions, idle_lanes",
-    [](auto& s) {
-      return std::tie(s.file, s.line, s.text, s.seconds, s.fp64_instructions, s.idle_lanes);
-    }};
+inline constexpr Table source_line{"source_line", "kernel",
+                                   "file, line, text, seconds, fp64_instructions, idle_lanes, "
+                                   "flops, bytes, misses, mispredictions",
+                                   [](auto& s) {
+                                     return std::tie(s.file, s.line, s.text, s.seconds,
+                                                     s.fp64_instructions, s.idle_lanes, s.flops,
+                                                     s.bytes, s.misses, s.mispredictions);
+                                   }};
 inline constexpr Table assembly_line{
-    "assembly_line", "kernel", "file_offset, text, executions, seconds",
-    [](auto& a) { return std::tie(a.offset, a.text, a.executions, a.seconds); }};
+    "assembly_line", "kernel",
+    "file_offset, text, executions, seconds, flops, bytes, misses, mispredictions", [](auto& a) {
+      return std::tie(a.offset, a.text, a.executions, a.seconds, a.flops, a.bytes, a.misses,
+                      a.mispredictions);
+    }};
 inline constexpr Table imports{"import", "position", "text", argument.fields};
 inline constexpr Table origin{
     "origin", "kernel", "figure, file, formula, socket_wide",

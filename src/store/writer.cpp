@@ -23,6 +23,7 @@ class Writer {
     for (int id = 0; const Device& device : profile.devices) {
       add_all(tables::cache, device.caches, id);
       add_all(tables::roof, device.roofs, id);
+      if (device.core) add(tables::core, *device.core, id);
       add_all(tables::node_link, device.links, id);
       add_all(tables::cpu_node, device.node_of_cpu, id);
       add_all(tables::latency, device.latencies, id++);
@@ -40,6 +41,7 @@ class Writer {
       }
       add_evidence(kernel.evidence, kernel.id);
       add_all(tables::object_use, kernel.uses, kernel.id);
+      add_all(tables::culprit, kernel.culprits, kernel.id);
       add_all(tables::rank_work, kernel.ranks, kernel.id);
     }
     add_in_order(tables::object, profile.objects);
@@ -71,6 +73,7 @@ class Writer {
     add_all(tables::work_bytes, work.bytes, id);
     add_all(tables::work_estimate, work.estimates, id);
     add_all(tables::bytes_method, work.method.bytes, id);
+    if (work.modelled) add(tables::work_model, *work.modelled, id);
     add_all(tables::work_mix, work.mix, id);
     return id;
   }

@@ -47,6 +47,7 @@ struct Settings {
   bool no_linking = false;        // for tests: return to the runtime after every trace
   bool far_cache = false;         // for tests: translated code cannot reach the program's data
   bool objects = false;           // follow what the data is; it needs tracing
+  bool paths = false;             // send paths; it needs tracing
   bool stacks = true;             // in the count pass, a tick sends the stack
   std::uint64_t interval_ns = 0;  // between a thread's reports of its counters; 0 for none
   std::uint32_t cpus = 1;         // that the program may use

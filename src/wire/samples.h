@@ -24,6 +24,7 @@ enum class MessageKind : std::uint32_t {
   allocation,    // as a sample, where the object that `work` numbers was first allocated
   counts,        // `data` is the Increments of the bank at the arena's offset `work`
   window_end,    // the counts sent so far are all that the thread has done
+  path,          // `data` is as in paths.h, and stands for `work`
 };
 
 struct Increment {

@@ -1,4 +1,4 @@
-rafter_test(gpu rafter_sass UNTIMED Chips/Tracing NsightCompute Samples)
+rafter_test(gpu rafter_sass UNTIMED Chips/Tracing NsightCompute OnTheMock OpenCl Samples)
 if(NOT RAFTER_NVCC)
   return()
 endif()

@@ -39,7 +39,7 @@ class Samples : public testing::Test {
     const Outcome outcome = run_rafter({"import", sample(name), "-o", folder_ / "p"},
                                        {.environment = {"PATH=" + tools + "bin:/usr/bin"}});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return json::parse(run_rafter({"report", folder_ / "p", "--format", "json"}).out)["kernels"][0];
+    return parsed(run_rafter({"report", folder_ / "p", "--format", "json"}).out)["kernels"][0];
   }
 
   TemporaryFolder folder_;
@@ -203,7 +203,7 @@ TEST(OpenCl, MeasuresRoofsThatPassTheirChecks) {
   const TemporaryFolder cache;
   const Outcome outcome = run_rafter({"machine", "--opencl-cpu", "--format", "json"},
                                      {.environment = {"XDG_CACHE_HOME=" + cache.path().string()}});
-  const json report = json::parse(outcome.out);
+  const json report = parsed(outcome.out);
   EXPECT_THAT(report["warnings"].dump(), Not(HasSubstr("gpu-roofs")));
   const json device = report["devices"].back();
   EXPECT_EQ(device["kind"], "gpu");

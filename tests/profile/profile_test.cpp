@@ -73,11 +73,11 @@ TEST(Bounds, GrowWithNodesAndShrinkWithUnrecordedNeighbours) {
   Device device = machine();
   device.roofs.back().value = 12e9;
   device.copies = 3;
-  EXPECT_DOUBLE_EQ(analysis::Roofs(device).bandwidth(Level::dram, 1)->value, 10e9);
-  EXPECT_DOUBLE_EQ(analysis::Roofs(device).bandwidth(Level::dram, 6)->value, 36e9);
+  EXPECT_DOUBLE_EQ(Roofs(device).bandwidth(Level::dram, 1)->value, 10e9);
+  EXPECT_DOUBLE_EQ(Roofs(device).bandwidth(Level::dram, 6)->value, 36e9);
   device.crowding = 2;
-  EXPECT_DOUBLE_EQ(analysis::Roofs(device).bandwidth(Level::dram, 3)->value, 18e9);
-  EXPECT_DOUBLE_EQ(analysis::Roofs(device).peak(Precision::fp64, 3)->value, 300e9);
+  EXPECT_DOUBLE_EQ(Roofs(device).bandwidth(Level::dram, 3)->value, 18e9);
+  EXPECT_DOUBLE_EQ(Roofs(device).peak(Precision::fp64, 3)->value, 300e9);
 }
 
 TEST(Bounds, NameWhatElseExplainsTheTime) {

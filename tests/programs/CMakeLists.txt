@@ -73,3 +73,6 @@ foreach(id divide-bound strided-access conflict-misses needs-blocking write-allo
   advice_example(${id})
 endforeach()
 rafter_program(obstacles SOURCES advice/obstacles.c FLAGS -O3 -march=native -fopenmp)
+
+rafter_program(causes SOURCES causes.c FLAGS -O3 -fno-tree-vectorize)
+rafter_program(integers SOURCES integers.c FLAGS -msse4.1)

@@ -19,7 +19,7 @@ TEST(Sweep, GoesOnPastAFailureAndFitsTheRest) {
   EXPECT_THAT(outcome.err, HasSubstr("n=0 is left out: its status was 3, after 'no such size'"));
   EXPECT_FALSE(std::filesystem::exists(folder / "p.partial"));
   const json fit =
-      json::parse(run_rafter({"report", folder / "p", "--format", "json"}).out)["saturation"][0];
+      parsed(run_rafter({"report", folder / "p", "--format", "json"}).out)["saturation"][0];
   EXPECT_EQ(fit["kernel"], "triad");
   ASSERT_EQ(fit["runs"].size(), 8);
   EXPECT_NEAR(fit["runs"][7]["bytes"].get<double>() / (24 << 22), 1, 0.001);
@@ -52,8 +52,8 @@ TEST(Compare, SplitsASpeedUpIntoFactorsThatMultiplyToIt) {
   const Recording scalar({program("advice-not-vectorised")});
   const Recording vector({program("advice-not-vectorised-mended")});
   const json kernel =
-      json::parse(run_rafter({"compare", scalar.profile(), vector.profile(), "--format", "json"})
-                      .out)["kernels"][0];
+      parsed(run_rafter({"compare", scalar.profile(), vector.profile(), "--format", "json"})
+                 .out)["kernels"][0];
   EXPECT_EQ(kernel["name"], "kernel");
   const json later = kernel["profiles"][1];
   double product = 1;
@@ -73,8 +73,8 @@ TEST(Compare, PairsACpuKernelWithAnImportedOne) {
                         folder / "gpu"})
                 .status,
             0);
-  const std::string name = json::parse(
-      run_rafter({"report", folder / "gpu", "--format", "json"}).out)["kernels"][0]["name"];
+  const std::string name =
+      parsed(run_rafter({"report", folder / "gpu", "--format", "json"}).out)["kernels"][0]["name"];
   const Outcome outcome =
       run_rafter({"compare", cpu.profile(), folder / "gpu", "--match", "triad=" + name});
   EXPECT_THAT(outcome.out, testing::ContainsRegex("times as (fast|slow)[^;]*triad")) << outcome.err;
@@ -133,7 +133,7 @@ TEST(Gate, KeepsTwoFunctionsOfOneNameApart) {
   const Outcome outcome = run_rafter({"compare", "--fail-if", "flops > +5%", "--format", "json",
                                       before.profile(), after.profile()});
   EXPECT_EQ(outcome.status, 1);
-  const json failures = json::parse(outcome.out)["failures"];
+  const json failures = parsed(outcome.out)["failures"];
   ASSERT_EQ(failures.size(), 1);
   EXPECT_EQ(failures[0]["kernel"], "step in namesakes.c");
   EXPECT_EQ(failures[0]["before"], 10e6);

@@ -97,8 +97,7 @@ TEST_F(Record, DeliversAnInterruptOnceAndSavesTheProfile) {
         "until [ -e ready ]; do sleep 0.01; done; kill -INT -- " +
         target + "; wait; rafter report --format json");
     EXPECT_THAT(outcome.out, testing::StartsWith("caught\n{")) << target;
-    EXPECT_EQ(nlohmann::json::parse(outcome.out.substr(outcome.out.find('{')))["run"]["complete"],
-              false);
+    EXPECT_EQ(parsed(outcome.out.substr(outcome.out.find('{')))["run"]["complete"], false);
   }
 }
 

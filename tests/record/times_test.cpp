@@ -63,12 +63,14 @@ class Times : public testing::TestWithParam<Way> {
          }});
   }
 
-  void record(const std::string& name, const std::string& which) {
+  // The time pass is all that most of these need of --twice.
+  void record(const std::string& name, const std::string& which,
+              const char* native = "--pass=time") {
     fs::copy(program(name), folder_ / name);
     const Outcome outcome =
-        as_user({"record", GetParam() == Way::once ? "--once" : "--twice", "./" + name, which});
+        as_user({"record", GetParam() == Way::once ? "--once" : native, "./" + name, which});
     ASSERT_EQ(outcome.status, 0) << outcome.err;
-    report_ = json::parse(as_user({"report", "--format", "json"}).out);
+    report_ = parsed(as_user({"report", "--format", "json"}).out);
   }
 
   double figure(const std::string& function, const char* key) const {
@@ -96,7 +98,7 @@ TEST_P(Times, GiveEachFunctionItsShare) {
 }
 
 TEST_P(Times, OfAStaticProgram) {
-  record("times-static", "shares");
+  record("times-static", "shares", "--twice");
   expect_shares();
   EXPECT_EQ(report_["warnings"].dump().find("times-from-count-pass") == std::string::npos,
             GetParam() != Way::timers);
@@ -120,7 +122,7 @@ TEST_P(Times, GoOnWhenTheFirstThreadHasLeft) {
 }
 
 TEST_P(Times, OfMoreThreadsThanCpusAreWallTime) {
-  record("times", "crowd");
+  record("times", "crowd", "--twice");
   const double wall = report_["run"]["passes"][0]["seconds"];
   const double cpus = std::thread::hardware_concurrency();
   EXPECT_NEAR(report_["run"]["threads"], 257, 1);

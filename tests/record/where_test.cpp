@@ -96,6 +96,7 @@ TEST(Selection, FindsOperatorsAndDestructors) {
 TEST(Stretch, KeepsOnlyTheChosenSeconds) {
   const Recording recording({program("times"), "shares"}, {"--skip", "0.1", "--duration", "0.3"});
   EXPECT_EQ(recording.outcome().status, 0);
+  EXPECT_THAT(recording.outcome().err, testing::HasSubstr("a window from 0.10 s to 0.40 s of"));
   EXPECT_TRUE(recording.kernels("thirty", "function").empty());
   const double all = flops_of(Recording({program("times"), "shares"}).kernel("sixty"));
   EXPECT_THAT(flops_of(recording.kernel("sixty")),
@@ -148,7 +149,7 @@ TEST(Python, LinesAndMarkersGetTheirFlops) {
   EXPECT_NEAR(flops_under(recording, "größer", 4), 6 * product, 0.5 * product);
   EXPECT_NEAR(flops_under(recording, "<module>", 7), 2 * product, 0.5 * product);
   EXPECT_NEAR(flops_of(recording.kernel("small", "region")), 2 * product, 0.02 * product);
-  EXPECT_THAT(recording.outcome().err, ::testing::HasSubstr("By Python line: größe.py:4"));
+  EXPECT_THAT(recording.outcome().err, testing::ContainsRegex("By Python line: [^\n]*größe.py:4"));
 }
 
 }  // namespace

@@ -18,6 +18,8 @@ std::vector<std::string> joined(std::vector<std::string> flags,
 
 }  // namespace
 
+json parsed(const std::string& text) { return json::parse(text.data(), text.data() + text.size()); }
+
 Recording::Recording(const std::vector<std::string>& command, const std::vector<std::string>& flags,
                      const RunOptions& options)
     : Recording(Words{"record", joined(flags, command)}, options) {}
@@ -28,7 +30,7 @@ Recording::Recording(Words words, const RunOptions& options) {
   if (!std::filesystem::exists(profile())) return;
   const Outcome printed = run_rafter({"report", profile(), "--format", "json", "--callers"});
   if (printed.status != 0) throw std::runtime_error(printed.err);
-  report_ = json::parse(printed.out);
+  report_ = parsed(printed.out);
 }
 
 const json& Recording::report() const {

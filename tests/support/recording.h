@@ -9,6 +9,9 @@
 
 namespace rafter::test {
 
+// As `json::parse`, but optimised, which the tests themselves are not.
+nlohmann::json parsed(const std::string& text);
+
 class Recording {
  public:
   // Runs `rafter record -o PROFILE FLAGS -- COMMAND`, then reads the profile if there is one.

@@ -41,9 +41,10 @@ void add(const Subject& row, const ObjectUse& use, Advice advice, Found& found) 
 // What it saves if the object's lines move as those of `mended` do.
 double saved_by(const Subject& row, const ObjectUse& use, const ObjectUse& mended) {
   const double moving = row.seconds_to_move();
-  const double core = row.least.core();
+  if (moving <= 0) return 0;
   const double gain = row.seconds_to_move(use) - row.seconds_to_move(mended);
-  return moving + core > 0 ? row.seconds * gain / (moving + core) : 0;
+  return row.model ? row.saved_without(Lifted::memory) * gain / moving
+                   : row.seconds * gain / (moving + row.core_seconds());
 }
 
 ObjectUse in_order(ObjectUse use) {
@@ -125,6 +126,9 @@ double refetches(const Subject& row, const ObjectUse& use, const Kernel& outer, 
   while (row.loop_around(*top) != nullptr) top = row.loop_around(*top);
   const double size = *row.object(use).size_bytes;
   const double passes = passes_of(row, use, level);
+  // What one run of the nest fetches only once, no order of its loops can save.
+  if (passes < least_waste * std::max(top->calls.value_or(1), 1.0) / top->threads.value_or(1))
+    return 0;
   double most = 0;
   bool fills_another = false;
   for (const ObjectUse& other : row.setting.uses[top->id - 1]) {
@@ -204,26 +208,9 @@ void advise_on_writing(const Subject& row, const ObjectUse& use, Found& found) {
       found);
 }
 
-void advise_on_latency(const Subject& row, Found& found) {
-  constexpr double usual_gain = 4;
-  if (row.judged.verdict.bound != Bound::latency || row.seconds < usual_gain * row.least.core())
-    return;
-  const auto use = std::ranges::find(row.uses, Pattern::indirect, &ObjectUse::pattern);
-  const bool is_named = use != row.uses.end();
-  found.push_back(row.advice(
-      "latency-bound",
-      fmt::format(
-          "Loads{} wait for the loads that give their addresses, so about one line is in flight.",
-          is_named ? " of " + quoted(row.object(*use)) : ""),
-      "Follow several chains at once, prefetch ahead, or lay the data out in the order of its use.",
-      row.seconds * (1 - 1 / usual_gain), is_named ? row.user_of(*use) : *row.loop));
-  if (is_named) found.back().object = use->object;
-}
-
 }  // namespace
 
 void advise_on_accesses(const Subject& row, Found& found) {
-  advise_on_latency(row, found);
   if (!row.loop->code.is_users || !row.work.bytes.contains(Level::l2)) return;
   for (const ObjectUse& use : row.uses) {
     if (needed_bytes(use) <= 0 || row.object(use).kind == ObjectKind::other) continue;

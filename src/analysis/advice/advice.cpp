@@ -40,6 +40,9 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
       continue;
     Found own;
     advise_on_instructions(subject, own);
+    advise_on_control(subject, own);
+    advise_on_waiting(subject, own);
+    advise_on_calls(subject, own);
     advise_on_accesses(subject, own);
     advise_on_threads(subject, own);
     std::ranges::copy_if(own, std::back_inserter(found), [&](const Advice& advice) {
@@ -112,9 +115,10 @@ bool is_at_roof(const Judged& judged) {
   const Verdict& verdict = judged.verdict;
   if (judged.kernel != nullptr && judged.kernel->kind == KernelKind::gpu)
     return verdict.bound && verdict.headroom && *verdict.headroom <= nearest_gpu_roof;
-  return verdict.headroom &&
-         *verdict.headroom <= (verdict.bound == Bound::dram ? nearest_dram_roof : nearest_roof) &&
-         verdict.bound && verdict.bound != Bound::system;
+  if (verdict.bound == Bound::dram)
+    return verdict.mix_headroom && *verdict.mix_headroom <= nearest_dram_roof;
+  return verdict.headroom && *verdict.headroom <= nearest_roof && verdict.bound &&
+         verdict.bound != Bound::system;
 }
 
 }  // namespace rafter::analysis

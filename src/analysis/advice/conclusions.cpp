@@ -11,11 +11,13 @@
 namespace rafter::analysis {
 namespace {
 
-void add_sum(Grid& sums, const char* scope, std::optional<int> id, const Judged& judged) {
+void add_sum(Grid& sums, Grid& shares, const char* scope, std::optional<int> id,
+             const Judged& judged) {
   const Work& work = judged.work;
   const auto bytes = [&](Level level) {
     return work.bytes.contains(level) && !work.only_rates ? Datum(work.bytes.at(level)) : Datum();
   };
+  const std::optional<Account>& account = judged.account;
   const auto precision = main_precision(work);
   sums.rows.push_back({scope,
                        datum(id),
@@ -40,7 +42,18 @@ void add_sum(Grid& sums, const char* scope, std::optional<int> id, const Judged&
                        datum(judged.latency_seconds),
                        datum(judged.verdict.bound_name()),
                        datum(judged.verdict.headroom),
-                       datum(judged.verdict.mix_headroom)});
+                       datum(judged.verdict.mix_headroom),
+                       account ? Datum(account->modelled_seconds()) : Datum(),
+                       account ? Datum(name_of(account->cause())) : Datum(),
+                       datum(work.branches),
+                       account ? Datum(account->mispredictions) : Datum(),
+                       account ? Datum(account->tlb_misses) : Datum(),
+                       datum(work.integer_operations)});
+  if (!account) return;
+  for (const auto& [cause, seconds] : account->parts)
+    shares.rows.push_back({scope, datum(id), name_of(cause), seconds});
+  if (account->unexplained)
+    shares.rows.push_back({scope, datum(id), name_of(Cause::unexplained), *account->unexplained});
 }
 
 }  // namespace
@@ -48,12 +61,14 @@ void add_sum(Grid& sums, const char* scope, std::optional<int> id, const Judged&
 std::vector<Grid> conclusions_of(const Profile& profile) {
   const Findings findings = examine(profile);
   Grid sums{"sum"};
-  add_sum(sums, "total", {}, findings.total);
-  for (const Judged& kernel : findings.kernels) add_sum(sums, "kernel", kernel.kernel->id, kernel);
-  for (const Judged& row : findings.rows) add_sum(sums, "row", row.kernel->id, row);
+  Grid shares{"share"};
+  add_sum(sums, shares, "total", {}, findings.total);
+  for (const Judged& kernel : findings.kernels)
+    add_sum(sums, shares, "kernel", kernel.kernel->id, kernel);
+  for (const Judged& row : findings.rows) add_sum(sums, shares, "row", row.kernel->id, row);
   Grid moments{"moment"};
   for (int index = 0; const Moment& moment : timeline_of(profile, findings).moments) {
-    add_sum(sums, "window", index, moment.judged);
+    add_sum(sums, shares, "window", index, moment.judged);
     moments.rows.push_back({1.0 * index++, 1.0 * moment.window->thread, moment.window->start,
                             moment.window->end, 1.0 * moment.phase});
   }
@@ -65,7 +80,7 @@ std::vector<Grid> conclusions_of(const Profile& profile) {
                            each.evidence + " " + each.change});
   }
   const auto [ranks, spreads] = rank_grids(profile, findings);
-  return {sums, moments, advice, ranks, spreads};
+  return {sums, shares, moments, advice, ranks, spreads};
 }
 
 }  // namespace rafter::analysis

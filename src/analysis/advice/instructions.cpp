@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/advice/compiler.h"
 #include "analysis/advice/subject.h"
 #include "analysis/rates.h"
 #include "base/text.h"
@@ -90,44 +91,55 @@ struct Obstacle {
   std::string change;
 };
 
+// A directive or `restrict` overrules the compiler's own check, so neither goes with a dependence.
 Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   const Kernel& loop = *row.loop;
-  const bool is_fortran = loop.code.compiler.value_or("").find("Fortran") != std::string::npos;
-  const char* omp = is_fortran ? "!$omp" : "#pragma omp";
+  const Compiler compiler(loop.code);
+  if (loop.code.carry == Carry::dependence) {
+    return {", and carries a dependence from trip to trip",
+            "Vectorise across independent instances of the recurrence, or interleave several."};
+  }
+  if (mix.instructions_by_operation.contains(Operation::square_root) &&
+      !compiler.has("-fno-math-errno"))
+    return {", as its square root may set errno",
+            "Build with -fno-math-errno, which changes no result."};
   const double trips = loop.trips.value_or(0) / std::max(loop.calls.value_or(1), 1.0);
   if (loop.trips && trips < std::max(mix.lanes() + 1, 6.0)) {
     return {fmt::format(", and too short to vectorise ({} trips)", rounded(trips)),
             "Make a longer loop the innermost one."};
   }
-  if (loop.code.calls)
-    return {", and calls a function on each trip",
-            "Inline the function, or for a mathematical one add -ffast-math, which allows vector "
-            "versions."};
-  if (loop.code.carry == Carry::dependence) {
-    return {", and carries a dependence from trip to trip",
-            "Vectorise across independent instances of the recurrence, or interleave several."};
+  if (loop.code.calls) return {", and calls a function on each trip", "Inline the function."};
+  if (loop.code.stores_indirectly) {
+    return {", and stores to addresses that it loads, of which two may be equal",
+            "Compute the values in a loop of their own, and scatter them in a second."};
   }
   if (loop.code.carry == Carry::reduction) {
     return {", and carries a reduction",
-            fmt::format("Allow the sum to be reordered: '{} simd reduction(+:SUM)' with "
-                        "-fopenmp-simd, or -ffast-math.",
-                        omp)};
+            compiler.is_rust()
+                ? "Keep several partial sums, as with chunks_exact; that changes the rounding."
+                : fmt::format("Allow the sum to be reordered, which changes the rounding: add {}.",
+                              compiler.simd_directive("reduction(+:SUM)"))};
   }
-  if (gathers(row))
-    return {", and its operands are not next to each other",
-            fmt::format("Keep them in arrays that it walks in order, and add '{} simd'.", omp)};
-  const bool has_roots = mix.instructions_by_operation.contains(Operation::square_root);
-  return {"",
-          fmt::format(
-              "Build with -O3{}, and {}add '{} simd'; -fopt-info-vec-missed gives GCC's reason.",
-              has_roots && !is_fortran ? " -fno-math-errno" : "",
-              is_fortran ? "" : "mark its pointers 'restrict' or ", omp)};
+  std::string change = gathers(row) ? "Keep them in arrays that it walks in order. " : "";
+  if (compiler.has("-fno-tree-vectorize")) {
+    change += "Build without -fno-tree-vectorize. ";
+  } else if (!compiler.has("-O3") && !compiler.is_clang() && !compiler.is_rust()) {
+    change += "Build with -O3. ";
+  }
+  if (!compiler.is_rust())
+    change += fmt::format(
+        "No dependence was seen, which is no proof: if you are sure that no trip uses what another "
+        "stores, add {}. ",
+        compiler.simd_directive());
+  return {gathers(row) ? ", and its operands are not next to each other" : "",
+          fmt::format("{}{} gives the compiler's reason.", change, compiler.vector_report())};
 }
 
 void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
   if (row.loop->kind != KernelKind::loop || mix.bits >= mix.widest ||
       mix.by_width.at(mix.bits) < 0.6 * mix.instructions)
     return;
+  if (row.loop->code.carried_trips) return;
   // A loop that only drives a function has nothing of its own to vectorise.
   if (row.loop->code.calls && mix.instructions < 3 * row.loop->trips.value_or(0)) return;
   // A sparse product that streams from memory gains nothing from vectors, even far under its roof.
@@ -141,13 +153,16 @@ void advise_on_width(const Subject& row, const Arithmetic& mix, Found& found) {
         "not-vectorised",
         fmt::format("The loop is scalar where {} lanes would fit{}.", mix.lanes(), obstacle.reason),
         obstacle.change, saved, *row.loop));
-  } else {
+  } else if (const std::string flags =
+                 Compiler(row.loop->code)
+                     .missing(
+                         {"-march=native", fmt::format("-mprefer-vector-width={}", mix.widest)});
+             !flags.empty()) {
     found.push_back(
         row.advice("narrow-vectors",
                    fmt::format("The loop uses {}-bit vectors, and this machine has {}-bit ones.",
                                mix.bits, mix.widest),
-                   fmt::format("Build with -march=native -mprefer-vector-width={}.", mix.widest),
-                   saved, *row.loop));
+                   fmt::format("Build with {}.", flags), saved, *row.loop));
   }
 }
 
@@ -163,29 +178,36 @@ double fusable_share(const Subject& row, Arithmetic mix) {
 
 void advise_on_dividing(const Subject& row, const Arithmetic& mix, Found& found) {
   const double dividing = divider_seconds(row);
-  if (dividing < 0.4 * row.seconds || dividing < 0.8 * row.least.core()) return;
+  if (row.model ? dividing <= 0
+                : dividing < 0.4 * row.seconds || dividing < 0.8 * row.core_seconds())
+    return;
   const auto count = [&](Operation operation) {
     return mix.instructions_by_operation.contains(operation)
                ? mix.instructions_by_operation.at(operation)
                : 0;
   };
   const bool of_roots = count(Operation::square_root) > count(Operation::divide);
-  const double rest = std::max(row.memory_seconds(), 0.25 * row.seconds);
-  found.push_back(row.advice("divide-bound",
-                             fmt::format("{} keep the divider busy for {} of the time.",
-                                         of_roots ? "Square roots" : "Divides",
-                                         format_percent(std::min(1.0, dividing / row.seconds))),
-                             of_roots ? "Compare squares, or share one root among several results."
-                                      : "Multiply by a reciprocal that is computed once; "
-                                        "-freciprocal-math lets the compiler do so.",
-                             row.seconds - rest, *row.loop));
+  const double saved = row.model ? row.saved_without(Lifted::divider)
+                                 : row.seconds - std::max(row.memory_seconds(), 0.25 * row.seconds);
+  const std::string flags = Compiler(row.loop->code).missing({"-freciprocal-math"});
+  found.push_back(row.advice(
+      "divide-bound",
+      fmt::format("{} keep the divider busy for {} of the time.",
+                  of_roots ? "Square roots" : "Divides",
+                  format_percent(std::min(1.0, dividing / row.seconds))),
+      of_roots
+          ? "Compare squares, or share one root among several results."
+          : fmt::format(
+                "Multiply by a reciprocal that is computed once, which changes the rounding{}.",
+                flags.empty() ? "" : "; " + flags + " lets the compiler do so"),
+      saved, Cause::divider));
 }
 
 // Gathers the rows that one change of flags would help.
 struct Flagged {
   std::vector<std::pair<double, const Subject*>> rows;
 
-  void add_to(Found& found, const std::string& evidence, const std::string& change) {
+  void add_to(Found& found, const std::string& evidence) {
     std::erase_if(rows, [](const auto& row) { return row.first < 0.1 * row.second->seconds; });
     if (rows.empty()) return;
     std::ranges::stable_sort(rows, std::greater(), &std::pair<double, const Subject*>::first);
@@ -193,7 +215,8 @@ struct Flagged {
     Advice advice{
         "build-flags",
         fmt::format("{} {}.", first.judged.kernel->module.value_or("The program"), evidence),
-        change,
+        fmt::format("Build it with {}; fused multiply-adds change the rounding.",
+                    Compiler(first.loop->code).missing({"-O3", "-march=native"})),
         0,
         {},
         {},
@@ -216,13 +239,16 @@ void advise_on_instructions(const Subject& row, Found& found) {
     return;
   advise_on_width(row, *mix, found);
   advise_on_dividing(row, *mix, found);
-  if (const double share = fusable_share(row, *mix); share > 0 &&
-                                                     divider_seconds(row) < 0.4 * row.seconds &&
-                                                     row.loop->code.carry != Carry::reduction) {
+  const double share = fusable_share(row, *mix);
+  const std::string flags =
+      Compiler(row.loop->code).missing({"-march=native", "-ffp-contract=fast"});
+  if (share > 0 && divider_seconds(row) < 0.4 * row.seconds &&
+      row.loop->code.carry != Carry::reduction && !flags.empty()) {
     found.push_back(row.advice(
         "no-fma",
         "It multiplies and adds in separate instructions, and this machine can fuse them.",
-        "Build with -march=native -ffp-contract=fast.", saved_by(row, 1 / (1 - share)), *row.loop));
+        fmt::format("Build with {}, which changes the rounding.", flags),
+        saved_by(row, 1 / (1 - share)), *row.loop));
   }
 }
 
@@ -248,11 +274,9 @@ void advise_on_flags(const std::vector<Subject>& rows, Found& found) {
     }
   }
   for (auto& [module, flagged] : unoptimised)
-    flagged.add_to(found, "was built without optimisation (-O0)",
-                   "Build it with -O3 -march=native.");
+    flagged.add_to(found, "was built without optimisation (-O0)");
   for (auto& [module, flagged] : dated)
-    flagged.add_to(found, "was built for SSE, and this machine has AVX",
-                   "Build it with -O3 -march=native.");
+    flagged.add_to(found, "was built for SSE, and this machine has AVX");
 }
 
 }  // namespace rafter::analysis

@@ -8,6 +8,13 @@ namespace rafter::analysis {
 namespace {
 
 constexpr double usual_headroom = 1.3;  // of good code, over a bandwidth roof
+constexpr double farthest_model = 2.5;
+
+std::optional<Modelled> model_near(const Work& work, double seconds) {
+  std::optional<Modelled> model = whole_model(work);
+  const double ratio = model ? model->without(Lifted::nothing) / (seconds * concurrency(work)) : 0;
+  return ratio < farthest_model && ratio > 1 / farthest_model ? model : std::nullopt;
+}
 
 }  // namespace
 
@@ -18,6 +25,7 @@ Subject::Subject(const Setting& common, std::size_t row)
       members(common.findings.parts[row].members),
       uses(uses_of(common.findings.parts[row])),
       seconds(std::max(0.0, work.seconds.value_or(0) - work.system_seconds.value_or(0))),
+      model(model_near(work, seconds)),
       least(common.device, common.roofs, work),
       threads(least.threads()),
       loop(judged.kernel) {
@@ -62,7 +70,29 @@ double Subject::seconds_to_move() const {
   return uses.empty() ? least.moving(moved_bytes(work), !is_mostly_indirect(work)) : sum;
 }
 
+double Subject::saved_without(Lifted lifted) const {
+  return model ? seconds * std::clamp(1 - model->without(lifted) / model->without(Lifted::nothing),
+                                      0.0, 1.0)
+               : 0;
+}
+
+const Culprit* Subject::culprit(Cause cause) const {
+  const Culprit* worst = nullptr;
+  for (const Kernel* member : members) {
+    const auto found = std::ranges::find(member->culprits, cause, &Culprit::cause);
+    if (found != member->culprits.end() &&
+        (worst == nullptr || found->thread_seconds > worst->thread_seconds))
+      worst = &*found;
+  }
+  return worst;
+}
+
+double Subject::core_seconds() const {
+  return model ? seconds - saved_without(Lifted::memory) : least.core();
+}
+
 double Subject::memory_seconds() const {
+  if (model) return seconds - saved_without(Lifted::core);
   if (judged.verdict.bound == Bound::latency || judged.verdict.bound == Bound::dram) return seconds;
   if (!work.bytes.contains(Level::l2)) return seconds > 2 * least.core() ? seconds : 0;
   // Where the lines take longer than the instructions, they also explain what neither does.
@@ -78,6 +108,15 @@ Advice Subject::advice(std::string id, std::string evidence, std::string change,
           {&where},          std::nullopt,
           where.file,        where.line,
           {judged.kernel}};
+}
+
+Advice Subject::advice(std::string id, std::string evidence, std::string change,
+                       double saved_seconds, Cause cause) const {
+  Advice result =
+      advice(std::move(id), std::move(evidence), std::move(change), saved_seconds, *loop);
+  if (const Culprit* place = culprit(cause); place != nullptr && place->line > 0)
+    std::tie(result.file, result.line) = std::pair(place->file, place->line);
+  return result;
 }
 
 std::string quoted(const DataObject& object) { return "`" + object.name + "`"; }

@@ -5,7 +5,7 @@
 
 #include "analysis/advice/advice.h"
 #include "analysis/objects.h"
-#include "analysis/roofs.h"
+#include "model/roofs.h"
 
 namespace rafter::analysis {
 
@@ -32,20 +32,28 @@ class Subject {
   // The least time that the lines of one object, or of all, take to move.
   double seconds_to_move(const ObjectUse& use) const;
   double seconds_to_move() const;
-  // What is left of the time when the instructions take none. Without simulated caches, all the
-  // time that they do not explain.
+  // What is left of the time when the instructions take none, and when the memory takes none.
   double memory_seconds() const;
+  double core_seconds() const;
+  // What the model says that lifting a limit would save; none without a model.
+  double saved_without(Lifted lifted) const;
+  // The line that has most to do with a cause. Null if there is none.
+  const Culprit* culprit(Cause cause) const;
 
   // Of this row, at the place of `where`.
   Advice advice(std::string id, std::string evidence, std::string change, double saved_seconds,
                 const Kernel& where) const;
+  // Likewise, at the line of that cause's culprit if it has one.
+  Advice advice(std::string id, std::string evidence, std::string change, double saved_seconds,
+                Cause cause) const;
 
   const Setting& setting;
   const Judged& judged;
   const Work& work;
   const std::vector<const Kernel*>& members;
   const Uses uses;
-  const double seconds;  // without the system's
+  const double seconds;                 // without the system's
+  const std::optional<Modelled> model;  // unless it is far from the measured time
   const LeastTimes least;
   const double threads;
   // The innermost loop that does most FLOPs, or else the row's own kernel.
@@ -58,6 +66,9 @@ std::string quoted(const DataObject& object);
 // The rules. Those of the first kind look at one row, and the others at all.
 using Found = std::vector<Advice>;
 void advise_on_instructions(const Subject& row, Found& found);
+void advise_on_control(const Subject& row, Found& found);
+void advise_on_waiting(const Subject& row, Found& found);
+void advise_on_calls(const Subject& row, Found& found);
 void advise_on_accesses(const Subject& row, Found& found);
 void advise_on_threads(const Subject& row, Found& found);
 void advise_on_flags(const std::vector<Subject>& rows, Found& found);

@@ -23,24 +23,32 @@ void add_lanes_of_cpu(const Work& work, const Device* device, Comparable& result
   double in_arithmetic = 0;
   double in_accesses = 0;
   double arithmetic = 0;
+  double filled = 0;  // bits
   for (const auto& [kind, done] : work.mix) {
     if (kind.operation >= Operation::load) {
       in_accesses += std::max(0.0, kind.bits / element_bits - 1) * done.instructions;
     } else {
-      in_arithmetic += std::max(0.0, done.amount / (kind.operation >= Operation::fma &&
-                                                            kind.operation != Operation::divide &&
-                                                            kind.operation != Operation::square_root
-                                                        ? 2
-                                                        : 1) -
-                                         done.instructions);
+      const bool is_fused = kind.operation >= Operation::fma &&
+                            kind.operation != Operation::divide &&
+                            kind.operation != Operation::square_root;
+      const double lanes = done.amount / (is_fused ? 2 : 1);
+      const double lane_bits = kind.precision == Precision::fp64 || kind.precision == Precision::x87
+                                   ? 64
+                               : kind.precision == Precision::fp32 ? 32
+                               : kind.precision == Precision::int8 ? 8
+                                                                   : 16;
+      in_arithmetic += std::max(0.0, lanes - done.instructions);
+      if (kind.operation == Operation::tile) continue;
       arithmetic += done.instructions;
+      filled +=
+          std::min(lanes * lane_bits, done.instructions * std::max<double>(kind.bits, lane_bits));
     }
   }
   result.lane_operations = *work.instructions + std::max(in_arithmetic, in_accesses);
   int widest = 0;
   for (const Roof& roof : device != nullptr ? device->roofs : std::vector<Roof>())
     widest = std::max(widest, roof.kind == RoofKind::compute ? roof.bits : 0);
-  result.lane_share = ratio(arithmetic + in_arithmetic, arithmetic * widest / element_bits);
+  result.lane_share = ratio(filled, arithmetic * widest);
 }
 
 void add_shares(const Judged& judged, const Device& device, Comparable& result) {

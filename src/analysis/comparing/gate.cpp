@@ -18,6 +18,8 @@ namespace {
 // A kernel matters if it has this much of the total, and changes by the second.
 constexpr double least_gated_share = 0.02;
 constexpr double least_change = 0.005;
+// Summed over threads and without the system's part, as either would bring in a measured time.
+constexpr std::string_view modelled_seconds = "modelled_seconds";
 
 std::optional<Level> level_of(const std::string& metric) {
   return metric.starts_with("bytes.") ? from_name<Level>(metric.substr(6)) : std::nullopt;
@@ -26,6 +28,10 @@ std::optional<Level> level_of(const std::string& metric) {
 std::optional<double> figure_of(const Work& work, const std::string& metric) {
   if (const auto level = level_of(metric))
     return work.bytes.contains(*level) ? std::optional(work.bytes.at(*level)) : std::nullopt;
+  if (metric == modelled_seconds) {
+    const auto model = whole_model(work);
+    return model ? std::optional(model->without(Lifted::nothing)) : std::nullopt;
+  }
   return metric == "seconds" ? work.seconds
          : metric == "flops" ? total_flops(work)
                              : work.instructions;
@@ -39,6 +45,7 @@ double least_simulated(const Work& work) {
 // and the lines that sampled cache sets and bursts happen to see.
 double noise_of(const Work& work, const std::string& metric) {
   if (metric == "seconds") return 2 * work.seconds.value_or(0) * time_error(work).value_or(0);
+  if (metric == modelled_seconds) return 1e-4 + 0.005 * figure_of(work, metric).value_or(0);
   const auto level = level_of(metric);
   if (level && work.method.bytes.contains(*level) &&
       work.method.bytes.at(*level) == Method::simulated)
@@ -70,6 +77,31 @@ void check_same_caches(const Rule& rule, const std::vector<Profile>& profiles,
             "'{}' and '{}' were simulated with different caches, so their {} cannot be compared",
             names[0], names[side], rule.metric),
         fmt::format("record both with --cache {}", geometry_of(profiles[0])));
+  }
+}
+
+double huge_share(const Profile& profile) {
+  const Modelled model = profile.total.modelled.value_or(Modelled());
+  return model.huge_misses / std::max(model.misses, 1e-3 * model.instructions + 1);
+}
+
+void check_same_model(const Profile& first, const Profile& other, const std::string& names) {
+  const auto constants = [](const Profile& profile) {
+    const Device& device = profile.devices.at(0);
+    return std::tuple(device.core, device.clock_hz, geometry_of(profile));
+  };
+  if (constants(first) != constants(other)) {
+    throw Error(
+        ExitStatus::bad_input,
+        names +
+            " were modelled with different constants, so their modelled_seconds cannot be compared",
+        "record both on one machine, with the same cache of roofs and the same --cache");
+  }
+  if (std::abs(huge_share(first) - huge_share(other)) > 0.25) {
+    throw Error(
+        ExitStatus::bad_input,
+        names + " had pages of different sizes, so their modelled_seconds cannot be compared",
+        "record both with the same setting of transparent huge pages");
   }
 }
 
@@ -185,7 +217,8 @@ class Gate {
 Rule rule_of(const std::string& text) {
   const auto refuse = [&](const char* cause) {
     return Error(ExitStatus::bad_input, fmt::format("the rule {} {}", in_quotes(text), cause),
-                 "write it as 'bytes.DRAM > +5%', with instructions, flops, seconds or bytes.L1, "
+                 "write it as 'bytes.DRAM > +5%', with instructions, flops, seconds, "
+                 "modelled_seconds or bytes.L1, "
                  "L2, L3, HBM or DRAM");
   };
   const std::size_t sign = text.find_first_of("<>");
@@ -196,7 +229,7 @@ Rule rule_of(const std::string& text) {
       rule.metric = fmt::format("bytes.{}", level);
   }
   if (!level_of(rule.metric) && rule.metric != "seconds" && rule.metric != "flops" &&
-      rule.metric != "instructions")
+      rule.metric != "instructions" && rule.metric != modelled_seconds)
     throw refuse("names no figure that Rafter has");
   std::string_view limit =
       trimmed(std::string_view(text).substr(sign + (text[sign + 1] == '=' ? 2 : 1)));
@@ -219,6 +252,9 @@ std::vector<Breach> breaches_of(const std::vector<Rule>& rules, const Comparison
     for (std::size_t side = 1; side < profiles.size(); ++side) {
       if (!gate.admit(profiles[side], side) || !has_baseline) continue;
       check_same_caches(rule, profiles, names);
+      if (rule.metric == modelled_seconds)
+        check_same_model(profiles[0], profiles[side],
+                         fmt::format("'{}' and '{}'", names[0], names[side]));
       for (const Match& match : comparison.kernels) gate.check(match, side);
       gate.check(comparison.total, side);
     }

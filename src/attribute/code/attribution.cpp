@@ -104,7 +104,7 @@ Attribution attribute_code(symbols::Catalog& catalog,
   KernelTree tree(
       catalog, nothing,
       times ? least_listed_share * all.seconds : 0.05 * least_listed_share * all.instructions,
-      options.keep_source);
+      options.keep_source, counts ? counts->core_width : 0);
   std::set<std::string> incomplete;
   for (const auto& [index, has_loops] : collect::rank(weights)) {
     const ObservedFunction& function = functions[index];

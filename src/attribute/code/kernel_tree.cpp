@@ -1,9 +1,12 @@
 #include "attribute/code/kernel_tree.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "attribute/code/code_traits.h"
+#include "attribute/code/culprits.h"
 #include "attribute/code/source_loops.h"
+#include "coresim/simulator.h"
 
 namespace rafter::attribute {
 namespace {
@@ -14,6 +17,31 @@ void set_place(Kernel& kernel, const std::string& file, int line) {
   if (file.empty() || line <= 0) return;
   kernel.file = file;
   kernel.line = line;
+}
+
+// To a line of source or of assembly.
+void add_counts(auto& line, const collect::InstructionCounts* counts, bool has_misses) {
+  if (counts == nullptr) return;
+  const bool has_flops = counts->arithmetic && counts->arithmetic->precision != Precision::int8;
+  add_known(line.flops, has_flops ? static_cast<double>(counts->flops) : 0);
+  add_known(line.bytes, static_cast<double>(counts->loaded_bytes + counts->stored_bytes));
+  if (has_misses) add_known(line.misses, std::round(counts->load_misses[0]));
+  if (counts->finding == nullptr) return;
+  add_known(line.mispredictions, std::round(static_cast<double>(counts->executions) *
+                                            counts->finding->modelled.mispredictions));
+}
+
+// Of the loop whose code this is.
+void add_dependences(const FunctionBody& body, const std::vector<bool>& indirect,
+                     std::span<const Observed> observed, CodeTraits& traits) {
+  for (const Observed& each : observed) {
+    const int at = body.index_at(each.offset);
+    traits.stores_indirectly =
+        traits.stores_indirectly || (indirect[at] && body.statements[at].stores);
+    if (each.counts == nullptr || each.counts->finding == nullptr) continue;
+    if (const int trips = each.counts->finding->carried_trips; trips != 0)
+      traits.carried_trips = std::min(trips, traits.carried_trips.value_or(trips));
+  }
 }
 
 }  // namespace
@@ -134,10 +162,12 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
 
   const std::vector<bool> indirect = indirect_accesses(body);
   std::map<int, std::vector<Observed>> by_row;
+  std::map<int, std::vector<Observed>> own_code;
   for (const Observed& each : function.observed) {
     const int at = body.index_at(each.offset);
     const int row = row_at(source.loop_of[at], body.statements[at].frames);
     charge(row, function.module, each);
+    own_code[row].push_back(each);
     std::optional<double>& indirect_bytes = result.kernels[row].self.indirect_bytes;
     if (indirect[at]) result.indirect.insert({function.module, each.offset});
     if (indirect[at] && body.statements[at].loads && each.counts != nullptr && indirect_bytes) {
@@ -152,7 +182,10 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
   for (Kernel& kernel : std::span(result.kernels).subspan(top)) kernel.code = traits;
   for (std::size_t loop = 0; loop < source.loops.size(); ++loop) {
     add_loop_traits(module, body, source.loops[loop].parts, result.kernels[loop_rows[loop]].code);
+    add_dependences(body, indirect, by_row[loop_rows[loop]], result.kernels[loop_rows[loop]].code);
   }
+  for (const auto& [row, observed] : own_code)
+    add_culprits(body, observed, core_width_, result.kernels[row]);
 }
 
 void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body,
@@ -168,24 +201,30 @@ void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body
   if (weight <= 0 || weight < least_listed_) return;
 
   Kernel& kernel = result.kernels[row];
-  std::map<std::pair<std::string, int>, double> lines;
-  if (kernel.file) lines[{*kernel.file, *kernel.line}] = 0;
+  std::map<std::pair<std::string, int>, SourceLine> lines;
+  if (kernel.file) lines[{*kernel.file, *kernel.line}];
+  const bool has_misses = nothing_.l1_misses.has_value();
   for (const Observed& each : observed) {
     const Frame& frame = body.statements[body.index_at(each.offset)].frames.back();
-    if (frame.line > 0 &&
-        (kernel.kind == KernelKind::loop || each.time != nullptr || !nothing_.seconds)) {
-      lines[{frame.file, frame.line}] += seconds_of(each);
+    if (frame.line > 0) {
+      SourceLine& line = lines[{frame.file, frame.line}];
+      if (each.time != nullptr) add_known(line.seconds, each.time->seconds);
+      add_counts(line, each.counts, has_misses);
     }
     if (!keep_source_ || !isa::host_is_x86 || kernel.kind != KernelKind::loop) continue;
     if (kernel.assembly.size() == longest_listing) continue;
     kernel.assembly.push_back({each.offset, isa::disassemble(module.bytes(), each.offset),
                                std::nullopt, if_timed(seconds_of(each))});
     if (each.counts != nullptr) kernel.assembly.back().executions = each.counts->executions;
+    add_counts(kernel.assembly.back(), each.counts, has_misses);
   }
-  for (const auto& [place, spent] : lines) {
-    const auto& [file, line] = place;
-    kernel.source.push_back(
-        {file, line, keep_source_ ? sources_.line(file, line) : std::nullopt, if_timed(spent)});
+  for (auto& [place, line] : lines) {
+    std::tie(line.file, line.line) = place;
+    const bool is_first = line.file == kernel.file && line.line == kernel.line;
+    if (kernel.kind != KernelKind::loop && nothing_.seconds && !line.seconds && !is_first) continue;
+    line.seconds = if_timed(line.seconds.value_or(0));
+    if (keep_source_) line.text = sources_.line(line.file, line.line);
+    kernel.source.push_back(std::move(line));
   }
 }
 

@@ -24,11 +24,13 @@ class KernelTree {
  public:
   // Each row starts from `nothing`, which says what figures are known. Rows with `least_listed`
   // seconds, or if those are unknown instructions, get their source lines and assembly.
-  KernelTree(symbols::Catalog& catalog, Work nothing, double least_listed, bool keep_source)
+  KernelTree(symbols::Catalog& catalog, Work nothing, double least_listed, bool keep_source,
+             double core_width)
       : catalog_(catalog),
         nothing_(std::move(nothing)),
         least_listed_(least_listed),
-        keep_source_(keep_source) {}
+        keep_source_(keep_source),
+        core_width_(core_width) {}
 
   // One row, from the symbol alone.
   void add_plain(const ObservedFunction& function);
@@ -52,6 +54,7 @@ class KernelTree {
   Work nothing_;
   double least_listed_;
   bool keep_source_;
+  double core_width_;
   SourceFiles sources_;
   std::map<symbols::ModuleId, int> cold_rows_;
   std::map<std::tuple<int, KernelKind, std::string, std::string, int, int>, int> children_;

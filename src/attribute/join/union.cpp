@@ -47,6 +47,7 @@ void add_use(std::vector<ObjectUse>& uses, const ObjectUse& part) {
 void add_kernel(Kernel& sum, Kernel& part) {
   if (!sum.file) std::tie(sum.file, sum.line) = std::pair(part.file, part.line);
   if (sum.code == CodeTraits()) sum.code = part.code;
+  if (sum.culprits.empty()) sum.culprits = std::move(part.culprits);
   add_known(sum.threads, part.threads);
   add_known(sum.calls, part.calls);
   add_known(sum.trips, part.trips);
@@ -55,10 +56,12 @@ void add_kernel(Kernel& sum, Kernel& part) {
   const auto place = [](const SourceLine& line) { return std::tie(line.file, line.line); };
   std::ranges::sort(part.source, {}, place);
   add_lines(sum.source, part.source, place, &SourceLine::seconds, &SourceLine::fp64_instructions,
-            &SourceLine::idle_lanes);
+            &SourceLine::idle_lanes, &SourceLine::flops, &SourceLine::bytes, &SourceLine::misses,
+            &SourceLine::mispredictions);
   add_lines(
       sum.assembly, part.assembly, [](const AssemblyLine& line) { return line.offset; },
-      &AssemblyLine::executions, &AssemblyLine::seconds);
+      &AssemblyLine::executions, &AssemblyLine::seconds, &AssemblyLine::flops, &AssemblyLine::bytes,
+      &AssemblyLine::misses, &AssemblyLine::mispredictions);
   for (const Launches& launches : part.launches) {
     const auto same = std::ranges::find_if(sum.launches, [&](const Launches& each) {
       return each.grid == launches.grid && each.block == launches.block;

@@ -38,6 +38,11 @@ InstructionCounts counts_of(const Tally& tally, const Tally::Block& block, std::
   counts.executions = block.executions;
   if (shape.distance_bytes != 0) counts.taken = block.executions - block.not_taken;
   counts.flops = cost.flops.total(block.executions, units);
+  counts.integer_operations = cost.precision == isa::Precision::int8
+                                  ? counts.flops
+                                  : block.executions * shape.integer_operations;
+  if (shape.flow != isa::Flow::next && shape.flow < isa::Flow::system_call)
+    counts.branches = block.executions;
   counts.loaded_bytes = cost.loaded_bytes.total(block.executions, units);
   counts.stored_bytes = cost.stored_bytes.total(block.executions, units);
   if (counts.streams) {

@@ -33,6 +33,7 @@ Shape describe(const isa::Instruction& instruction) {
   Shape shape{.length = instruction.length,
               .distance_bytes = instruction.distance_bytes,
               .reads_clock = instruction.role == isa::Instruction::Role::reads_clock,
+              .integer_operations = instruction.integer_operations,
               .flow = instruction.flow,
               .cost = instruction.cost};
   shape.none = {.load_bits = shape.cost.load_bits,

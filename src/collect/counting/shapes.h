@@ -14,6 +14,7 @@ struct Shape {
   std::uint8_t length = 1;
   std::uint8_t distance_bytes = 0;  // at its end, if it is a direct branch, jump or call
   bool reads_clock = false;
+  std::uint16_t integer_operations = 0;
   isa::Flow flow = isa::Flow::next;
   isa::Cost cost;
   InstructionCounts none;  // the counts of one that never ran

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "coresim/simulator.h"
+
 namespace rafter::collect {
 
 AddressTime& operator+=(AddressTime& sum, const AddressTime& part) {
@@ -18,6 +20,7 @@ InstructionCounts& operator+=(InstructionCounts& sum, const InstructionCounts& p
   if (part.busiest_executions > sum.busiest_executions) sum.busiest_thread = part.busiest_thread;
   for (const auto figure :
        {&InstructionCounts::executions, &InstructionCounts::taken, &InstructionCounts::flops,
+        &InstructionCounts::integer_operations, &InstructionCounts::branches,
         &InstructionCounts::loaded_bytes, &InstructionCounts::stored_bytes,
         &InstructionCounts::busiest_executions}) {
     sum.*figure += part.*figure;
@@ -45,7 +48,12 @@ void add_to(Work& work, const AddressTime& time) {
 }
 
 Work no_counts(const std::vector<Level>& simulated_levels) {
-  Work work{.instructions = 0, .busiest_instructions = 0, .loads = 0, .bytes = {{Level::l1, 0}}};
+  Work work{.instructions = 0,
+            .busiest_instructions = 0,
+            .loads = 0,
+            .branches = 0,
+            .integer_operations = 0,
+            .bytes = {{Level::l1, 0}}};
   work.flops.emplace();
   work.method = {.flops = Method::counted, .bytes = {{Level::l1, Method::counted}}};
   for (const Level level : simulated_levels) {
@@ -63,6 +71,11 @@ void add_to(Work& work, const InstructionCounts& counts) {
     done.amount += static_cast<double>(amount);
   };
   *work.instructions += executions;
+  *work.branches += static_cast<double>(counts.branches);
+  *work.integer_operations += static_cast<double>(counts.integer_operations);
+  if (counts.finding != nullptr)
+    (work.modelled ? *work.modelled : work.modelled.emplace())
+        .add(counts.finding->modelled, executions);
   *work.busiest_instructions += static_cast<double>(counts.busiest_executions);
   if (counts.load_bits != 0) *work.loads += loads_in(counts.loaded_bytes, counts.load_bits);
   if (work.l1_misses) {

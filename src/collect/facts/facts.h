@@ -11,6 +11,10 @@
 #include "model/work.h"
 #include "symbols/code_address.h"
 
+namespace rafter::coresim {
+struct Finding;
+}
+
 namespace rafter::collect {
 
 // The members mean what those of Work do.
@@ -66,6 +70,9 @@ struct InstructionCounts {
   std::uint64_t taken = 0;  // of a direct jump or call, conditional or not
   std::optional<InstructionClass> arithmetic;
   std::uint64_t flops = 0;
+  std::uint64_t integer_operations = 0;
+  std::uint64_t branches = 0;
+  const coresim::Finding* finding = nullptr;  // if a path went through it
   int load_bits = 0;
   int store_bits = 0;
   std::uint64_t loaded_bytes = 0;
@@ -100,6 +107,7 @@ struct CountFacts {
   Work generated;                       // the work of generated code, which has no lasting address
   std::vector<Level> simulated_levels;  // empty after a count pass
   ByRank rank_flops;
+  double core_width = 0;  // that the findings were modelled with
 };
 
 struct RegionCounts {

@@ -199,6 +199,10 @@ void MailboxSampler::receive(const Message& message) {
         paths_.nodes()[path.id].work += static_cast<double>(header.work);
       return;
     }
+    case MessageKind::path:
+      if (ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
+        modelling_->add_path(header, message.data, space_of(images_[header.image]));
+      return;
     case MessageKind::running:
     case MessageKind::simulating: {
       const symbols::CodeAddress at = space_of(images_[header.image])

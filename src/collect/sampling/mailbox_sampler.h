@@ -8,6 +8,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "collect/paths/modelling.h"
 #include "collect/places/registry.h"
 #include "collect/sampling/sampler.h"
 #include "collect/timeline/window_ledger.h"
@@ -32,6 +33,7 @@ class MailboxSampler : public Sampler {
   void leave_time_out() { books_time_ = false; }
   const wire::RegionTable& regions() const { return mailbox_.regions; }
   void feed(WindowLedger& windows) { windows_ = &windows; }
+  void feed(Modelling& modelling) { modelling_ = &modelling; }
   // Where each object was allocated, from the allocator outwards.
   std::map<wire::ObjectId, std::vector<symbols::CodeAddress>>& allocations() {
     return allocations_;
@@ -74,6 +76,7 @@ class MailboxSampler : public Sampler {
   PaceFacts pace_;
   std::set<symbols::CodeAddress> uncounted_;
   WindowLedger* windows_ = nullptr;
+  Modelling* modelling_ = nullptr;
   std::map<wire::ObjectId, std::vector<symbols::CodeAddress>> allocations_;
   std::mutex mutex_;
   std::vector<Message> pending_;

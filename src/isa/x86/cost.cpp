@@ -176,6 +176,12 @@ bool moves_data(const Decoded& instruction, const ZydisDecodedOperand& operand) 
   }
 }
 
+bool reaches_memory(const Decoded& instruction, const ZydisDecodedOperand& operand) {
+  return moves_data(instruction, operand) ||
+         (operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
+          instruction.info.meta.category == ZYDIS_CATEGORY_PREFETCH);
+}
+
 bool is_streaming_store(const Decoded& instruction) {
   switch (instruction.mnemonic()) {
     case ZYDIS_MNEMONIC_MOVNTI:

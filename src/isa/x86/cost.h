@@ -14,6 +14,8 @@ inline ZydisRegister mask_of(const Cost& cost) { return static_cast<ZydisRegiste
 bool moves_data(const Decoded& instruction, const ZydisDecodedOperand& operand);
 
 // Whether the instruction stores past the caches.
+// Or is that of a prefetch.
+bool reaches_memory(const Decoded& instruction, const ZydisDecodedOperand& operand);
 bool is_streaming_store(const Decoded& instruction);
 
 }  // namespace rafter::isa::x86

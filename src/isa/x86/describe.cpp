@@ -81,8 +81,34 @@ Operand operand_of(const Decoded& instruction, const ZydisDecodedOperand& operan
   if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER)
     return {Operand::Kind::in_register, false, is_written, set_of(operand.reg.value)};
   if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return {};
-  return {kind_of(operand.mem),     moves_data(instruction, operand), is_written,
-          set_of(operand.mem.base), set_of(operand.mem.index),        operand.mem.disp.value};
+  return {.kind = kind_of(operand.mem),
+          .moves_data = moves_data(instruction, operand),
+          .is_written = is_written,
+          .base = set_of(operand.mem.base),
+          .index = set_of(operand.mem.index),
+          .displacement = operand.mem.disp.value,
+          .is_read = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0,
+          .reaches_memory = reaches_memory(instruction, operand),
+          .is_scattered = operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB,
+          .bytes = static_cast<std::uint16_t>(operand.size / 8)};
+}
+
+// The mnemonics are an optional "v", "p", a stem, and a letter for the width of the result's lanes.
+std::uint16_t integer_operations_of(const Decoded& instruction) {
+  const int bits = instruction.operand[0].size;
+  std::string_view name = ZydisMnemonicGetString(instruction.mnemonic());
+  if (name.starts_with('v')) name.remove_prefix(1);
+  if (!name.starts_with('p')) return 0;
+  name.remove_prefix(1);
+  if (name == "maddwd") return 3 * bits / 32;
+  if (name == "maddubsw") return 3 * bits / 16;
+  if (name == "sadbw") return 2 * bits / 8;
+  if (name.starts_with("madd52")) return 2 * bits / 64;
+  constexpr std::array stems{"add", "sub", "mul",  "min",  "max",
+                             "avg", "abs", "sign", "hadd", "hsub"};
+  const std::size_t width = std::string_view("bwdq").find(name.back());
+  const auto begins = [&](const char* stem) { return name.starts_with(stem); };
+  return width != name.npos && std::ranges::any_of(stems, begins) ? bits >> (3 + width) : 0;
 }
 
 Instruction describe(const Decoded& decoded) {
@@ -99,6 +125,7 @@ Instruction describe(const Decoded& decoded) {
       .sets_flags = info.cpu_flags != nullptr && info.cpu_flags->modified != 0,
       .tests_flags = info.cpu_flags != nullptr && info.cpu_flags->tested != 0,
       .cost = cost,
+      .integer_operations = integer_operations_of(decoded),
       .use = register_use(decoded),
       .stack_pointer = set_of(ZYDIS_REGISTER_RSP),
       .factors = cost.operation == Operation::fma ? factors_of(decoded) : 0};

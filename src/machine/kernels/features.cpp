@@ -27,7 +27,8 @@ Features host_features() {
           .bf16_dot = avx512 && cpu.hasAVX512_BF16(),
           .int8_dot = avx512 ? cpu.hasAVX512_VNNI() : cpu.hasAVX() && cpu.hasAVX_VNNI(),
           .bf16_tile = tiles && cpu.hasAMX_BF16(),
-          .int8_tile = tiles && cpu.hasAMX_INT8()};
+          .int8_tile = tiles && cpu.hasAMX_INT8(),
+          .integer_bits = avx512 && cpu.hasAVX512_BW() ? 512 : (cpu.hasAVX2() ? 256 : 128)};
 }
 
 #else

@@ -48,6 +48,7 @@ std::vector<Recipe> recipes(const Features& features) {
       // Beside two FMA units, AMD's Zen has two adders and Intel's Golden Lake has one.
       for (const int add_every : {2, 3}) all.push_back({{fma_and_add, precision, bits}, add_every});
     }
+    if (bits != 0 && bits == features.integer_bits) all.push_back({{add, int8, bits}});
     if (bits != 0 && features.bf16_dot) all.push_back({{dot, bf16, bits}});
     if (bits != 0 && features.int8_dot) all.push_back({{dot, int8, bits}});
   }

@@ -26,6 +26,8 @@ struct Features {
   bool bf16_tile = false;
   bool int8_tile = false;
 
+  int integer_bits = 0;  // of the vectors that add bytes; only where such work can be counted
+
   bool has_width(int bits) const {
     return architecture == Architecture::x86_64 || bits <= 128 || bits == vector_bits;
   }

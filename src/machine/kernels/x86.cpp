@@ -97,6 +97,7 @@ void tile_loop(Assembler& a, Precision precision, const Label& operands,
 
 std::string sse_name(Operation operation, Precision precision, int bits) {
   if (operation == Operation::dot) return precision == Precision::bf16 ? "dpbf16ps" : "pdpbusd";
+  if (precision == Precision::int8) return "paddb";
   std::string name = "add";
   if (operation == Operation::multiply) name = "mul";
   if (operation == Operation::fma) name = "fmadd231";

@@ -24,7 +24,7 @@ void add_own_roofs(const Compared& compared, std::size_t side, Level level, Char
   for (const analysis::Match& match : compared.comparison.kernels) {
     if (!has_flop_rate(match.sides[side]) || match.sides[side]->device == nullptr) continue;
     const Work& work = match.sides[side]->judged.work;
-    const analysis::Roofs roofs(*match.sides[side]->device);
+    const Roofs roofs(*match.sides[side]->device);
     const double threads = std::round(analysis::concurrency(work));
     const auto peak = roofs.peak(*analysis::main_precision(work), threads);
     const auto bandwidth = roofs.bandwidth(level, threads);

@@ -67,7 +67,7 @@ TimedPoints::TimedPoints(const Profile& profile, const analysis::Findings& findi
     }
   }
   if (profile.devices.empty() || profile.timeline.empty() || of_instructions) return;
-  const analysis::Roofs roofs(profile.devices.front());
+  const Roofs roofs(profile.devices.front());
   const auto peak = roofs.peak(*analysis::main_precision(profile.total), 1);
   if (const auto bandwidth = roofs.bandwidth(level, 1); peak && bandwidth)
     roofline.set_roofs(
@@ -76,7 +76,7 @@ TimedPoints::TimedPoints(const Profile& profile, const analysis::Findings& findi
 
 std::optional<TimedPoint> TimedPoints::point_of(const analysis::Judged& judged) const {
   const Work& work = judged.work;
-  const auto amount = of_instructions ? work.instructions : analysis::total_flops(work);
+  const auto amount = of_instructions ? work.instructions : total_flops(work);
   if ((!of_instructions && !does_arithmetic(work)) || !(judged.rate(amount) > 0) ||
       !work.bytes.contains(level))
     return std::nullopt;

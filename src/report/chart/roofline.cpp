@@ -20,7 +20,7 @@ using analysis::Judged;
 constexpr std::size_t most_plotted = 10;
 constexpr double least_plotted_share = 0.01;
 
-std::vector<RoofLine> bandwidth_lines(const analysis::Roofs& roofs, double threads) {
+std::vector<RoofLine> bandwidth_lines(const Roofs& roofs, double threads) {
   std::vector<RoofLine> lines;
   for (const Level level : all_levels) {
     if (const auto roof = roofs.bandwidth(level, threads))
@@ -31,9 +31,9 @@ std::vector<RoofLine> bandwidth_lines(const analysis::Roofs& roofs, double threa
 
 std::vector<RoofLine> roof_lines(const Device& device, const std::set<Precision>& precisions,
                                  double threads) {
-  const analysis::Roofs roofs(device);
-  std::vector<analysis::Roofs::Ceiling> peaks;
-  const auto add = [&](const std::optional<analysis::Roofs::Ceiling>& ceiling) {
+  const Roofs roofs(device);
+  std::vector<Roofs::Ceiling> peaks;
+  const auto add = [&](const std::optional<Roofs::Ceiling>& ceiling) {
     const auto is_near = [&](const auto& drawn) {
       return std::abs(std::log(drawn.value / ceiling->value)) < 0.1;
     };
@@ -45,7 +45,7 @@ std::vector<RoofLine> roof_lines(const Device& device, const std::set<Precision>
     add(roofs.vector_peak(precision, threads));
     for (const auto& ceiling : roofs.named(precision, threads)) add(ceiling);
   }
-  std::ranges::sort(peaks, std::greater(), &analysis::Roofs::Ceiling::value);
+  std::ranges::sort(peaks, std::greater(), &Roofs::Ceiling::value);
   std::vector<RoofLine> lines = bandwidth_lines(roofs, threads);
   for (const auto& [name, rate] : peaks)
     lines.push_back(ceiling_line(name, rate, rate == peaks.front().value));
@@ -140,7 +140,7 @@ Roofline roofline_of(const Profile& profile, const analysis::Findings& findings,
   if (precisions.empty()) precisions = {Precision::fp64, Precision::fp32};
   if (device < std::ssize(profile.devices) && !profile.devices[device].roofs.empty()) {
     const Device& own = profile.devices[device];
-    const double allowed = analysis::most_threads(own);
+    const double allowed = most_threads(own);
     threads = rows.empty() ? allowed : std::min(threads, allowed);
     chart.set_roofs(roof_lines(own, precisions, threads));
     chart.title = "Roofs" + for_threads(own, threads);
@@ -161,9 +161,9 @@ Roofline roofline_of(const Profile& profile, const analysis::Findings& findings,
 
 std::optional<double> mix_roof(const Device& device, const Work& work) {
   if (!does_arithmetic(work) || device.kind != DeviceKind::cpu) return std::nullopt;
-  const analysis::Roofs roofs(device);
+  const Roofs roofs(device);
   const double seconds = analysis::LeastTimes(device, roofs, work).compute();
-  return seconds > 0 ? std::optional(*analysis::total_flops(work) / seconds) : std::nullopt;
+  return seconds > 0 ? std::optional(*total_flops(work) / seconds) : std::nullopt;
 }
 
 std::optional<Chart> own_roofline(const Chart& whole, const Profile& profile, const Judged& row,
@@ -174,8 +174,8 @@ std::optional<Chart> own_roofline(const Chart& whole, const Profile& profile, co
   chart.series = {*markers};
   if (row.kernel->device >= std::ssize(profile.devices) || whole.roofs.empty()) return chart;
   const Device& device = profile.devices[row.kernel->device];
-  const analysis::Roofs roofs(device);
-  const double threads = std::min(analysis::concurrency(row.work), analysis::most_threads(device));
+  const Roofs roofs(device);
+  const double threads = std::min(analysis::concurrency(row.work), most_threads(device));
   chart.title = fmt::format("Roofs of {}{}", label(*row.kernel, 36), for_threads(device, threads));
   chart.roofs = bandwidth_lines(roofs, threads);
   const auto peak = roofs.peak(*analysis::main_precision(row.work), threads);
@@ -200,9 +200,9 @@ std::string in_place_of_a_point(const Judged& row) {
     return row.work.seconds ? "no rate: its time is too short or uncertain" : "rate unknown";
   if (does_arithmetic(row.work)) return rounded(*row.flop_rate() / 1e9) + " GFLOP/s, bytes unknown";
   const std::string rates = work_without_flops(row);
-  const char* flops = !row.work.flops                       ? "FLOPs unknown"
-                      : analysis::total_flops(row.work) > 0 ? "few FLOPs"
-                                                            : "no FLOPs";
+  const char* flops = !row.work.flops             ? "FLOPs unknown"
+                      : total_flops(row.work) > 0 ? "few FLOPs"
+                                                  : "no FLOPs";
   return flops + (rates.empty() ? "" : "; " + rates);
 }
 

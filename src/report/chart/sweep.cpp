@@ -91,7 +91,7 @@ Chart roofs_by_size(const Saturation& curve, const Profile& profile) {
   const auto device = static_cast<std::size_t>(curve.kernel->device);
   const Work& work = curve.runs.back().run->work;
   const auto peak = device < profile.devices.size()
-                        ? analysis::Roofs(profile.devices[device])
+                        ? Roofs(profile.devices[device])
                               .peak(analysis::main_precision(work).value_or(Precision::fp64),
                                     analysis::concurrency(work))
                         : std::nullopt;
@@ -149,7 +149,7 @@ Chart paths_chart(std::span<const analysis::Scaling> scalings, const Profile& pr
     threads = std::max(threads, std::round(analysis::concurrency(point.run->work)));
     return Point{*intensity, *point.run->flop_rate()};
   });
-  const analysis::Roofs roofs(profile.devices.empty() ? Device() : profile.devices.front());
+  const Roofs roofs(profile.devices.empty() ? Device() : profile.devices.front());
   const auto peak =
       roofs.peak(analysis::main_precision(profile.total).value_or(Precision::fp64), threads);
   if (const auto roof = roofs.bandwidth(Level::l1, threads); roof && peak)

@@ -19,7 +19,7 @@ Amounts amounts_of(const Work& work) {
   if (work.seconds) amounts["seconds"] = *work.seconds;
   if (work.only_rates) return amounts;
   if (work.instructions) amounts["instructions"] = *work.instructions;
-  if (const auto flops = analysis::total_flops(work)) amounts["flops"] = *flops;
+  if (const auto flops = total_flops(work)) amounts["flops"] = *flops;
   for (const auto& [level, bytes] : work.bytes) amounts[name_of(level)] = bytes;
   for (const auto& [level, estimate] : work.estimates) amounts[name_of(level)] = estimate.bytes;
   return amounts;

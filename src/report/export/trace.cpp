@@ -32,7 +32,7 @@ Json figures_of_window(const analysis::Judged& judged) {
   const Work& work = judged.work;
   Json figures{{"working_seconds", value(work.thread_seconds)},
                {"instructions", value(work.instructions)},
-               {"flops", value(analysis::total_flops(work))},
+               {"flops", value(total_flops(work))},
                {"bound", value(judged.verdict.bound_name())}};
   for (const auto& [level, bytes] : work.bytes) figures[name_of(level)] = value(bytes);
   return figures;
@@ -61,7 +61,7 @@ std::string trace(const Profile& profile) {
     const Kernel* kernel = moment->judged.kernel;
     events.push_back(slice_of("window", kernel != nullptr ? label(*kernel, 80) : "[no main kernel]",
                               window, window.end, figures_of_window(moment->judged)));
-    const auto flops = analysis::total_flops(window.work);
+    const auto flops = total_flops(window.work);
     if (flops && window.end > window.start)
       events.push_back(
           event_of("C", thread, window, {{"GFLOP/s", *flops / 1e9 / (window.end - window.start)}}));

@@ -35,6 +35,9 @@ Json run_object(const Run& run) {
                           [](const Pass& pass) -> Json {
                             return {{"name", name_of(pass.kind)}, {"seconds", pass.seconds}};
                           })},
+          {"window", run.window_start
+                         ? Json{{"start", *run.window_start}, {"end", value(run.window_end)}}
+                         : Json()},
           {"threads", value(run.threads)},
           {"footprint_bytes", value(run.footprint_bytes)}};
 }
@@ -48,6 +51,20 @@ Json roof_object(const Roof& roof) {
       {{"threads", roof.threads > 0 ? Json(roof.threads) : Json()}, {"value", roof.value}});
   if (roof.origin) object["file"] = *roof.origin;
   return object;
+}
+
+Json core_object(const Core& core) {
+  return {{"misprediction_cycles", core.misprediction_cycles},
+          {"forwarding_cycles", core.forwarding_cycles},
+          {"vector_forwarding_cycles", core.vector_forwarding_cycles},
+          {"conversion_cycles", core.conversion_cycles},
+          {"memory_seconds", core.memory_seconds},
+          {"near_walk_seconds", core.near_walk_seconds},
+          {"far_walk_seconds", core.far_walk_seconds},
+          {"misses_in_flight", core.misses_in_flight},
+          {"walks_in_flight", core.walks_in_flight},
+          {"read_rates",
+           {{"L2", core.read_rates[0]}, {"L3", core.read_rates[1]}, {"DRAM", core.read_rates[2]}}}};
 }
 
 Json device_object(const Device& device) {
@@ -83,6 +100,7 @@ Json device_object(const Device& device) {
           {"spec_roofs", spec_roofs},
           {"other_roofs", other_roofs},
           {"issue_width", value(device.issue_width)},
+          {"core", device.core ? core_object(*device.core) : Json()},
           {"saturation_bytes", value(device.saturation_bytes)},
           {"launch_seconds", value(device.launch_seconds)},
           {"links", list(device.links,
@@ -113,6 +131,8 @@ Json kernel_object(const Judged& judged) {
                            {"self_seconds", value(kernel.self.seconds)}},
                           judged);
   object = with_evidence(std::move(object), kernel.evidence);
+  object["busiest_unit"] = value(kernel.code.busiest_unit);
+  object["carried_trips"] = value(kernel.code.carried_trips);
   object["parameters"] = kernel.parameters;
   object["launches"] = list(kernel.launches, [](const Launches& launches) -> Json {
     return {{"grid", launches.grid},
@@ -124,13 +144,21 @@ Json kernel_object(const Judged& judged) {
     return {{"file", line.file},
             {"line", line.line},
             {"text", value(line.text)},
-            {"seconds", value(line.seconds)}};
+            {"seconds", value(line.seconds)},
+            {"flops", value(line.flops)},
+            {"bytes", value(line.bytes)},
+            {"misses", value(line.misses)},
+            {"mispredictions", value(line.mispredictions)}};
   });
   object["assembly"] = list(kernel.assembly, [](const AssemblyLine& line) -> Json {
     return {{"offset", line.offset},
             {"text", line.text},
             {"executions", value(line.executions)},
-            {"seconds", value(line.seconds)}};
+            {"seconds", value(line.seconds)},
+            {"flops", value(line.flops)},
+            {"bytes", value(line.bytes)},
+            {"misses", value(line.misses)},
+            {"mispredictions", value(line.mispredictions)}};
   });
   return object;
 }

@@ -86,7 +86,7 @@ class RowCharts {
     if (!mix) return std::nullopt;
     Chart chart = points_.roofline;
     const double threads =
-        std::min(analysis::concurrency(row.work), analysis::most_threads(profile_.devices.front()));
+        std::min(analysis::concurrency(row.work), most_threads(profile_.devices.front()));
     chart.roofs.push_back(ceiling_line("its own mix, for one thread", *mix / threads, false));
     return chart;
   }

@@ -1,6 +1,7 @@
 // What the runtime does each time that translated code comes to it.
 #include <algorithm>
 
+#include "runtime/translator/bursts/following.h"
 #include "runtime/translator/bursts/stages.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/recovery.h"
@@ -37,6 +38,8 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
       (call.number == SYS_futex || call.number == SYS_clone || call.number == SYS_clone3)) {
     drain(thread);
   }
+  // The kernel's time is the program's, and a path's is not.
+  following::abandon(thread);
   thread.working_for = exit.target - system_call_length;
   Result result;
   for (const auto family : {memory_call, signal_call, process_call, exec_call, self_call}) {
@@ -50,7 +53,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   end_window_if_due(thread);
   thread.working_for = 0;
   follow_creator(thread);
-  if (was_made && meeting::generation() == generation && exit.is_traced == thread.pacing.is_tracing)
+  if (was_made && meeting::generation() == generation && exit.mode == thread.pacing.mode())
     return exit.code;
   const Translating translating(thread);
   return code_cache::entry_for(thread, next);
@@ -60,7 +63,7 @@ std::uint64_t after_miss(Thread& thread, Lookup table) {
   const std::uint64_t target = abandon_lookup(thread);
   const Translating translating(thread);
   if (arena::settings().no_linking) return code_cache::entry_for(thread, target);
-  return code_cache::look_up(target, thread.pacing.is_tracing, table).entry;
+  return code_cache::look_up(target, thread.pacing.mode(), table).entry;
 }
 
 std::uint64_t after_full_buffer(Thread& thread, const Exit& exit) {
@@ -99,6 +102,9 @@ std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
       return exit.code;
     case Exit::Kind::buffer_full:
       return after_full_buffer(thread, exit);
+    case Exit::Kind::path_full:
+      following::finish(thread);
+      return exit.code;
     case Exit::Kind::system_call:
       return after_system_call(thread, exit);
     default:

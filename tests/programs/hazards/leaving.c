@@ -144,16 +144,22 @@ HAZARD(leaves_in_handler) {
 
 static void* nothing(void* result) { return result; }
 
-// There is room for a thread and a child, but not for their counters.
-HAZARD(little_memory) {
-  unsigned long pages = 0;
+static unsigned long mapped_pages(void) {
   FILE* sizes = fopen("/proc/self/statm", "re");
   char text[100] = {0};
   REQUIRE(fgets(text, sizeof text, sizes) != NULL);
   fclose(sizes);
-  pages = strtoul(text, NULL, 10);
-  const struct rlimit limit = {4096 * pages + (24 << 20), RLIM_INFINITY};
-  REQUIRE(setrlimit(RLIMIT_AS, &limit) == 0);
+  return strtoul(text, NULL, 10);
+}
+
+// There is room for a thread and a child, but not for their counters.
+HAZARD(little_memory) {
+  // The translator may map more while the limit is being worked out.
+  for (unsigned long pages = 0; pages != mapped_pages();) {
+    pages = mapped_pages();
+    const struct rlimit limit = {4096 * pages + (24 << 20), RLIM_INFINITY};
+    REQUIRE(setrlimit(RLIMIT_AS, &limit) == 0);
+  }
   const int child = fork();
   pthread_t thread;
   REQUIRE(pthread_create(&thread, NULL, nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);

@@ -1,6 +1,7 @@
 #include "runtime/translator/bursts/stages.h"
 
 #include "runtime/translator/bursts/evidence.h"
+#include "runtime/translator/bursts/following.h"
 #include "runtime/translator/bursts/schedule.h"
 
 namespace rafter::runtime {
@@ -54,6 +55,7 @@ void end_burst(Thread& thread) {
 void enter(Thread& thread, wire::Stage stage) {
   Pacing& pacing = thread.pacing;
   const bool traces = !stage.is_over;
+  if (traces) following::abandon(thread);
   if (traces && (!pacing.is_tracing || stage.burst != pacing.stage.burst)) {
     ++arena::head().schedule.joined;
     pacing.round_began_at = pacing.burst_began_at = pacing.work;

@@ -14,25 +14,29 @@ namespace {
 constexpr std::uint64_t least_waste = std::uint64_t{8} << 20;
 
 using Traces = std::map<std::uint64_t, Trace*>;
-std::array<Traces, 2> by_mode;
+std::array<Traces, modes> by_mode;
 std::uint64_t live_bytes = 0;
 std::uint64_t dropped_bytes = 0;
 
-Traces& traces_of(bool is_traced) { return by_mode[is_traced ? 1 : 0]; }
+Traces& traces_of(Mode mode) { return by_mode[static_cast<std::size_t>(mode)]; }
 
 std::uint64_t bytes_of(const Trace& trace) {
   return sizeof trace + trace.code_end - trace.entry + trace.sites.size() * sizeof(Site);
 }
 
-Trace& add(std::uint64_t address, bool is_traced, Region& region,
+Trace& add(std::uint64_t address, Mode mode, Region& region,
            std::span<const std::uint64_t> counts = {}) {
-  lookup::prepare(is_traced);
+  lookup::prepare(mode);
   const std::uint32_t first_exit = exits.size();
-  Trace& trace = *region.traces.emplace_back(translate(address, is_traced, region, counts));
-  traces_of(is_traced)[address] = &trace;
+  Trace& trace = *region.traces.emplace_back(translate(address, mode, region, counts));
+  traces_of(mode)[address] = &trace;
   live_bytes += bytes_of(trace);
   wire::Schedule& schedule = arena::head().schedule;
-  (is_traced ? schedule.translated : schedule.new_code) += trace.sites.size();
+  if (mode == Mode::following) {
+    this_thread().pacing.following.translated += trace.sites.size();
+  } else {
+    (mode == Mode::tracing ? schedule.translated : schedule.new_code) += trace.sites.size();
+  }
   for (std::uint32_t exit = first_exit; exit < exits.size(); ++exit) {
     if (exits[exit].kind == Exit::Kind::branch) link(exit);
   }
@@ -43,7 +47,7 @@ void remove_entries(Trace& trace) {
   for (const Lookup table : {Lookup::jump, Lookup::call}) {
     if (const std::uint64_t entry =
             std::exchange(trace.lookup_entries[static_cast<int>(table)], 0)) {
-      lookup::remove(table, trace.is_traced, trace.start, entry);
+      lookup::remove(table, trace.mode, trace.start, entry);
     }
   }
 }
@@ -57,31 +61,31 @@ void unhook(Trace& trace) {
 
 }  // namespace
 
-Trace& trace_at(std::uint64_t address, bool is_traced) {
-  const Traces& traces = traces_of(is_traced);
+Trace& trace_at(std::uint64_t address, Mode mode) {
+  const Traces& traces = traces_of(mode);
   const auto known = traces.find(address);
   return known != traces.end() ? *known->second
-                               : add(address, is_traced, regions::near(address, is_traced));
+                               : add(address, mode, regions::near(address, mode != Mode::counting));
 }
 
-Trace& look_up(std::uint64_t address, bool is_traced, Lookup table) {
-  const Traces& traces = traces_of(is_traced);
+Trace& look_up(std::uint64_t address, Mode mode, Lookup table) {
+  const Traces& traces = traces_of(mode);
   const auto known = traces.find(address);
   Trace* trace = known != traces.end() ? known->second : nullptr;
   if (trace != nullptr && trace->lookup_entries[static_cast<int>(table)] != 0) return *trace;
-  Region& region = regions::near(address, is_traced);
+  Region& region = regions::near(address, mode != Mode::counting);
   // A new trace follows its entry directly.
   const std::uint64_t entry =
       lookup::emit_entry(trace == nullptr ? region.hot : region.side, address);
   if (trace == nullptr) {
-    trace = &add(address, is_traced, region);
+    trace = &add(address, mode, region);
   } else if (region.side.reaches(trace->entry)) {
     region.side.jump(trace->entry);
   } else {
     region.side.jump_far(trace->entry);
   }
   trace->lookup_entries[static_cast<int>(table)] = entry;
-  lookup::insert(table, is_traced, address, entry);
+  lookup::insert(table, mode, address, entry);
   if (table == Lookup::call && trace->module != 0) {
     arena::log(
         {.kind = wire::EntryKind::call_target, .module = trace->module, .offset = trace->offset},
@@ -91,9 +95,9 @@ Trace& look_up(std::uint64_t address, bool is_traced, Lookup table) {
 }
 
 void tune(Trace& hot, const wire::Bank& bank) {
-  const auto live = traces_of(false).find(hot.start);
+  const auto live = traces_of(Mode::counting).find(hot.start);
   std::vector<std::uint64_t> counts(std::exchange(hot.tunable_blocks, 0));
-  if (counts.empty() || live == traces_of(false).end() || live->second != &hot) return;
+  if (counts.empty() || live == traces_of(Mode::counting).end() || live->second != &hot) return;
   for (wire::CounterId id = hot.first_counter; std::uint64_t& count : counts)
     count = bank.count(id++);
   const Lookup table =
@@ -105,15 +109,15 @@ void tune(Trace& hot, const wire::Bank& bank) {
   Region& region = regions::near(hot.start);
   region.hot.align(16);
   const std::uint64_t entry = is_looked_up ? lookup::emit_entry(region.hot, hot.start) : 0;
-  Trace& trace = add(hot.start, false, region, counts);
+  Trace& trace = add(hot.start, Mode::counting, region, counts);
   trace.lookup_entries[static_cast<int>(table)] = entry;
-  if (is_looked_up) lookup::insert(table, false, hot.start, entry);
+  if (is_looked_up) lookup::insert(table, Mode::counting, hot.start, entry);
   for (const std::uint32_t exit : incoming) link(exit);
 }
 
 void link(std::uint32_t exit) {
   const Exit& branch = exits[exit];
-  const Traces& traces = traces_of(branch.is_traced);
+  const Traces& traces = traces_of(branch.mode);
   const auto known = traces.find(branch.target);
   if (known == traces.end() || arena::settings().no_linking) return;
   Trace& trace = *known->second;

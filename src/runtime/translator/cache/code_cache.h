@@ -8,12 +8,12 @@
 namespace rafter::runtime::code_cache {
 
 // The translation of the code at `address`, made now if need be.
-Trace& trace_at(std::uint64_t address, bool is_traced);
+Trace& trace_at(std::uint64_t address, Mode mode);
 inline std::uint64_t entry_for(const Thread& thread, std::uint64_t address) {
-  return trace_at(address, thread.pacing.is_tracing).entry;
+  return trace_at(address, thread.pacing.mode()).entry;
 }
 // Likewise, and later searches of `table` find it.
-Trace& look_up(std::uint64_t address, bool is_traced, Lookup table);
+Trace& look_up(std::uint64_t address, Mode mode, Lookup table);
 
 // Replaces a hot trace by one that is tuned to what `bank` has counted of it.
 void tune(Trace& hot, const wire::Bank& bank);

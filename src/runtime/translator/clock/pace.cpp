@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/translator/bursts/evidence.h"
+#include "runtime/translator/bursts/following.h"
 #include "runtime/translator/bursts/schedule.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/clock/sampling.h"
@@ -99,6 +100,7 @@ void on_pace(Thread& thread, const Exit& exit) {
   }
   schedule::add_work(work);
   sample_work_if_due(thread, exit);
+  following::begin_if_due(thread, pace, pace.work_of(thread.bank->count(pace.counter)));
   tune_if_hot(thread, pace);
 }
 

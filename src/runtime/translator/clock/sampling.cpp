@@ -17,7 +17,8 @@ void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, boo
   const bool is_timed =
       arena::settings().tracing != wire::Tracing::always && arena::settings().stacks;
   SampleSender& sender = arena::sender();
-  const bool is_clocked = thread.is_translating || thread.pacing.is_tracing;
+  const bool is_clocked = thread.is_translating || thread.pacing.mode() != Mode::counting;
+  is_own = is_own || thread.pacing.following.is_on;
   wire::Slot* slot = !is_timed ? sender.begin(thread.simulating ? Kind::simulating : Kind::running)
                      : is_own  ? sender.begin(is_clocked ? Kind::clocked_time : Kind::own_time)
                                : sender.begin_sample(Kind::time_sample, context);

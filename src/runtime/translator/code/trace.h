@@ -1,6 +1,6 @@
 // A trace is the translation of a straight run of blocks: it is entered at the top, falls through
-// conditional branches and returns from calls, and leaves by exits. It either only counts, or
-// traces accesses too, and it leads only to traces of its own mode.
+// conditional branches and returns from calls, and leaves by exits. It leads only to traces of its
+// own Mode.
 #pragma once
 
 #include <array>
@@ -60,7 +60,8 @@ struct Trace {
   std::uint16_t tunable_blocks = 0;
   std::vector<std::uint16_t> derived_at;  // where blocks begin whose counts are derived, ascending
   std::uint32_t hook_bytes = 0;           // at the start of its code
-  bool is_traced = false;
+  Mode mode = Mode::counting;
+  bool is_traced = false;  // its accesses are
   // The counters of its accesses, as in wire::Evidence, and one that says whether a bank has them.
   std::vector<std::pair<wire::CounterId, wire::CounterId>> accesses;
   wire::CounterId is_watched = 0;
@@ -86,6 +87,7 @@ struct Exit {
     branch,
     system_call,
     buffer_full,
+    path_full,
     changed_code,
     refusal,
     hook,
@@ -93,7 +95,7 @@ struct Exit {
   };
   Kind kind = Kind::miss;
   Hook hook = Hook::none;
-  bool is_traced = false;  // of a branch or a system call
+  Mode mode = Mode::counting;  // of a branch or a system call
   union {
     wire::Refusal refusal;
     std::uint32_t pace = 0;

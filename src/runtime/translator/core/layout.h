@@ -25,6 +25,7 @@
 #define GS_ALLOCATING 2304   // not 0 while the runtime waits for an allocator to return
 #define GS_STRAY 2312        // where a return without a pad searches, in the thread's mode
 #define GS_SELECTED 2320     // not 0 if --region selects the bank, or is not given
+#define GS_PATH 2328         // the next free word of the path
 #define GS_COUNTERS 4096
 
 // In a Thread, after the 16 registers.

@@ -10,6 +10,23 @@
 
 namespace rafter::runtime {
 
+// Code is translated once for each. Following code writes a path, and does what the thread's code
+// would do otherwise: it traces accesses only in a pass that always does.
+enum class Mode : std::uint8_t { counting, tracing, following };
+inline constexpr std::size_t modes = 3;
+
+struct Following {
+  bool is_on = false;
+  std::uint64_t* path = nullptr;
+  std::uint8_t* visits = nullptr;  // by a hash of code: how many paths it has asked for
+  Dice dice;
+  std::uint64_t last_at = 0;  // in the thread's work
+  std::uint64_t next_at = 0;
+  std::uint64_t translated = 0;  // instructions, of this path
+  std::int64_t extras = 0;       // paths that were asked for, less those that were due
+  std::uint64_t since_ns = 0;    // on the thread's CPU clock, less its overhead by then
+};
+
 struct Pacing {
   wire::Stage stage{.burst = UINT32_MAX, .is_over = true};  // the last that it has followed
   bool is_tracing = false;
@@ -35,6 +52,11 @@ struct Pacing {
   std::uint64_t traced_ns = 0;  // on the thread's CPU clock, without the burst that is going on
   std::uint64_t tracing_since_ns = 0;
 
+  Following following;
+
+  Mode mode() const {
+    return following.is_on ? Mode::following : is_tracing ? Mode::tracing : Mode::counting;
+  }
   std::uint64_t traced_ns_at(std::uint64_t cpu_ns) const {
     return traced_ns + (tracing_since_ns != 0 ? cpu_ns - tracing_since_ns : 0);
   }

@@ -63,6 +63,7 @@ wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts) {
 
 void give_first_bank(Thread& thread) {
   thread.bank = add_bank(thread, 0);
+  if (thread.bank != nullptr) thread.slot(GS_PATH) = address_of(thread.pacing.following.path);
   if (thread.bank != nullptr && arena::settings().tracing != wire::Tracing::never)
     thread.slot(GS_BUFFER) = thread.simulator.start();
 }
@@ -124,7 +125,7 @@ void forget_return_pads() {
 }
 
 void prepare_return_pads(Thread& thread) {
-  const std::uint64_t search = stray_returns.searches[thread.pacing.is_tracing ? 1 : 0];
+  const std::uint64_t search = stray_returns.searches[static_cast<int>(thread.pacing.mode())];
   if (std::exchange(thread.slot(GS_STRAY), search) != search) clear_return_pads(thread.bank);
 }
 
@@ -143,6 +144,7 @@ void switch_bank(Thread& thread, wire::Whereabouts wanted) {
   drain(thread);
   wire::Bank* bank = thread.banks[wanted];
   slot_of(bank, GS_BUFFER) = thread.slot(GS_BUFFER);
+  slot_of(bank, GS_PATH) = thread.slot(GS_PATH);
   slot_of(bank, GS_ALLOCATING) = thread.slot(GS_ALLOCATING);
   thread.reported[thread.bank->region].is_current = false;
   thread.bank = bank;

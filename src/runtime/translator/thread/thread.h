@@ -117,7 +117,7 @@ struct Thread : ThreadState {
 // search of the thread's mode.
 struct StrayReturns {
   std::uint64_t pad = 0;
-  std::array<std::uint64_t, 2> searches{};
+  std::array<std::uint64_t, modes> searches{};
 };
 inline StrayReturns stray_returns;
 

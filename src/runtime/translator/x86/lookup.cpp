@@ -11,14 +11,14 @@ using Table = std::array<std::uint64_t, 1 << 16>;
 
 Table* tables;  // in the lowest 2 GiB, where any code can index them without a register
 std::atomic<std::uint32_t>* change_count;  // likewise
-std::array<bool, 2> is_prepared;           // by mode
+std::array<bool, modes> is_prepared;
 
-Table& table_of(Lookup table, bool is_traced) {
-  return tables[(is_traced ? 2 : 0) + static_cast<int>(table)];
+Table& table_of(Lookup table, Mode mode) {
+  return tables[2 * static_cast<int>(mode) + static_cast<int>(table)];
 }
 
-std::uint64_t& head_of(Lookup table, bool is_traced, std::uint64_t address) {
-  return table_of(table, is_traced)[address & 0xffff];
+std::uint64_t& head_of(Lookup table, Mode mode, std::uint64_t address) {
+  return table_of(table, mode)[address & 0xffff];
 }
 
 // An entry's link lies just before its code.
@@ -44,20 +44,20 @@ void emit_restoring(Assembler& code) {
 void set_up() {
   // Below where any linker puts a program, if that is free.
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT;
-  void* memory = mmap(pointer_to<void>(0xf0000), 4 * sizeof(Table) + sizeof *change_count,
+  void* memory = mmap(pointer_to<void>(0xf0000), 2 * modes * sizeof(Table) + sizeof *change_count,
                       PROT_READ | PROT_WRITE, flags, -1, 0);
   if (memory == MAP_FAILED) pages::run_out();
   tables = static_cast<Table*>(memory);
-  change_count = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 4));
+  change_count = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 2 * modes));
   clear();
 }
 
-void prepare(bool is_traced) {
-  if (std::exchange(is_prepared[is_traced ? 1 : 0], true)) return;
+void prepare(Mode mode) {
+  if (std::exchange(is_prepared[static_cast<std::size_t>(mode)], true)) return;
   constexpr int populate_for_writing = 23;
-  madvise(&table_of(Lookup::jump, is_traced), 2 * sizeof(Table), populate_for_writing);
-  table_of(Lookup::jump, is_traced).fill(address_of(rafter_jump_miss));
-  table_of(Lookup::call, is_traced).fill(address_of(rafter_call_miss));
+  madvise(&table_of(Lookup::jump, mode), 2 * sizeof(Table), populate_for_writing);
+  table_of(Lookup::jump, mode).fill(address_of(rafter_jump_miss));
+  table_of(Lookup::call, mode).fill(address_of(rafter_call_miss));
 }
 
 void clear() {
@@ -65,9 +65,9 @@ void clear() {
   Assembler& code = regions::near(address_of(getpid)).side;
   stray_returns.pad = code.here();
   code.jump_through(slot(GS_STRAY));
-  for (const bool is_traced : {false, true}) {
-    stray_returns.searches[is_traced ? 1 : 0] = code.here();
-    emit_search(code, Lookup::jump, is_traced);
+  for (const Mode mode : {Mode::counting, Mode::tracing, Mode::following}) {
+    stray_returns.searches[static_cast<std::size_t>(mode)] = code.here();
+    emit_search(code, Lookup::jump, mode);
   }
   exits.add({});
   exits.add({});
@@ -75,15 +75,14 @@ void clear() {
 
 std::atomic<std::uint32_t>& region_changes() { return *change_count; }
 
-void emit_search(Assembler& code, Lookup table, bool is_traced) {
+void emit_search(Assembler& code, Lookup table, Mode mode) {
   code.bytes({0x41, 0x0f, 0xb7, 0xcb});  // movzx ecx, r11w
   code.prepare_jump(7);
-  code.jump_through(
-      {.index = rcx, .scale = 8, .displacement = address_of(&table_of(table, is_traced))});
+  code.jump_through({.index = rcx, .scale = 8, .displacement = address_of(&table_of(table, mode))});
 }
 
-void emit_return_pad(Assembler& code, std::uint64_t address, bool is_traced) {
-  emit_comparison(code, address, [&] { emit_search(code, Lookup::jump, is_traced); });
+void emit_return_pad(Assembler& code, std::uint64_t address, Mode mode) {
+  emit_comparison(code, address, [&] { emit_search(code, Lookup::jump, mode); });
   emit_restoring(code);
 }
 
@@ -105,13 +104,13 @@ std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
   return link + 8;
 }
 
-void insert(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry) {
-  link_of(entry) = head_of(table, is_traced, address);
-  std::atomic_ref(head_of(table, is_traced, address)).store(entry);
+void insert(Lookup table, Mode mode, std::uint64_t address, std::uint64_t entry) {
+  link_of(entry) = head_of(table, mode, address);
+  std::atomic_ref(head_of(table, mode, address)).store(entry);
 }
 
-void remove(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry) {
-  std::uint64_t* link = &head_of(table, is_traced, address);
+void remove(Lookup table, Mode mode, std::uint64_t address, std::uint64_t entry) {
+  std::uint64_t* link = &head_of(table, mode, address);
   while (*link != entry) link = &link_of(*link);
   std::atomic_ref(*link).store(link_of(entry));
 }

@@ -15,14 +15,14 @@ namespace rafter::runtime::lookup {
 // After the program is mapped.
 void set_up();
 // Before the first trace of a mode is written.
-void prepare(bool is_traced);
+void prepare(Mode mode);
 // After the regions and the exits have been emptied.
 void clear();
 
-void emit_search(Assembler& code, Lookup table, bool is_traced);
+void emit_search(Assembler& code, Lookup table, Mode mode);
 
 // Falls through, with rcx and r11 restored, if r11 is `address`. Otherwise searches.
-void emit_return_pad(Assembler& code, std::uint64_t address, bool is_traced);
+void emit_return_pad(Assembler& code, std::uint64_t address, Mode mode);
 
 // How often a thread that has started others has passed a marker. Once it is not zero, new entries
 // send a thread to the runtime if it has not seen the latest change.
@@ -30,7 +30,7 @@ std::atomic<std::uint32_t>& region_changes();
 
 // Falls through likewise. Returns the entry, which nothing reaches until it is inserted.
 std::uint64_t emit_entry(Assembler& code, std::uint64_t address);
-void insert(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry);
-void remove(Lookup table, bool is_traced, std::uint64_t address, std::uint64_t entry);
+void insert(Lookup table, Mode mode, std::uint64_t address, std::uint64_t entry);
+void remove(Lookup table, Mode mode, std::uint64_t address, std::uint64_t entry);
 
 }  // namespace rafter::runtime::lookup

@@ -28,8 +28,8 @@ Exit& Output::leave(Assembler& stream, const Exit& exit) {
 }
 
 void Output::exit_to(Assembler& stream, std::uint64_t target, int condition) {
-  Exit& exit = leave(region.cold,
-                     {.kind = Exit::Kind::branch, .is_traced = trace.is_traced, .target = target});
+  Exit& exit =
+      leave(region.cold, {.kind = Exit::Kind::branch, .mode = trace.mode, .target = target});
   exit.code = condition < 0 ? stream.jump(exit.stub) : stream.branch(condition, exit.stub);
 }
 

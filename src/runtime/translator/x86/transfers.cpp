@@ -90,13 +90,13 @@ void emit_call(Output& out, const Step& step) {
   if (step.flow == Flow::call) {
     out.exit_to(side, step.target());
   } else {
-    lookup::emit_search(side, Lookup::call, out.trace.is_traced);
+    lookup::emit_search(side, Lookup::call, out.trace.mode);
     out.code.prepare_jump(5);
     out.add_site(step.address, Site::Kind::faults_only);
   }
   out.code.call(thunk);
   out.copied_until = out.code.here();
-  lookup::emit_return_pad(out.code, step.next(), out.trace.is_traced);
+  lookup::emit_return_pad(out.code, step.next(), out.trace.mode);
 }
 
 // Puts in rcx the pad for the address in r11.
@@ -144,16 +144,16 @@ bool emit_transfer(Output& out, const Step& step) {
       return true;
     case Flow::indirect_jump:
       begin_lookup(out, step);
-      lookup::emit_search(out.code, Lookup::jump, out.trace.is_traced);
+      lookup::emit_search(out.code, Lookup::jump, out.trace.mode);
       return false;
     case Flow::ret:
       begin_lookup(out, step);
       emit_return(out, step);
       return false;
     case Flow::system_call: {
-      Exit& exit = Output::leave(out.code, {.kind = Exit::Kind::system_call,
-                                            .is_traced = out.trace.is_traced,
-                                            .target = step.next()});
+      Exit& exit = Output::leave(
+          out.code,
+          {.kind = Exit::Kind::system_call, .mode = out.trace.mode, .target = step.next()});
       exit.code = out.code.here();
       return true;
     }

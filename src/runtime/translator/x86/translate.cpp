@@ -2,6 +2,7 @@
 
 #include "runtime/translator/x86/counters.h"
 #include "runtime/translator/x86/hooking.h"
+#include "runtime/translator/x86/path_writing.h"
 #include "runtime/translator/x86/recorder.h"
 #include "runtime/translator/x86/transfers.h"
 #include "runtime/translator/x86/tuning.h"
@@ -55,6 +56,7 @@ void record_step(Output& out, const Step& step, Recorder& recorder) {
   // A thread that is summoned stops here, and not after the whole string has been recorded.
   if (step.cost.unit == isa::Unit::repetition) out.add_site(step.address);
   recorder.before(step);
+  if (out.trace.mode == Mode::following) write_path(out, step);
 }
 
 void emit_step(Output& out, const Step& step, UnitCounter& unit_counter) {
@@ -228,11 +230,16 @@ void give_counters(Plan& plan, Trace& trace) {
 
 }  // namespace
 
-std::unique_ptr<Trace> translate(std::uint64_t address, bool is_traced, Region& region,
+std::unique_ptr<Trace> translate(std::uint64_t address, Mode mode, Region& region,
                                  std::span<const std::uint64_t> counts) {
+  const bool is_traced =
+      mode == Mode::tracing || arena::settings().tracing == wire::Tracing::always;
   Plan& plan = plan_trace(address, region.base);
-  auto trace = std::make_unique<Trace>(
-      Trace{.start = address, .end = plan.end, .entry = region.hot.here(), .is_traced = is_traced});
+  auto trace = std::make_unique<Trace>(Trace{.start = address,
+                                             .end = plan.end,
+                                             .entry = region.hot.here(),
+                                             .mode = mode,
+                                             .is_traced = is_traced});
   if (plan.code) {
     trace->module = plan.code->module;
     trace->offset = plan.code->module != 0 ? plan.code->offset : address;
@@ -242,7 +249,7 @@ std::unique_ptr<Trace> translate(std::uint64_t address, bool is_traced, Region& 
   if (!counts.empty() && counts.size() == plan.blocks.size())
     out.unpaced_work *= tune(plan, counts);
   give_counters(plan, *trace);
-  if (counts.empty() && !is_traced && trace->module != 0 && !plan.blocks.empty()) {
+  if (counts.empty() && mode == Mode::counting && trace->module != 0 && !plan.blocks.empty()) {
     trace->first_counter = plan.blocks.front().counter;
     trace->tunable_blocks = plan.blocks.size();
   }

@@ -9,7 +9,7 @@
 
 #include "model/device.h"
 
-namespace rafter::analysis {
+namespace rafter {
 
 // How many threads can work at once, on all copies of it.
 inline double most_threads(const Device& device) {
@@ -54,4 +54,4 @@ class Roofs {
   std::map<std::pair<Precision, std::string>, Curve> named_;  // of no known class
 };
 
-}  // namespace rafter::analysis
+}  // namespace rafter

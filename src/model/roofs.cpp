@@ -1,9 +1,9 @@
-#include "analysis/roofs.h"
+#include "model/roofs.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace rafter::analysis {
+namespace rafter {
 namespace {
 
 bool stands_for(Precision vague, Precision exact) {
@@ -98,4 +98,4 @@ std::optional<Roofs::Ceiling> Roofs::of_class(InstructionClass kind, double thre
   return found->second.at(threads);
 }
 
-}  // namespace rafter::analysis
+}  // namespace rafter

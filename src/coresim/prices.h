@@ -1,0 +1,26 @@
+// Turns what the machine was measured to do, and what a run was counted to do, into cycles.
+#pragma once
+
+#include "coresim/scheduler.h"
+#include "model/roofs.h"
+
+namespace rafter::coresim {
+
+// Of one operation, over the whole run.
+struct Totals {
+  double executions = 0;
+  double threads = 1;  // that ran it side by side
+  double asked_bytes = 0;
+  std::array<double, 3> moved_bytes{};  // at L2, L3 and DRAM
+  bool streams = false;
+  bool has_huge_pages = false;
+};
+
+// The device has its `core`. The program's data takes up `footprint_bytes`.
+Limits limits_of(const Device& device, const Tables& tables, double footprint_bytes);
+
+// Of its executions in paths, `path_misses` is the share that missed L1.
+Prices prices_of(const Operation& operation, const Totals& totals, double path_misses,
+                 const Device& device, const Roofs& roofs);
+
+}  // namespace rafter::coresim
