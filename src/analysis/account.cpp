@@ -10,7 +10,7 @@ namespace {
 
 constexpr double least_followed_share = 0.6;
 // Lifting a limit moves a little time from one row to the next.
-constexpr double least_saved_share = 0.005;
+constexpr double least_counted_saving = 0.005;
 
 // Leaves the system's part as it is.
 void divide(double seconds, const std::map<Cause, double>& weights, Account& account) {
@@ -54,7 +54,7 @@ std::optional<Account> account_of(const Work& work) {
   std::map<Cause, double> savings;
   for (std::size_t run = 0; run < modelled_causes; ++run) {
     const double saved = as_it_is - model->thread_seconds[run];
-    if (saved > least_saved_share * as_it_is) savings[static_cast<Cause>(run)] = saved;
+    if (saved > least_counted_saving * as_it_is) savings[static_cast<Cause>(run)] = saved;
   }
   Account account{.mispredictions = model->mispredictions, .tlb_misses = model->tlb_misses};
   divide(as_it_is / concurrency(work), savings, account);

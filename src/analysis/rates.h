@@ -8,6 +8,8 @@
 
 namespace rafter::analysis {
 
+inline constexpr double warp_size = 32;
+
 // The precision with the most operations, if there are any.
 std::optional<Precision> main_precision(const Work& work);
 

@@ -142,10 +142,11 @@ std::string kernel_table(const std::string& subject, const std::vector<Judged>& 
     text += table.row(label(*row.kernel, WorkTable::name_width), row);
     ++shown;
   }
-  if (const std::size_t left = rows.size() - shown; left > 0) {
+  if (const std::size_t unshown = rows.size() - shown; unshown > 0) {
     Work others;
     for (; shown < rows.size(); ++shown) others += rows[shown].work;
-    text += fmt::format("{:>5}  {} other{}\n", table.share(others), left, left == 1 ? "" : "s");
+    text +=
+        fmt::format("{:>5}  {} other{}\n", table.share(others), unshown, unshown == 1 ? "" : "s");
   }
   return text + doubts_line(rows, whole, options.all_rows);
 }

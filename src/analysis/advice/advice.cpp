@@ -14,7 +14,7 @@ namespace rafter::analysis {
 namespace {
 
 constexpr double least_row_share = 0.001;
-constexpr double fewest_samples = 8;
+constexpr double fewest_advised_samples = 8;
 constexpr double least_of_the_run = 0.01;
 constexpr double least_of_a_row = 0.12;
 constexpr std::size_t most_first = 3;
@@ -35,7 +35,7 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
     if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
       continue;
     const Subject& subject = rows.emplace_back(setting, index);
-    if (row.work.samples < fewest_samples || !is_timed(row.work) ||
+    if (row.work.samples < fewest_advised_samples || !is_timed(row.work) ||
         row.verdict.bound == Bound::system)
       continue;
     Found own;
@@ -49,7 +49,7 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
       return advice.saved_seconds >= least_of_a_row * subject.seconds;
     });
   }
-  if (profile.total.samples >= fewest_samples) {
+  if (profile.total.samples >= fewest_advised_samples) {
     advise_on_flags(rows, found);
     advise_on_allocations(rows, found);
     advise_on_temporaries(rows, found);

@@ -12,7 +12,6 @@
 namespace rafter::analysis {
 namespace {
 
-constexpr double warp_size = 32;
 constexpr double least_excess = 1.8;
 constexpr double least_saved_share = 0.05;
 

@@ -140,12 +140,12 @@ void advise_on_small_blocks(const std::vector<Subject>& rows, Found& found) {
       "Reuse the blocks, keep them on the stack, or take them from a pool."));
 }
 
-struct Role {
+struct Handler {
   const Subject* row = nullptr;
   ObjectUse use;
 };
 
-double loads_beside(const Role& role) {
+double loads_beside(const Handler& role) {
   double bytes = 0;
   for (const ObjectUse& other : role.row->uses)
     bytes += role.row->object(other).size_bytes >= smallest_array ? other.loaded_bytes : 0;
@@ -153,7 +153,7 @@ double loads_beside(const Role& role) {
 }
 
 // A stencil cannot be fused with the loop that overwrites its input.
-bool overwrites_neighbours(const Role& writer, const Role& reader) {
+bool overwrites_neighbours(const Handler& writer, const Handler& reader) {
   return std::ranges::any_of(writer.row->uses, [&](const ObjectUse& input) {
     const auto output = std::ranges::find(reader.row->uses, input.object, &ObjectUse::object);
     return writer.row->object(input).size_bytes >= smallest_array &&
@@ -163,21 +163,21 @@ bool overwrites_neighbours(const Role& writer, const Role& reader) {
 }
 
 // The row that fills an array and the one that reads it once, if no other has a use for it.
-std::optional<std::pair<Role, Role>> writer_and_reader(const std::vector<Role>& roles) {
-  std::vector<Role> writers;
+std::optional<std::pair<Handler, Handler>> writer_and_reader(const std::vector<Handler>& roles) {
+  std::vector<Handler> writers;
   double loaded = 0;
-  for (const Role& role : roles) {
+  for (const Handler& role : roles) {
     loaded += role.use.loaded_bytes;
     if (role.use.loaded_bytes < 0.05 * role.use.stored_bytes) writers.push_back(role);
   }
   if (writers.empty()) return std::nullopt;
   // Other writers may only clear it.
-  const Role writer = std::ranges::max(
-      writers, {}, [](const Role& role) { return role.use.stored_bytes + loads_beside(role); });
-  const Role reader =
-      std::ranges::max(roles, {}, [](const Role& role) { return role.use.loaded_bytes; });
+  const Handler writer = std::ranges::max(
+      writers, {}, [](const Handler& role) { return role.use.stored_bytes + loads_beside(role); });
+  const Handler reader =
+      std::ranges::max(roles, {}, [](const Handler& role) { return role.use.loaded_bytes; });
   const double stored = writer.use.stored_bytes;
-  const bool has_rival = std::ranges::any_of(writers, [&](const Role& other) {
+  const bool has_rival = std::ranges::any_of(writers, [&](const Handler& other) {
     return other.row != writer.row && other.use.stored_bytes > 0.2 * stored &&
            loads_beside(other) > 0.2 * stored;
   });
@@ -191,7 +191,7 @@ std::optional<std::pair<Role, Role>> writer_and_reader(const std::vector<Role>& 
   return std::pair(writer, reader);
 }
 
-double seconds_spent_on(const Role& role) {
+double seconds_spent_on(const Handler& role) {
   const Subject& row = *role.row;
   const double least = row.seconds_to_move() + row.least.core();
   const double asked = bytes_at(role.use, Level::l1) / row.work.bytes.at(Level::l1);
@@ -209,7 +209,7 @@ void advise_on_allocations(const std::vector<Subject>& rows, Found& found) {
 }
 
 void advise_on_temporaries(const std::vector<Subject>& rows, Found& found) {
-  std::map<int, std::vector<Role>> by_object;
+  std::map<int, std::vector<Handler>> by_object;
   for (const Subject& row : rows) {
     for (const ObjectUse& use : row.uses) {
       if (row.object(use).size_bytes >= smallest_array)

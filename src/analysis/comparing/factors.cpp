@@ -9,7 +9,6 @@
 namespace rafter::analysis {
 namespace {
 
-constexpr double warp_size = 32;
 constexpr double warps_per_cycle = 4;
 
 std::optional<double> ratio(std::optional<double> part, std::optional<double> whole) {

@@ -8,7 +8,7 @@
 namespace rafter::analysis {
 namespace {
 
-constexpr double least_share = 0.002;
+constexpr double least_swept_share = 0.002;
 
 void stretch(Work& work, double by) {
   for (const auto figure :
@@ -72,7 +72,7 @@ void add_point(const std::vector<Profile>& runs, const Parameters& parameters, P
   for (const Kernel& kernel : run.kernels) {
     const std::size_t index = kernel.id - 1;
     const bool matters = kernel.kind == KernelKind::region || kernel.kind == KernelKind::gpu ||
-                         sums[index].seconds >= least_share * run.total.seconds.value_or(0);
+                         sums[index].seconds >= least_swept_share * run.total.seconds.value_or(0);
     by[index] = kernel.parent ? by[*kernel.parent - 1] : stretches[kernel.name];
     if (kernel.parent ? ids[*kernel.parent - 1] == 0 : !matters) {
       others += kernel.self;

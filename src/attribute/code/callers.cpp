@@ -121,7 +121,7 @@ double sum_of(const Shares& shares) {
 }
 
 // What the samples say about who calls one function.
-struct Evidence {
+struct Witnessed {
   Shares work;
   Shares time;
 
@@ -143,7 +143,7 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::Call
   Builder builder(catalog, paths);
   for (auto& [path, node] : launches) node = builder.caller(path);
   std::map<CodeAddress, Shares> by_address;
-  std::map<const symbols::Function*, Evidence> by_function;
+  std::map<const symbols::Function*, Witnessed> by_function;
   const auto function_of = [&](CodeAddress address) {
     return &catalog[address.module].function_at(address.offset);
   };
@@ -157,7 +157,7 @@ std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::Call
     const int leaf = builder.leaf(id);
     collect::add_to(builder.nodes[leaf - 1].self, time);
     if (node.address.module == collect::CallPaths::named_module) continue;
-    Evidence& function = by_function[function_of(node.address)];
+    Witnessed& function = by_function[function_of(node.address)];
     if (time.thread_seconds > 0) function.time[leaf] += time.thread_seconds;
     if (node.work <= 0) continue;
     function.work[leaf] += node.work;

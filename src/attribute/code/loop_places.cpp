@@ -11,7 +11,7 @@ namespace {
 
 using symbols::FlowGraph;
 using symbols::Frame;
-using Place = std::vector<Frame>;
+using Frames = std::vector<Frame>;
 
 // The test that ends a loop carries the line of the loop statement. Other exits lie below it, or
 // in inlined functions, or lead to code that never ran.
@@ -35,14 +35,14 @@ std::vector<Frame> place_of_exit(const FunctionBody& body, int loop) {
   return body.statements[chosen].frames;
 }
 
-bool is_same(const Place& one, const Place& other) {
+bool is_same(const Frames& one, const Frames& other) {
   return one.size() == other.size() && one.back().copy == other.back().copy &&
          one.back().file == other.back().file && one.back().line == other.back().line;
 }
 
 // The loop statements around an instruction, through all its frames, from the outermost in.
-std::vector<Place> statements_around(const Place& frames, SourceFiles& sources) {
-  std::vector<Place> around;
+std::vector<Frames> statements_around(const Frames& frames, SourceFiles& sources) {
+  std::vector<Frames> around;
   for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
     for (const int line : loops_around(sources.lines(frame->file), frame->line))
       around.emplace_back(frames.begin(), frame + 1).back().line = line;
@@ -50,21 +50,21 @@ std::vector<Place> statements_around(const Place& frames, SourceFiles& sources) 
   return around;
 }
 
-bool holds(const Place& statement, const Place& frames, SourceFiles& sources) {
+bool holds(const Frames& statement, const Frames& frames, SourceFiles& sources) {
   return std::ranges::any_of(statements_around(frames, sources),
-                             [&](const Place& each) { return is_same(each, statement); });
+                             [&](const Frames& each) { return is_same(each, statement); });
 }
 
 // In the order of the source.
-std::vector<const Place*> work_in(const FunctionBody& body, int loop) {
-  std::vector<const Place*> work;
+std::vector<const Frames*> work_in(const FunctionBody& body, int loop) {
+  std::vector<const Frames*> work;
   for (const int index : body.graph.loops[loop].blocks) {
     for (int at = body.graph.blocks[index].first; at <= body.graph.blocks[index].last; ++at) {
       const FunctionBody::Statement& statement = body.statements[at];
       if (statement.works && statement.frames.back().line != 0) work.push_back(&statement.frames);
     }
   }
-  std::ranges::sort(work, [](const Place* one, const Place* other) {
+  std::ranges::sort(work, [](const Frames* one, const Frames* other) {
     return std::ranges::lexicographical_compare(*one, *other, {}, &Frame::line, &Frame::line);
   });
   return work;
@@ -75,22 +75,22 @@ std::vector<const Place*> work_in(const FunctionBody& body, int loop) {
 // - one that threads share, whose test the compiler wrote, and gave whatever line came last;
 // - or else the innermost that holds the exit;
 // - or else, where the exit shares an outer loop's counter and line, the first that holds all work.
-std::optional<Place> statement_of(const std::vector<const Place*>& work, const Place& exit,
-                                  const Place& outer, SourceFiles& sources) {
+std::optional<Frames> statement_of(const std::vector<const Frames*>& work, const Frames& exit,
+                                   const Frames& outer, SourceFiles& sources) {
   if (work.empty()) return std::nullopt;
-  std::vector<Place> open = statements_around(*work[work.size() / 2], sources);
-  const auto is_taken = [&](const Place& each) { return !outer.empty() && is_same(each, outer); };
+  std::vector<Frames> open = statements_around(*work[work.size() / 2], sources);
+  const auto is_taken = [&](const Frames& each) { return !outer.empty() && is_same(each, outer); };
   if (const auto taken = std::ranges::find_if(open, is_taken); taken != open.end())
     open.erase(open.begin(), taken + 1);
   // An outlined region lies within loops of the function that it came from.
-  std::erase_if(open, [](const Place& each) {
+  std::erase_if(open, [](const Frames& each) {
     const Frame& head = each.back();
     return head.file == head.declared_file && head.line < head.declared_line;
   });
-  for (const Place& each : open) {
+  for (const Frames& each : open) {
     if (is_shared_by_threads(sources.lines(each.back().file), each.back().line)) return each;
   }
-  for (const Place& each : std::views::reverse(open)) {
+  for (const Frames& each : std::views::reverse(open)) {
     if (holds(each, exit, sources)) return each;
   }
   if (!open.empty() && holds(open.front(), *work.front(), sources) &&
@@ -101,15 +101,15 @@ std::optional<Place> statement_of(const std::vector<const Place*>& work, const P
 
 }  // namespace
 
-std::vector<Place> loop_places(const FunctionBody& body, SourceFiles& sources) {
-  std::vector<Place> places;
+std::vector<Frames> loop_places(const FunctionBody& body, SourceFiles& sources) {
+  std::vector<Frames> places;
   places.reserve(body.graph.loops.size());
   // Inner loops come after their outer ones.
   for (int loop = 0; loop < std::ssize(body.graph.loops); ++loop) {
     const int outer = body.graph.loops[loop].parent;
-    const Place exit = place_of_exit(body, loop);
+    const Frames exit = place_of_exit(body, loop);
     places.push_back(statement_of(work_in(body, loop), exit,
-                                  outer == FlowGraph::none ? Place() : places[outer], sources)
+                                  outer == FlowGraph::none ? Frames() : places[outer], sources)
                          .value_or(exit));
   }
   return places;

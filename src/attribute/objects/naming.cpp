@@ -13,7 +13,7 @@
 namespace rafter::attribute {
 namespace {
 
-constexpr std::size_t most_callers = 12;
+constexpr std::size_t most_allocation_frames = 12;
 
 bool is_library_source(const std::string& file) {
   return has(file, "/include/c++/") || has(file, "/include/cuda") ||
@@ -65,7 +65,7 @@ bool Namer::is_library(symbols::CodeAddress address) {
 std::vector<Namer::Caller> Namer::callers_in_source(const collect::FoundObject& object) {
   std::vector<Caller> callers;
   for (const symbols::CodeAddress address : object.path) {
-    if (callers.size() >= most_callers) break;
+    if (callers.size() >= most_allocation_frames) break;
     if (is_library(address)) continue;
     std::vector<symbols::Frame> frames = address.module == collect::CallPaths::named_module
                                              ? std::vector{paths_.named_frames()[address.offset]}

@@ -9,7 +9,6 @@
 namespace rafter::collect {
 namespace {
 
-using Kind = wire::Note::Kind;
 using symbols::CodeAddress;
 
 double signed_count(const wire::Bank& bank, wire::CounterId counter, int sign) {
@@ -17,7 +16,7 @@ double signed_count(const wire::Bank& bank, wire::CounterId counter, int sign) {
 }
 
 bool moves_lines(const wire::Note& note) {
-  return note.kind == Kind::traffic || note.kind == Kind::written_traffic;
+  return note.kind == wire::Note::Kind::traffic || note.kind == wire::Note::Kind::written_traffic;
 }
 
 // The accesses of one instruction, which all have the same uses.
@@ -85,7 +84,7 @@ void BurstFindings::add_accesses(const LoggedBlock& block, const wire::Bank& ban
     wire::CounterId uses = block.entry.counter;
     std::optional<Accesses> accesses;
     for (; note != block.notes.end() && note->at == at; ++note) {
-      if (note->kind == Kind::units) {
+      if (note->kind == wire::Note::Kind::units) {
         uses = note->counter;
       } else {
         (accesses ? *accesses : accesses.emplace())
@@ -129,7 +128,7 @@ void BurstFindings::add(const LoggedBlock& block, const wire::Bank& bank, int si
   if (symbols::Catalog::address(block.module, entry.offset) == symbols::generated_code)
     return is_shortfall ? void() : add_generated(block, bank, sign);
   for (const wire::Note& note : block.notes) {
-    if (note.kind != Kind::units) continue;
+    if (note.kind != wire::Note::Kind::units) continue;
     Units& units = units_[{block.module, entry.offset + note.at}];
     units.all += signed_count(bank, note.counter, sign);
     if (entry.is_traced) units.traced += signed_count(bank, note.counter, sign);

@@ -28,12 +28,12 @@ double share_of(const Weight& part, const Weight& all, double Weight::* figure) 
 }
 
 double largest_share(const Weight& part, const Weight& all) {
-  double largest = 0;
-  for (const auto figure : figures) largest = std::max(largest, share_of(part, all, figure));
-  return largest;
+  double most = 0;
+  for (const auto figure : figures) most = std::max(most, share_of(part, all, figure));
+  return most;
 }
 
-// Their indices, each with its key, the largest first.
+// Their indices, each with its key, the most first.
 auto descending(const std::vector<Weight>& weights, const auto& key_of) {
   std::vector<std::pair<std::size_t, double>> order;
   order.reserve(weights.size());

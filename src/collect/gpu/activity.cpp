@@ -14,8 +14,8 @@
 namespace rafter::collect {
 namespace {
 
-using Kind = wire::GpuRecordKind;
 using wire::GpuRecord;
+using wire::GpuRecordKind;
 
 constexpr std::size_t most_regions = 1000;
 constexpr std::size_t most_shapes = 200;  // of one kernel
@@ -58,8 +58,8 @@ class Reader {
     nest_ranges();
     for (auto& [kernel, starts] : starts_) std::ranges::sort(starts);
     each_record(path, [&](const GpuRecord& record, const std::string&) {
-      if ((record.kind == Kind::kernel || record.kind == Kind::copy) && record.start != 0 &&
-          record.end >= record.start)
+      if ((record.kind == GpuRecordKind::kernel || record.kind == GpuRecordKind::copy) &&
+          record.start != 0 && record.end >= record.start)
         add(record);
     });
   }
@@ -79,44 +79,44 @@ class Reader {
 
   void note(const GpuRecord& record, const std::string& bytes) {
     switch (record.kind) {
-      case Kind::failure:
+      case GpuRecordKind::failure:
         return registry_.warn(
             {"gpu-not-timed", fmt::format("GPU kernels are missing: {}.", bytes)});
-      case Kind::dropped:
+      case GpuRecordKind::dropped:
         return registry_.warn({"gpu-dropped",
                                "CUPTI dropped some records, so the GPU's times are too short. "
                                "Record a shorter run."});
-      case Kind::device:
+      case GpuRecordKind::device:
         if (bytes.size() >= 16)
           activity_.devices[uuids_[record.device] = bytes.substr(0, 16)].name = bytes.substr(16);
         return;
-      case Kind::name:
+      case GpuRecordKind::name:
         names_[record.id] = bytes;
         return;
-      case Kind::module:
+      case GpuRecordKind::module:
         modules_[record.id] = registry_.catalog.module_at(bytes);
         return;
-      case Kind::path:
+      case GpuRecordKind::path:
         raw_paths_[record.id] = {record.amount, bytes};
         return;
-      case Kind::call:
+      case GpuRecordKind::call:
         calls_[record.correlation] = {record.id, record.thread, record.start};
         return;
-      case Kind::arguments:
+      case GpuRecordKind::arguments:
         arguments_[record.correlation] = bytes;
         return;
-      case Kind::allocation:
+      case GpuRecordKind::allocation:
         return allocations_.push_back(record);
-      case Kind::range_start:
+      case GpuRecordKind::range_start:
         ranges_[record.address] = {record.thread, record.start, ranges_[record.address].end, bytes};
         return;
-      case Kind::range_end:
+      case GpuRecordKind::range_end:
         ranges_[record.address].end = record.start;
         return;
-      case Kind::kernel:
+      case GpuRecordKind::kernel:
         starts_[record.id].emplace_back(record.correlation, record.start);
         return;
-      case Kind::copy:
+      case GpuRecordKind::copy:
         return;
     }
   }
@@ -224,7 +224,7 @@ class Reader {
   }
 
   void add(const GpuRecord& record) {
-    const bool is_copy = record.kind == Kind::copy;
+    const bool is_copy = record.kind == GpuRecordKind::copy;
     const std::string name =
         is_copy ? copy_names[record.id % copy_names.size()] : names_[record.id];
     GpuDevice& device =

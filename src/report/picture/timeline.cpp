@@ -15,7 +15,7 @@ namespace {
 
 constexpr double left = 70;
 constexpr double right = 970;
-constexpr std::size_t most_threads = 16;
+constexpr std::size_t most_lanes = 16;
 constexpr std::size_t most_columns = 4;
 constexpr double panel_height = 290;
 constexpr double lane_height = 14;
@@ -29,7 +29,7 @@ std::vector<int> threads_to_show(const Profile& profile) {
   threads.reserve(seconds.size());
   for (const auto& [thread, busy] : seconds) threads.push_back(thread);
   std::ranges::stable_sort(threads, std::greater(), [&](int thread) { return seconds[thread]; });
-  threads.resize(std::min(threads.size(), most_threads));
+  threads.resize(std::min(threads.size(), most_lanes));
   std::erase_if(threads, [&, longest = seconds[threads.front()]](int thread) {
     return seconds[thread] < 0.01 * longest;
   });

@@ -11,7 +11,7 @@
 namespace rafter::runtime {
 namespace {
 
-using Kind = wire::MessageKind;
+using wire::MessageKind;
 
 void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, bool is_counting) {
   const bool is_timed =
@@ -19,9 +19,10 @@ void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, boo
   SampleSender& sender = arena::sender();
   const bool is_clocked = thread.is_translating || thread.pacing.mode() != Mode::counting;
   is_own = is_own || thread.pacing.following.is_on;
-  wire::Slot* slot = !is_timed ? sender.begin(thread.simulating ? Kind::simulating : Kind::running)
-                     : is_own  ? sender.begin(is_clocked ? Kind::clocked_time : Kind::own_time)
-                               : sender.begin_sample(Kind::time_sample, context);
+  wire::Slot* slot =
+      !is_timed ? sender.begin(thread.simulating ? MessageKind::simulating : MessageKind::running)
+      : is_own  ? sender.begin(is_clocked ? MessageKind::clocked_time : MessageKind::own_time)
+                : sender.begin_sample(MessageKind::time_sample, context);
   if (slot == nullptr) return;
   slot->header.registers.back() = program_counter(context);
   slot->header.is_counting = is_counting;
@@ -69,7 +70,7 @@ void sample_work(Thread& thread, std::uint64_t translated, std::uint64_t work) {
     recover_registers(thread, place, context);
     code_map::describe_to_host();
   }
-  if (wire::Slot* slot = arena::sender().begin_sample(Kind::work_sample, context)) {
+  if (wire::Slot* slot = arena::sender().begin_sample(MessageKind::work_sample, context)) {
     slot->header.work = work;
     send(thread, *slot);
   }

@@ -10,9 +10,9 @@
 namespace rafter::runtime {
 namespace {
 
-enum State : int { open, held, contended };
+enum State : int { unlocked, held, contended };
 
-std::atomic<int> state;
+std::atomic<int> lock_state;
 std::uint64_t runtime_pointer;
 
 }  // namespace
@@ -24,13 +24,13 @@ void RuntimeLock::set_up() {
 
 void RuntimeLock::reclaim_thread_pointer() { set_thread_pointer(runtime_pointer); }
 
-void RuntimeLock::forget_holder() { state = open; }
+void RuntimeLock::forget_holder() { lock_state = unlocked; }
 
 RuntimeLock::RuntimeLock() : program_pointer(thread_pointer()) {
-  int expected = open;
-  if (!state.compare_exchange_strong(expected, held)) {
-    while (state.exchange(contended) != open) {
-      system_call(SYS_futex, &state, FUTEX_WAIT_PRIVATE, contended, nullptr);
+  int expected = unlocked;
+  if (!lock_state.compare_exchange_strong(expected, held)) {
+    while (lock_state.exchange(contended) != unlocked) {
+      system_call(SYS_futex, &lock_state, FUTEX_WAIT_PRIVATE, contended, nullptr);
     }
   }
   set_thread_pointer(runtime_pointer);
@@ -38,7 +38,8 @@ RuntimeLock::RuntimeLock() : program_pointer(thread_pointer()) {
 
 RuntimeLock::~RuntimeLock() {
   set_thread_pointer(program_pointer);
-  if (state.exchange(open) == contended) system_call(SYS_futex, &state, FUTEX_WAKE_PRIVATE, 1);
+  if (lock_state.exchange(unlocked) == contended)
+    system_call(SYS_futex, &lock_state, FUTEX_WAKE_PRIVATE, 1);
 }
 
 }  // namespace rafter::runtime

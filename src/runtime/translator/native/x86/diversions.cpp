@@ -14,7 +14,7 @@ namespace rafter::runtime {
 namespace {
 
 constexpr std::uint64_t jump_bytes = 5;
-constexpr std::uint64_t red_zone = 128;
+constexpr std::uint64_t skipped_red_zone = 128;
 constexpr std::string_view system_call_bytes = "\x0f\x05";
 constexpr std::uint64_t farthest_number = 40;  // bytes before its system call
 constexpr std::array<std::uint32_t, 11> diverted{
@@ -66,10 +66,10 @@ void divert_system_call(std::uint64_t number, std::uint64_t call) {
   Assembler& code = regions::near(number).cold;
   const std::uint64_t stub = code.here();
   if (!code.reaches(number) || displace(code, number, call, true) != call) return;
-  code.lea(rsp, at(rsp, -red_zone));
+  code.lea(rsp, at(rsp, -skipped_red_zone));
   code.load_constant(r11, address_of(rafter_native_call));
   code.instruction({0xff}, 2, r11, false);  // call
-  code.lea(rsp, at(rsp, red_zone));
+  code.lea(rsp, at(rsp, skipped_red_zone));
   std::uint8_t* is_to_be_made = code.short_branch(Assembler::jrcxz);
   code.jump(call + system_call_bytes.size());
   code.land(is_to_be_made);
