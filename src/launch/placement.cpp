@@ -47,7 +47,8 @@ std::optional<int> tasks_on_node(const Environment& environment) {
 
 std::optional<int> neighbours_in(const Environment& environment) {
   if (const auto told = first_of(environment, {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-                                               "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE"})) {
+                                               "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE",
+                                               "JSM_NAMESPACE_LOCAL_SIZE"})) {
     return told;
   }
   // Flux does not tell, but spreads its tasks evenly.

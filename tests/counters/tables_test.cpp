@@ -182,7 +182,7 @@ TEST(Totals, OfThrottledCountersAreUnknown) {
   EXPECT_EQ(plan.core[0].encoding.period, 25025);
 }
 
-TEST(Rings, OfANodesRanksFitTheUsersAllowance) {
+TEST(Rings, OfANodesRanksShareTheUsersAllowance) {
   constexpr int cpus = 128;
   for (const int ranks : {2, 8, 128}) {
     collect::RingBudget budget{.cpus = cpus, .ranks = ranks, .own_bytes = 64 << 10};

@@ -14,6 +14,7 @@ TEST(Launchers, EachNameTheRankAndItsNeighbours) {
        {Variables{"PALS_RANKID=5", "PALS_LOCAL_SIZE=4", "PALS_APID=a"},
         {"PMIX_RANK=5", "PALS_LOCAL_SIZE=4", "SLURM_JOB_ID=1", "SLURM_NTASKS=2"},
         {"MV2_COMM_WORLD_RANK=5", "MV2_COMM_WORLD_SIZE=8", "MV2_COMM_WORLD_LOCAL_SIZE=4"},
+        {"JSM_NAMESPACE_RANK=5", "JSM_NAMESPACE_SIZE=8", "JSM_NAMESPACE_LOCAL_SIZE=4"},
         {"FLUX_TASK_RANK=5", "FLUX_JOB_SIZE=8", "FLUX_JOB_NNODES=2", "SLURM_PROCID=1"}}) {
     const launch::Placement placement =
         launch::placement_in(variables).value_or(launch::Placement());

@@ -20,14 +20,16 @@ static int refuse_new_layouts(void) {
       BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | 1),
       BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
   const struct sock_fprog rules = {sizeof steps / sizeof *steps, steps};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &rules);
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &rules);
 }
 
 static void tell(void) {
   char line[4096];
   FILE* maps = fopen("/proc/self/maps", "re");
   int is_sampled = 0;
-  while (fgets(line, sizeof line, maps) != NULL) is_sampled |= strstr(line, "rafter-sampler") != NULL;
+  while (fgets(line, sizeof line, maps) != NULL)
+    is_sampled |= strstr(line, "rafter-sampler") != NULL;
   fclose(maps);
   puts(is_sampled ? "sampled" : "alone");
   Elf64_auxv_t saved[64] = {0};
@@ -45,8 +47,10 @@ int main(int count, char** words) {
   }
   char* again[] = {words[0], NULL};
   char* nothing[] = {NULL};
-  if (strcmp(words[1], "fexecve") == 0) fexecve(open(words[0], O_RDONLY | O_CLOEXEC), again, nothing);
-  if (strcmp(words[1], "execveat") == 0) execveat(open("/", O_PATH), words[0] + 1, again, nothing, 0);
+  if (strcmp(words[1], "fexecve") == 0)
+    fexecve(open(words[0], O_RDONLY | O_CLOEXEC), again, nothing);
+  if (strcmp(words[1], "execveat") == 0)
+    execveat(open("/", O_PATH), words[0] + 1, again, nothing, 0);
   if (strcmp(words[1], "confined") == 0 && refuse_new_layouts() == 0) execv(words[0], again);
   return 1;
 }

@@ -130,7 +130,8 @@ TEST(Launched, SaysWhatToTypeAndTellsABatchScriptFromATask) {
   };
   const Words task{"SLURM_JOB_ID=9", "SLURM_STEP_ID=0", "SLURM_PROCID=5",
                    "SLURM_NTASKS=8", "SLURM_NODEID=2",  "SLURM_STEP_TASKS_PER_NODE=2(x2),4"};
-  for (const Words& environment : {task, Words{"PMIX_RANK=3"}, Words{"PMI_RANK=0", "PMI_SIZE=2"}}) {
+  for (const Words& environment :
+       {task, Words{"PMIX_RANK=3"}, Words{"PALS_RANKID=3"}, Words{"PMI_RANK=0", "PMI_SIZE=2"}}) {
     const Outcome refused = record(environment, {"--twice", "touch", "ran"});
     EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.err, HasSubstr("--pass time -o time-%r.rafter"));

@@ -39,7 +39,8 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   }
   thread.working_for = exit.target - system_call_length;
   Result result;
-  for (const auto family : {memory_call, signal_call, process_call, exec_call, self_call}) {
+  for (const auto family :
+       {memory_call, signal_call, process_call, exec_call, self_call, processor_call}) {
     if (!result) result = family(call);
   }
   if (!result) result = call.wait();

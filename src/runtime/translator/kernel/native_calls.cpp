@@ -25,6 +25,7 @@ bool rafter_on_native_call(std::uint64_t* words) {
   if (call.number == SYS_set_robust_list) native_sampler::adopt_newcomer();
   Result result = call.number == SYS_rt_sigaction ? keep_tick_handler(call) : exec_call(call);
   if (!result) result = self_call(call);
+  if (!result) result = processor_call(call);
   if (result) words[0] = *result;
   return result.has_value();
 }

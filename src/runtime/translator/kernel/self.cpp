@@ -1,18 +1,15 @@
 // What a process can learn about itself, where the loader would otherwise show through.
-#include <asm/prctl.h>
 #include <sys/mman.h>
 
 #include <cerrno>
 #include <charconv>
 
-#include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/families.h"
 
 namespace rafter::runtime {
 namespace {
 
-constexpr std::uint64_t enable_shadow_stack = 0x5001;
 constexpr int get_auxiliary_vector = 0x41555856;  // PR_GET_AUXV, of Linux 6.4
 
 std::string own_executable;
@@ -64,28 +61,14 @@ Result read_auxiliary_vector(const Call& call) {
                                                                                        : -EFAULT;
 }
 
-Result processor_state(const Call& call) {
-  const std::uint64_t zero = 0;
-  switch (call.arguments[0]) {
-    case ARCH_SET_GS:
-      errands::give_up(wire::Refusal::uses_gs, own_executable);
-      return SYSTEM_CALL_NOT_MADE;
-    case enable_shadow_stack:
-      errands::give_up(wire::Refusal::shadow_stack, own_executable);
-      return SYSTEM_CALL_NOT_MADE;
-    case ARCH_GET_GS:
-      return copy_out(call.arguments[1], &zero, sizeof zero) ? 0 : -EFAULT;
-    default:
-      return std::nullopt;
-  }
-}
-
 }  // namespace
 
 void set_identity(const std::string& executable, std::span<const std::byte> auxiliary_vector) {
   own_executable = executable;
   own_auxiliary_vector.assign(auxiliary_vector.begin(), auxiliary_vector.end());
 }
+
+const std::string& program_path() { return own_executable; }
 
 const char* resolve_own_executable(const char* path) {
   return names_own(path, "/exe") ? own_executable.c_str() : path;
@@ -108,8 +91,6 @@ Result self_call(Call& call) {
            (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)) != 0)
         break;
       return follow_path(call, 1, false);
-    case SYS_arch_prctl:
-      return processor_state(call);
     case SYS_prctl:
       return read_auxiliary_vector(call);
     case SYS_rseq:
