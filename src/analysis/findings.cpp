@@ -151,7 +151,10 @@ std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile
                                                           const Findings& findings) {
   std::map<std::string, double> sums;
   for (const CallNode& node : profile.callers) {
-    if (node.name.starts_with("aten::") && findings.gpu_seconds[node.id - 1] > 0)
+    // An imported trace names its operators as it likes, and puts them above their kernels.
+    const bool is_imported =
+        !node.parent && node.self.seconds == 0 && node.self.method.seconds == Method::imported;
+    if ((is_imported || node.name.starts_with("aten::")) && findings.gpu_seconds[node.id - 1] > 0)
       sums[node.name] += findings.gpu_seconds[node.id - 1];
   }
   std::vector<std::pair<std::string, double>> operators(sums.begin(), sums.end());

@@ -72,6 +72,7 @@ TEST(RocprofTimes, AreOnlyThoseOfKernels) {
   const std::string calls = replaced(kernels, "blur(float const*, float*, int)", "hipMemcpy");
   expect_blur(calls + kernels, 100);
   expect_blur(sample("rocprof-summary.txt"), 100);
+  expect_blur(replaced(kernels, "100.0", "100.0%") + "Total,100,3000000,30000,100.0%\n", 100);
   EXPECT_THAT(refusal_of(calls), HasSubstr("no kernel"));
   expect_blur(
       "Kind,Agent_Id,Kernel_Name,Start_Timestamp,End_Timestamp\n"
@@ -92,6 +93,7 @@ TEST(Traces, GiveEachKernelToTheOperatorAroundItsCall) {
   EXPECT_EQ(operators[0]["name"], "aten::linear");
   EXPECT_THAT(operators[0]["gpu_seconds"], is_near(2e-3));
   EXPECT_EQ(operators[1]["name"], "aten::mm");
+  EXPECT_EQ(imported({replaced(trace, "aten::linear", "fused")})["operators"][0]["name"], "fused");
   EXPECT_EQ(imported({replaced(trace, "cuda_runtime", "other")})["operators"][0]["name"],
             "aten::mm");
 }
@@ -107,6 +109,34 @@ TEST(Traces, MayBeGzippedOnOneLongLineOrInALog) {
   EXPECT_THAT(refusal_of(trace.substr(0, trace.size() - 20)),
               HasSubstr("line 10: the file is truncated"));
   EXPECT_THAT(refusal_of(replaced(trace, "\"kernel\"", "\"other\"")), HasSubstr("no GPU kernel"));
+}
+
+TEST(Traces, MayNamePythonsFunctionsInBrokenJson) {
+  const std::string start = "\"traceEvents\": [\n";
+  const auto with_name = [&](const std::string& name) {
+    return replaced(sample("pytorch-trace.json"), start,
+                    start + "{\n  " + R"("ph": "X", "cat": "python_function", "name": ")" + name +
+                        "\n  \"ts\": 1, \"dur\": 2},\n");
+  };
+  for (const std::string name : {"a.py(0): \x01\xf0", "torch\\cuda.py", "f(\"a\")\n(1): <module>"})
+    expect_one_shape(with_name(name + R"(", "pid": 7, "tid": 7,)"));
+  EXPECT_THAT(refusal_of(with_name("a.py")), HasSubstr("has no end"));
+}
+
+TEST(Pasted, GpuTimesAreThoseOfTheCleanFile) {
+  for (const char* name :
+       {"nsys-kern-sum.csv", "nsys-stats.txt", "nsys-trace.csv", "nsys-trace.txt",
+        "rocprof-stats.csv", "rocprof-summary.txt", "pytorch-trace.json"}) {
+    const std::string text = sample(name);
+    const json kernels = imported({text})["kernels"];
+    for (const std::string& pasted :
+         {"\xef\xbb\xbf" + replaced(text, "\n", "\r\n"), replaced(text + "\n  ", "  ", "\u00a0 "),
+          "Job 81 started, on 2 nodes\n" + text + "Job 81 ended, without errors\n",
+          "```\n" + text + "```\n\nsize,speed,cost\n1,2,3\n",
+          "    " + replaced(text, "\n", "\n    "), "3: " + replaced(text, "\n", "\n3: ") + "\n"}) {
+      EXPECT_EQ(imported({pasted})["kernels"], kernels) << pasted;
+    }
+  }
 }
 
 }  // namespace

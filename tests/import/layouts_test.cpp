@@ -68,6 +68,7 @@ TEST_P(Layouts, GiveTheWorkHoweverTheyWereSaved) {
   expect_same(text, "as written");
   expect_same("\xef\xbb\xbf" + replaced(text, "\n", "\r\n"), "from Windows");
   expect_same(replaced(text, "\n", "\n\n"), "with empty rows");
+  expect_same(replaced(text + "  \n", "  ", "\u00a0 "), "from a web page");
   expect_same(text.substr(0, text.find_last_not_of('\n') + 1), "without its last line end");
   expect_same("Job 81 started, on 2 nodes\nresidual: 1,5 \"so far\n" + text +
                   "Job 81 ended, without errors\n",

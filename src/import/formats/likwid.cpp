@@ -292,7 +292,7 @@ void mend_levels(Entry& entry) {
     entry.figures.erase("bytes.DRAM");
 }
 
-Entry entry_of(const Block& block) {
+Entry entry_of_block(const Block& block) {
   Entry entry{.name = block.region,
               .kind = KernelKind::region,
               .machine = block.is_gpu ? Machine{DeviceKind::gpu}
@@ -347,7 +347,7 @@ Readings read_likwid(Input& input) {
     const auto [found, added] = by_group.try_emplace(block.group, readings.size());
     if (added) readings.push_back({.adds_up = false});
     Reading& reading = readings[found->second];
-    Entry& entry = reading.add(input, entry_of(block));
+    Entry& entry = reading.add(input, entry_of_block(block));
     const std::vector<const Block*>& all = turns[{block.run, block.region}];
     const bool differ =
         std::any_of(all.begin(), all.begin() + std::min<std::ptrdiff_t>(std::ssize(all), 64),

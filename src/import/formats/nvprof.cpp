@@ -31,9 +31,9 @@ bool is_transfer(std::string_view name) {
 }
 
 // A summary or a trace and the metrics are different runs, even in one file.
-class Kernels {
+class NvprofKernels {
  public:
-  explicit Kernels(Input& input) : input_(input) {}
+  explicit NvprofKernels(Input& input) : input_(input) {}
 
   void add_metric(std::string_view device, std::string_view kernel, double launches,
                   std::string_view metric, std::string_view mean, std::string_view least) {
@@ -139,7 +139,7 @@ bool ends_table(std::string_view line) {
   return is_message(line) || (line.size() < 400 && layout_of(key_of(line)) != Layout::none);
 }
 
-void read_csv(Input& input, const Header& header, Layout layout, Kernels& kernels) {
+void read_csv(Input& input, const Header& header, Layout layout, NvprofKernels& kernels) {
   Table table(input, header);
   const auto at = [&](Keys keys) { return header.find(keys); };
   const Column device = at({"device"});
@@ -176,7 +176,7 @@ void read_csv(Input& input, const Header& header, Layout layout, Kernels& kernel
 }
 
 // Invocations, name, the description of a metric, Min, Max, Avg, and the Total of an event.
-void read_text_metrics(Input& input, bool has_total, Kernels& kernels) {
+void read_text_metrics(Input& input, bool has_total, NvprofKernels& kernels) {
   std::string device;
   std::string kernel;
   bool has_rows = true;
@@ -208,7 +208,7 @@ void read_text_metrics(Input& input, bool has_total, Kernels& kernels) {
 }
 
 // A type on the first row of its group; Time(%), Time, Calls, Avg, Min, Max and Name.
-void read_text_summary(Input& input, Kernels& kernels) {
+void read_text_times(Input& input, NvprofKernels& kernels) {
   bool on_device = true;
   while (input.next()) {
     const std::string_view line = input.line();
@@ -230,7 +230,7 @@ void read_text_summary(Input& input, Kernels& kernels) {
 }
 
 // Start, Duration, (grid), (block), sizes, "Device (0)", Context, Stream and Name.
-void read_text_trace(Input& input, Kernels& kernels) {
+void read_text_trace(Input& input, NvprofKernels& kernels) {
   while (input.next()) {
     const std::string_view line = input.line();
     if (ends_table(line)) return input.again();
@@ -254,7 +254,7 @@ void read_text_trace(Input& input, Kernels& kernels) {
 
 Readings read_nvprof(Input& input) {
   Readings readings;
-  std::optional<Kernels> kernels(std::in_place, input);
+  std::optional<NvprofKernels> kernels(std::in_place, input);
   Layout last = Layout::none;
   std::string command;
   bool of_calls = false;
@@ -279,7 +279,7 @@ Readings read_nvprof(Input& input) {
     } else if (layout == Layout::metrics) {
       read_text_metrics(input, key.ends_with("total"), *kernels);
     } else {
-      (layout == Layout::summary ? read_text_summary : read_text_trace)(input, *kernels);
+      (layout == Layout::summary ? read_text_times : read_text_trace)(input, *kernels);
     }
   }
   kernels->finish(readings, command);

@@ -67,7 +67,12 @@ Recognised recognise(Input& input, const std::optional<std::string>& name) {
   std::uint64_t limit = longest_preamble;
   for (input.rewind(); input.offset() < limit && input.next_piece();) {
     Recognised found = recognise_line(input.line(), name);
-    if (found.sign == Sign::strong) return found;
+    if (found.sign == Sign::strong) {
+      // A report's first line shows by how much all of it is indented.
+      if (likely.format == found.format && likely.margin.indents(found.margin))
+        found.margin = likely.margin;
+      return found;
+    }
     if (found.sign == Sign::none || likely.format != nullptr) continue;
     likely = std::move(found);
     limit = input.offset() + longest_doubt;

@@ -12,7 +12,7 @@
 namespace rafter::import {
 namespace {
 
-std::optional<Header> header_of(std::string_view line, std::string_view key) {
+std::optional<Header> rocprof_header(std::string_view line, std::string_view key) {
   if (has(key, "kernelname") || has(key, "kernel_name")) {
     auto header = Header::of(line, {"kernelname", "kernel_name"});
     if (header && header->has({"dispatch_id", "gpu_id", "agent_id", "grd", "counter_name"}))
@@ -136,7 +136,7 @@ Reading read_sysinfo(Input& input, const Header& header) {
 Readings read_rocprof(Input& input) {
   Readings readings;
   while (input.next()) {
-    const auto header = header_of(input.line(), key_of(input.line()));
+    const auto header = rocprof_header(input.line(), key_of(input.line()));
     if (!header) continue;
     readings.push_back((header->has({"kernel_name", "kernelname"}) ? read_counters
                         : header->has({"gpu_arch", "gpu_soc"}) ? read_sysinfo
@@ -146,7 +146,7 @@ Readings read_rocprof(Input& input) {
 }
 
 Sign sign_of_rocprof(std::string_view line, std::string_view key) {
-  return strong_if(header_of(line, key).has_value());
+  return strong_if(rocprof_header(line, key).has_value());
 }
 
 }  // namespace

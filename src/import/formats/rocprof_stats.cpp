@@ -48,9 +48,10 @@ Reading read_statistics_table(Input& input, const Header& header) {
   int others = 0;
   for (Table table(input, header); table.next();) {
     const std::string_view name = table[header.find({"name"})];
-    if (name.empty()) continue;
+    if (name.empty() || key_of(name) == "total") continue;
     const double seconds = input.seconds(table[duration], header.name(duration), unit);
-    times.note_share(table.number(header.find({"percentage", "percent_inc"})), seconds);
+    const Quantity share = split_quantity(table[header.find({"percentage", "percent_inc"})]);
+    times.note_share(input.try_number(share.number, "Percentage").value_or(NAN), seconds);
     if (domain == no_column ? is_amd_transfer(name) : table[domain] != "KERNEL_DISPATCH") continue;
     ++(domain == no_column && is_call_or_domain(name) ? calls : others);
     times.add(amd_kernel_name(name), "",
@@ -70,7 +71,7 @@ Readings read_rocprof_statistics(Input& input) {
     if (!reading.entries.empty()) readings.push_back(std::move(reading));
   }
   if (readings.empty()) {
-    input.fail("these statistics of rocprof are of calls or copies, and have no kernel",
+    input.fail("these statistics of rocprof have no kernel: they are empty, or of calls or copies",
                "import the file that ends in kernel_stats.csv, or results.stats.csv");
   }
   return readings;

@@ -10,6 +10,19 @@
 namespace rafter::import {
 namespace {
 
+// The current line, unless it starts the event of a Python function. PyTorch writes such a name
+// unescaped, at times with stray bytes or over several lines, so it is passed over.
+std::string_view without_python_name(Input& input) {
+  if (!trimmed(input.line()).starts_with(R"("ph": "X", "cat": "python_function", "name": ")"))
+    return input.line();
+  for (;;) {
+    if (const std::size_t end = input.line().find(R"(", "pid": )"); end != std::string_view::npos)
+      return input.line().substr(end + 2);
+    if (!input.next_piece() || has(input.line(), R"("ph": )"))
+      input.fail_truncated("the name of a Python function has no end");
+  }
+}
+
 // The bytes of the input from `rest` on. Lines need no ends, as no token of JSON spans two.
 class TraceBytes {
  public:
@@ -33,7 +46,7 @@ class TraceBytes {
 
  private:
   bool refill() const {
-    while (rest_->empty() && input_->next_piece()) *rest_ = input_->line();
+    while (rest_->empty() && input_->next_piece()) *rest_ = without_python_name(*input_);
     return !rest_->empty();
   }
 

@@ -17,13 +17,20 @@ namespace {
 
 constexpr std::size_t block_bytes = 256 << 10;
 constexpr double largest_number = 1e25;
+constexpr std::string_view no_break_space = "\u00a0";
 
-// Takes out a terminal's colours, and returns the size of what is left.
-std::size_t without_colours(char* line, std::size_t size) {
+// Takes out a terminal's colours and a web page's no-break spaces, and returns the size of what is
+// left. Such a space stays where it groups digits.
+std::size_t as_plain_text(char* line, std::size_t size) {
+  const std::string_view text(line, size);
   std::size_t kept = 0;
   for (std::size_t at = 0; at < size; ++at) {
-    if (line[at] == '\033' && at + 1 < size && line[at + 1] == '[') {
+    if (text.substr(at).starts_with("\033[")) {
       while (at < size && !is_letter(line[at])) ++at;
+    } else if (text.substr(at).starts_with(no_break_space) &&
+               !(kept > 0 && is_digit(line[kept - 1]) && at + 2 < size && is_digit(line[at + 2]))) {
+      line[kept++] = ' ';
+      ++at;
     } else {
       line[kept++] = line[at];
     }
@@ -114,8 +121,8 @@ bool Input::take_line(bool in_pieces) {
   line_ = rest.substr(0, length);
   is_ended_ = !is_cut_ && length < rest.size();
   const std::size_t used = length + (rest.substr(length).starts_with("\r\n") ? 2 : is_ended_);
-  if (line_.find('\033') != std::string_view::npos)
-    line_ = line_.substr(0, without_colours(buffer_.data() + start_, length));
+  if (has(line_, "\033") || has(line_, no_break_space))
+    line_ = line_.substr(0, as_plain_text(buffer_.data() + start_, length));
   start_ += used;
   offset_ += used;
   return true;

@@ -19,6 +19,10 @@ class Margin {
 
   // A line that lacks the margin stays whole.
   Line strip(std::string_view line) const;
+  // Whether it is `other` and an indent.
+  bool indents(const Margin& other) const {
+    return marks_ == other.marks_ && other.indent_.empty();
+  }
   bool is_comment() const { return marks_.find('#') != std::string::npos; }
 
  private:
