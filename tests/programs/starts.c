@@ -8,7 +8,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+int pidfd_spawn(int* child, const char* path, const void* actions, const void* attributes,
+                char* const* arguments, char* const* environment);
 
 // As a kernel without checkpoint and restore does.
 static int refuse_new_layouts(void) {
@@ -52,5 +56,8 @@ int main(int count, char** words) {
   if (strcmp(words[1], "execveat") == 0)
     execveat(open("/", O_PATH), words[0] + 1, again, nothing, 0);
   if (strcmp(words[1], "confined") == 0 && refuse_new_layouts() == 0) execv(words[0], again);
-  return 1;
+  int child = 0;
+  if (strcmp(words[1], "pidfd_spawn") == 0)
+    pidfd_spawn(&child, words[0], NULL, NULL, again, nothing);
+  return wait(NULL) < 0;
 }

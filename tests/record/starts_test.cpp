@@ -7,7 +7,7 @@ namespace rafter::test {
 namespace {
 
 TEST(Starts, ByDescriptorCarryTheSampler) {
-  for (const char* way : {"fexecve", "execveat"}) {
+  for (const char* way : {"fexecve", "execveat", "pidfd_spawn"}) {
     const Recording recording({program("starts"), way}, {"--pass", "time", "--sampler", "timer"});
     EXPECT_THAT(recording.outcome().out, testing::StartsWith("sampled\n")) << way;
   }
