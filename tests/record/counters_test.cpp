@@ -35,6 +35,12 @@ class SoftwareCounters : public testing::Test {
   Recording record(const std::string& name) const {
     return Recording({program(name)}, {"--counter-table", folder_ / "table"});
   }
+  // Returns its file.
+  std::string record_rank(const std::string& rank) const {
+    run_rafter({"record", "--counter-table", folder_ / "table", "-o", folder_ / "%r", "true"},
+               {.environment = {"PALS_RANKID=" + rank, "PALS_LOCAL_SIZE=2"}});
+    return folder_ / rank;
+  }
 
  private:
   TemporaryFolder folder_;
@@ -69,6 +75,16 @@ TEST_F(SoftwareCounters, GoToFunctionsLoopsAndThreads) {
 
 TEST_F(SoftwareCounters, GoToRegions) {
   EXPECT_NEAR(record("faults-marked").kernel("second", "region")["flops"]["fp64"], 60'000, 3000);
+}
+
+TEST_F(SoftwareCounters, OfASocketAreNotAddedOverItsRanks) {
+  const std::vector files{record_rank("0"), record_rank("1")};
+  const auto joules = [](const std::vector<std::string>& some) -> nlohmann::json {
+    return Recording::merged(some).report()["total"]["joules"];
+  };
+  const nlohmann::json first = joules({files[0]});
+  if (first.is_null()) GTEST_SKIP() << "whole sockets may not be counted here";
+  EXPECT_EQ(joules(files), std::max(first, joules({files[1]})));
 }
 
 TEST(Counters, WithoutAPmuAreRefusedBeforeTheProgramRuns) {
