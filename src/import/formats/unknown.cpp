@@ -76,7 +76,7 @@ void refuse_if_binary(Input& input) {
   }
 }
 
-void refuse_unknown(Input& input, std::uint64_t bytes, const std::vector<std::string>& formats) {
+void refuse_unknown(Input& input, std::uint64_t bytes, const std::vector<std::string>& readable) {
   std::string first;
   for (input.rewind(); input.offset() < bytes && input.next_piece();) {
     const std::string key = key_of(input.line().substr(0, 4000));
@@ -98,7 +98,7 @@ void refuse_unknown(Input& input, std::uint64_t bytes, const std::vector<std::st
                          input.offset() < bytes ? "it is" : "its first 64 MiB are", what),
              fmt::format("it reads the output of {} as UTF-8 text. A table needs a header with "
                          "'kernel' and a figure, such as 'seconds' or 'time (ms)'",
-                         fmt::join(formats, ", ")));
+                         fmt::join(readable, ", ")));
 }
 
 }  // namespace rafter::import
