@@ -208,7 +208,7 @@ void read_text_metrics(Input& input, bool has_total, NvprofKernels& kernels) {
 }
 
 // A type on the first row of its group; Time(%), Time, Calls, Avg, Min, Max and Name.
-void read_text_summary(Input& input, NvprofKernels& kernels) {
+void read_text_times(Input& input, NvprofKernels& kernels) {
   bool on_device = true;
   while (input.next()) {
     const std::string_view line = input.line();
@@ -279,7 +279,7 @@ Readings read_nvprof(Input& input) {
     } else if (layout == Layout::metrics) {
       read_text_metrics(input, key.ends_with("total"), *kernels);
     } else {
-      (layout == Layout::summary ? read_text_summary : read_text_trace)(input, *kernels);
+      (layout == Layout::summary ? read_text_times : read_text_trace)(input, *kernels);
     }
   }
   kernels->finish(readings, command);
