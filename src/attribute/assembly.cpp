@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 #include "attribute/code/callers.h"
+#include "attribute/code/named_lines.h"
 #include "attribute/code/pieces.h"
 #include "attribute/counter_rows.h"
-#include "attribute/named_lines.h"
 #include "attribute/objects/fixed_places.h"
 #include "attribute/objects/object_rows.h"
 #include "attribute/region_rows.h"
@@ -118,7 +118,6 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
     profile.job.has_timed_regions = seen.times && seen.times->knows_regions;
   }
   registry.ranks.describe(seen.times, profile);
-  add_windows(seen.windows, attribution.addresses, profile);
   warn_of_gaps(options, seen.times.has_value(), profile);
   for (const auto& warnings : {registry.warnings, attribution.warnings, registry.regions.warnings(),
                                seen.measured.warnings}) {
@@ -126,12 +125,12 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   }
   if (seen.refusal) profile.warnings.push_back(*seen.refusal);
   const auto region_rows = add_regions(seen, profile);
+  add_windows(seen.windows, attribution.addresses, region_rows, profile);
   if (seen.counters && seen.times)
     add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog,
                  profile);
   add_gpus(seen, gpu_roofs, launch_nodes, options.keep_source, profile);
-  // A join would take such lines for ones that it can time.
-  if (options.keep_source && !options.pass && !options.twice) add_named_lines(profile);
+  if (options.keep_source) add_named_lines(profile);
   return profile;
 }
 

@@ -4,6 +4,8 @@ namespace rafter::attribute {
 
 void add_windows(const std::vector<collect::CountedWindow>& windows,
                  const std::vector<std::vector<symbols::CodeAddress>>& addresses,
+                 const std::vector<std::optional<int>>& region_rows,
+
                  Profile& profile) {
   constexpr double least_share = 0.02;
   std::map<symbols::CodeAddress, int> kernel_at;
@@ -17,6 +19,9 @@ void add_windows(const std::vector<collect::CountedWindow>& windows,
     for (const auto& [block, instructions] : counted.instructions) {
       if (const auto kernel = kernel_at.find(block); kernel != kernel_at.end())
         window.instructions[kernel->second] += instructions;
+    }
+    for (const auto& [region, instructions] : counted.by_region) {
+      if (const auto row = region_rows[region]) window.instructions[*row] = instructions;
     }
     std::erase_if(window.instructions, [&](const auto& kernel) {
       return !(kernel.second > least_share * *counted.work.instructions);

@@ -5,8 +5,9 @@
 
 namespace rafter::attribute {
 
-// Gives the profile its timeline. `addresses` are as in Attribution.
+// Gives the profile its timeline. `addresses` are as in Attribution, and `region_rows` by region.
 void add_windows(const std::vector<collect::CountedWindow>& windows,
-                 const std::vector<std::vector<symbols::CodeAddress>>& addresses, Profile& profile);
+                 const std::vector<std::vector<symbols::CodeAddress>>& addresses,
+                 const std::vector<std::optional<int>>& region_rows, Profile& profile);
 
 }  // namespace rafter::attribute

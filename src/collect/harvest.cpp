@@ -34,7 +34,7 @@ bool Harvest::begin_process(const wire::ProcessRecord& process,
     banks_.emplace_back(bank, nullptr);
     objects_.add_bank(*bank);
     bursts_.add_bank(*bank);
-    if (windows_ != nullptr && sign > 0) windows_->add_bank(*bank);
+    if (windows_ != nullptr && sign > 0) windows_->add_bank(*bank, place.region);
     if (place.region == 0) continue;
     RegionTally& region =
         by_region_.try_emplace(place.region, RegionTally{Tally(levels_)}).first->second;

@@ -67,9 +67,18 @@ std::string grid_text(const Grid& grid, bool colour) {
 }
 
 std::string markdown_text(const std::string& text) {
+  const std::string whole = fitted(text, 400);
   std::string result;
-  for (const char letter : fitted(text, 400))
-    result.append(has("\\`*_[]<>|&#!~$@", {&letter, 1}) ? "\\" : "").push_back(letter);
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    const char letter = whole[at];
+    const bool makes_link =
+        whole.compare(at, 3, "://") == 0 || (letter == '.' && whole.substr(0, at).ends_with("www"));
+    if (makes_link || has("\\`*_[]<>|&#!~$", {&letter, 1})) result += '\\';
+    result += letter;
+    // A forge finds mentions and references in the rendered text, where no backslash is left.
+    if ((letter == '@' && is_letter(whole[at + 1])) || (letter == '#' && is_digit(whole[at + 1])))
+      result += "<!-- -->";
+  }
   return result;
 }
 

@@ -12,14 +12,24 @@
 namespace rafter::report {
 namespace {
 
+// Advice has its code between backticks.
+std::string with_code_spans(const std::string& text) {
+  const std::size_t first = text.find('`');
+  const std::size_t last = text.find('`', first + 1);
+  if (last == std::string::npos || last == first + 1) return markdown_text(text);
+  return fmt::format("{}`{}`{}{}", markdown_text(text.substr(0, first)),
+                     fitted(text.substr(first + 1, last - first - 1), 200),
+                     text[last + 1] == '`' ? " " : "", with_code_spans(text.substr(last + 1)));
+}
+
 std::string advice_list(const Profile& profile, const analysis::Findings& findings, bool all) {
   const std::vector<analysis::Advice> found = analysis::advise(profile, findings);
   std::string text;
   for (int number = 0; const analysis::Advice& advice : all ? found : analysis::fix_first(found)) {
     text +=
         fmt::format("{}. **{}: {}**, saves {}. {} {}\n", ++number, markdown_text(place_of(advice)),
-                    advice.id, format_seconds(advice.saved_seconds), markdown_text(advice.evidence),
-                    markdown_text(advice.change));
+                    advice.id, format_seconds(advice.saved_seconds),
+                    with_code_spans(advice.evidence), with_code_spans(advice.change));
   }
   return text.empty() ? text : "**Fix first**\n\n" + text + "\n";
 }

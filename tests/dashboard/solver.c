@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "rafter.h"
+
 enum { side = 2200, count = side * side, steps = 6 };
 
 static inline __attribute__((always_inline)) double pressure(double density) {
@@ -38,8 +40,12 @@ int main(void) {
   for (long at = 0; at < count; ++at) field[at] = 1;
   double sum = 0;
   for (int step = 0; step < steps; ++step) {
+    rafter_begin("step");
     smooth(field);
+    rafter_begin("probing");
     sum += probe(field, step);
+    rafter_end("probing");
+    rafter_end("step");
   }
   free(field);
   return printf("%g\n", sum) < 0;

@@ -152,6 +152,7 @@ class Adviser {
   void at_line(Advice& advice, std::optional<double> SourceLine::* figure) const {
     if (kernel_.source.empty()) return;
     const SourceLine& line = *std::ranges::max_element(kernel_.source, {}, figure);
+    if (!(line.*figure)) return;
     std::tie(advice.file, advice.line) = std::pair(line.file, line.line);
     if (figure == &SourceLine::fp64_instructions)
       advice.evidence += assigned_in(line.text.value_or(""));

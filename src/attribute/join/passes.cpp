@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "attribute/code/named_lines.h"
 #include "attribute/join/launches.h"
 #include "attribute/join/union.h"
 
@@ -116,6 +117,8 @@ void drop_cold_listings(std::vector<Kernel>& kernels, double least_seconds) {
 
 Profile join_traffic(Profile& timed, Profile& counted) {
   const Work nothing = no_time(timed.total);
+  LineTexts texts = texts_in(timed);
+  texts.merge(texts_in(counted));
   for (Kernel& kernel : counted.kernels) {
     if (kernel.kind != KernelKind::region || timed.job.has_timed_regions) {
       kernel.self += nothing;
@@ -138,6 +141,7 @@ Profile join_traffic(Profile& timed, Profile& counted) {
   for (Kernel& kernel : both.sum.kernels) {
     if (kernel.kind != KernelKind::region && kernel.device == 0) kernel.self += nothing;
   }
+  add_named_lines(both.sum, texts);
   return std::move(both.sum);
 }
 

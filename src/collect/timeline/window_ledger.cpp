@@ -70,6 +70,7 @@ void WindowLedger::merge(Open& into, Open&& more) {
   for (const auto& [block, count] : more.window.instructions)
     into.window.instructions[block] += count;
   keep_busiest(into.window.instructions);
+  for (const auto& [region, count] : more.window.by_region) into.window.by_region[region] += count;
   for (auto& [bank, increments] : more.by_bank) {
     Increments& sums = into.by_bank[bank];
     increments.insert(increments.end(), sums.begin(), sums.end());
@@ -144,9 +145,11 @@ void WindowLedger::shrink() {
   }
 }
 
-void WindowLedger::add_bank(const wire::Bank& bank) {
+void WindowLedger::add_bank(const wire::Bank& bank, int region) {
   reading_.push_back(&bank);
-  if (banks_.contains(bank.self)) return;
+  const bool has_reported = banks_.contains(bank.self);
+  banks_[bank.self].region = region;
+  if (has_reported) return;
   // Its thread was killed before its first report.
   if (lanes_.size() < most_lanes) lanes_.emplace_back();
   banks_[bank.self].lane = lanes_.size() - 1;
@@ -180,7 +183,7 @@ void WindowLedger::end_process(const BurstFindings* bursts) {
           bank->count(counter) - (reported != state.reported.end() ? reported->second : 0));
       if (rest != 0) lane.windows.back().by_bank[bank->self].emplace_back(counter, rest);
     }
-    state = {.lane = state.lane, .is_read = true};
+    state = {.lane = state.lane, .is_read = true, .region = state.region};
   }
   // Threads take over each other's banks, so any lane may have a part of one.
   for (Lane& lane : lanes_) {
@@ -188,9 +191,12 @@ void WindowLedger::end_process(const BurstFindings* bursts) {
       for (std::size_t index = 0; index < reading_.size() && !open.by_bank.empty(); ++index) {
         const auto increments = open.by_bank.extract(reading_[index]->self);
         if (!increments) continue;
+        const double before = open.window.work.instructions.value_or(0);
         open.window.traced_instructions += meters_.read(increments.mapped(), open.window.work,
                                                         open.window.instructions, most_blocks);
         keep_busiest(open.window.instructions);
+        if (const int region = banks_[increments.key()].region; region != 0)
+          open.window.by_region[region] += open.window.work.instructions.value_or(0) - before;
       }
     }
   }

@@ -22,6 +22,7 @@ struct CountedWindow {
   Work work;
   double traced_instructions = 0;  // whose time is not in `work`, until the ledger is finished
   std::map<symbols::CodeAddress, double> instructions;  // of its busiest blocks
+  std::map<int, double> by_region;                      // instructions, without inner regions
 };
 
 class WindowLedger {
@@ -37,7 +38,7 @@ class WindowLedger {
 
   // From the arena, for each process: its selected banks, then its log, then the end. What a
   // thread had no chance to report goes into its last window.
-  void add_bank(const wire::Bank& bank);
+  void add_bank(const wire::Bank& bank, int region);
   void add_entry(const LoggedBlock& block, Tally& tally);
   // With `bursts`, each instruction misses as often as it has done in them.
   void end_process(const BurstFindings* bursts);
@@ -65,6 +66,7 @@ class WindowLedger {
     std::size_t lane = 0;
     std::unordered_map<std::uint32_t, std::uint64_t> reported;
     bool is_read = false;
+    int region = 0;
   };
 
   Lane& lane_of(const wire::MessageHeader& header);

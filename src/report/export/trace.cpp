@@ -1,6 +1,8 @@
 // The Trace Event Format's JSON, in which a slice nests in one that spans it on the same thread.
 #include <fmt/format.h>
 
+#include <span>
+
 #include "analysis/rates.h"
 #include "analysis/timeline.h"
 #include "report/export/export.h"
@@ -10,33 +12,112 @@
 namespace rafter::report {
 namespace {
 
-// Whole microseconds, so that neighbours meet exactly. Threads are numbered from 1, as 0 is idle.
-Json event_of(const char* kind, const std::string& name, const Window& window, Json arguments) {
-  return {{"ph", kind},
-          {"name", name},
-          {"pid", 1},
-          {"tid", window.thread + 1},
-          {"ts", value(std::round(1e6 * window.start))},
-          {"args", std::move(arguments)}};
+using Moments = std::span<const analysis::Moment>;
+
+// Regions overlap phases, so each thread has a track for either. A track is never 0, which is idle.
+int phase_track(const Window& window) { return 2 * window.thread + 1; }
+int region_track(const Window& window) { return 2 * window.thread + 2; }
+
+// Whole microseconds, so that neighbours meet exactly.
+double microseconds(double seconds) { return std::round(1e6 * seconds); }
+
+// The regions in which a window ran most of its instructions, the outermost first.
+std::vector<const Kernel*> regions_around(const Window& window, const Profile& profile) {
+  std::map<int, double> sums;
+  for (const auto& [id, instructions] : window.instructions) {
+    if (profile.kernels[id - 1].kind != KernelKind::region) continue;
+    for (std::optional<int> at = id; at; at = profile.kernels[*at - 1].parent)
+      sums[*at] += instructions;
+  }
+  std::vector<const Kernel*> regions;
+  for (const auto& [id, instructions] : sums) {
+    if (2 * instructions > window.work.instructions) regions.push_back(&profile.kernels[id - 1]);
+  }
+  return regions;
 }
 
-Json slice_of(const char* category, const std::string& name, const Window& first, double end,
-              Json arguments) {
-  Json event = event_of("X", name, first, std::move(arguments));
-  event["cat"] = category;
-  event["dur"] = value(std::round(1e6 * end) - std::round(1e6 * first.start));
-  return event;
-}
+class TraceWriter {
+ public:
+  explicit TraceWriter(const Profile& profile) : profile_(profile) {
+    add("M", "process_name", 1, 0)["args"]["name"] = title_of(profile, 80);
+  }
 
-Json figures_of_window(const analysis::Judged& judged) {
-  const Work& work = judged.work;
-  Json figures{{"working_seconds", value(work.thread_seconds)},
-               {"instructions", value(work.instructions)},
-               {"flops", value(analysis::total_flops(work))},
-               {"bound", value(judged.verdict.bound_name())}};
-  for (const auto& [level, bytes] : work.bytes) figures[name_of(level)] = value(bytes);
-  return figures;
-}
+  void add_thread(Moments moments) {
+    const Window& first = *moments.front().window;
+    const std::string thread = fmt::format("Thread {}", first.thread);
+    add("M", "thread_name", phase_track(first), 0)["args"]["name"] = thread;
+    for (auto moment = moments.begin(), visit_end = moment; moment != moments.end(); ++moment) {
+      if (moment == visit_end) {
+        while (visit_end != moments.end() && visit_end->phase == moment->phase) ++visit_end;
+        add_slice("phase", fmt::format("Phase {}", moment->phase), phase_track(first),
+                  moment->window->start, visit_end[-1].window->end);
+      }
+      add_window(*moment, thread);
+    }
+    if (add_regions(moments))
+      add("M", "thread_name", region_track(first), 0)["args"]["name"] = thread + ": regions";
+  }
+
+  Json events = Json::array();
+
+ private:
+  Json& add(const char* kind, const std::string& name, int track, double start) {
+    return events.emplace_back(Json{{"ph", kind},
+                                    {"name", name},
+                                    {"pid", 1},
+                                    {"tid", track},
+                                    {"ts", value(microseconds(start))}});
+  }
+
+  Json& add_slice(const char* category, const std::string& name, int track, double start,
+                  double end) {
+    Json& event = add("X", name, track, start);
+    event["cat"] = category;
+    event["dur"] = value(microseconds(end) - microseconds(start));
+    return event;
+  }
+
+  void add_window(const analysis::Moment& moment, const std::string& thread) {
+    const Window& window = *moment.window;
+    const Work& work = window.work;
+    const Kernel* kernel = moment.judged.kernel;
+    const auto flops = analysis::total_flops(work);
+    Json& figures = add_slice("window", kernel != nullptr ? label(*kernel, 80) : "[no main kernel]",
+                              phase_track(window), window.start, window.end)["args"];
+    figures["working_seconds"] = value(work.thread_seconds);
+    figures["instructions"] = value(work.instructions);
+    figures["flops"] = value(flops);
+    figures["bound"] = value(moment.judged.verdict.bound_name());
+    for (const auto& [level, bytes] : work.bytes) figures[name_of(level)] = value(bytes);
+    if (flops && window.end > window.start)
+      add("C", thread, phase_track(window), window.start)["args"]["GFLOP/s"] =
+          *flops / 1e9 / (window.end - window.start);
+  }
+
+  // Tells whether there are any. Each slice grows for as long as the next window is in it too.
+  bool add_regions(Moments moments) {
+    const std::size_t before = events.size();
+    std::vector<std::pair<const Kernel*, std::size_t>> open;  // with their places in `events`
+    for (const analysis::Moment& moment : moments) {
+      const Window& window = *moment.window;
+      const std::vector<const Kernel*> regions = regions_around(window, profile_);
+      std::size_t depth = 0;
+      for (; depth < std::min(open.size(), regions.size()) && open[depth].first == regions[depth];
+           ++depth) {
+        Json& event = events[open[depth].second];
+        event["dur"] = value(microseconds(window.end) - event["ts"].get<double>());
+      }
+      for (open.resize(depth); depth < regions.size(); ++depth) {
+        open.emplace_back(regions[depth], events.size());
+        add_slice("region", label(*regions[depth], 80), region_track(window), window.start,
+                  window.end);
+      }
+    }
+    return events.size() > before;
+  }
+
+  const Profile& profile_;
+};
 
 }  // namespace
 
@@ -44,31 +125,14 @@ std::string trace(const Profile& profile) {
   require_data(profile, View::timeline);
   const analysis::Findings findings = analysis::examine(profile);
   const std::vector<analysis::Moment> moments = analysis::timeline_of(profile, findings).moments;
-  Json events = Json::array();
-  events.push_back(event_of("M", "process_name", {}, {{"name", title_of(profile, 80)}}));
-  for (auto moment = moments.begin(), visit_end = moment; moment != moments.end(); ++moment) {
-    const Window& window = *moment->window;
-    const std::string thread = fmt::format("Thread {}", window.thread);
-    if (moment == moments.begin() || moment[-1].window->thread != window.thread)
-      events.push_back(event_of("M", "thread_name", window, {{"name", thread}}));
-    if (moment == visit_end) {
-      visit_end = std::find_if(moment, moments.end(), [&](const analysis::Moment& later) {
-        return later.phase != moment->phase || later.window->thread != window.thread;
-      });
-      events.push_back(slice_of("phase", fmt::format("Phase {}", moment->phase), window,
-                                visit_end[-1].window->end, Json::object()));
-    }
-    const Kernel* kernel = moment->judged.kernel;
-    events.push_back(slice_of("window", kernel != nullptr ? label(*kernel, 80) : "[no main kernel]",
-                              window, window.end, figures_of_window(moment->judged)));
-    const auto flops = analysis::total_flops(window.work);
-    if (flops && window.end > window.start)
-      events.push_back(
-          event_of("C", thread, window, {{"GFLOP/s", *flops / 1e9 / (window.end - window.start)}}));
+  TraceWriter writer(profile);
+  for (auto first = moments.begin(), last = first; first != moments.end(); first = last) {
+    while (last != moments.end() && last->window->thread == first->window->thread) ++last;
+    writer.add_thread({first, last});
   }
-  return Json{{"traceEvents", std::move(events)}}.dump(-1, ' ', false,
-                                                       Json::error_handler_t::replace) +
-         "\n";
+  Json root;
+  root["traceEvents"] = std::move(writer.events);
+  return root.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace rafter::report

@@ -10,4 +10,9 @@ namespace rafter::attribute {
 // in Python, goes to the first kernel. They have no seconds.
 void add_named_lines(Profile& profile);
 
+// For a join, which drops cold listings and reads no source file.
+using LineTexts = std::map<std::pair<std::string, int>, std::string>;
+LineTexts texts_in(const Profile& profile);
+void add_named_lines(Profile& profile, const LineTexts& texts);
+
 }  // namespace rafter::attribute

@@ -1,4 +1,4 @@
-#include "attribute/named_lines.h"
+#include "attribute/code/named_lines.h"
 
 #include <set>
 
@@ -6,17 +6,17 @@
 #include "model/nesting.h"
 
 namespace rafter::attribute {
+namespace {
 
-void add_named_lines(Profile& profile) {
+void add_lines_from(const auto& text_at, Profile& profile) {
   constexpr double least_call_share = 0.01;
   std::set<std::pair<std::string, int>> held;
   for (const Kernel& kernel : profile.kernels) {
     for (const SourceLine& line : kernel.source) held.emplace(line.file, line.line);
   }
-  SourceFiles files;
   const auto add = [&](int id, const auto& named) {
     if (!named.file || !named.line || !held.emplace(*named.file, *named.line).second) return;
-    if (const auto text = files.line(*named.file, *named.line))
+    if (const auto text = text_at(*named.file, *named.line))
       profile.kernels[id - 1].source.push_back({*named.file, *named.line, text});
   };
   std::map<std::string, int> functions;
@@ -37,6 +37,32 @@ void add_named_lines(Profile& profile) {
       add(profile.kernels.front().id, node);
     }
   }
+}
+
+}  // namespace
+
+void add_named_lines(Profile& profile) {
+  SourceFiles files;
+  add_lines_from([&](const std::string& file, int line) { return files.line(file, line); },
+                 profile);
+}
+
+LineTexts texts_in(const Profile& profile) {
+  LineTexts texts;
+  for (const Kernel& kernel : profile.kernels) {
+    for (const SourceLine& line : kernel.source) {
+      if (line.text) texts[{line.file, line.line}] = *line.text;
+    }
+  }
+  return texts;
+}
+
+void add_named_lines(Profile& profile, const LineTexts& texts) {
+  const auto text_at = [&](const std::string& file, int line) {
+    const auto found = texts.find({file, line});
+    return found != texts.end() ? std::optional(found->second) : std::nullopt;
+  };
+  add_lines_from(text_at, profile);
 }
 
 }  // namespace rafter::attribute
