@@ -1,6 +1,6 @@
 // Each format for another tool, read by a parser that is not Rafter's, against the JSON report.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { test } from "node:test";
 
@@ -97,7 +97,7 @@ test("a trace has each thread's windows, nested in its phases", () => {
   const { timeline } = solver().report;
   const { traceEvents } = JSON.parse(rafter("report", "solver", "--format", "trace"));
   const [windows, phases] = ["window", "phase"].map((kind) => traceEvents.filter((event) => event.cat === kind));
-  assert.equal(traceEvents.filter((event) => event.name === "thread_name").length, 3);
+  assert.equal(traceEvents.filter((event) => /^Thread \d$/.test(event.args?.name)).length, 3);
   assert.equal(windows.length, timeline.length);
   assertTotal(sum(windows.map((event) => event.args.flops)), flopsOf(solver().report.total), "the trace's FLOPs");
   windows.forEach(({ tid, ts, dur }, at) => {
@@ -106,6 +106,21 @@ test("a trace has each thread's windows, nested in its phases", () => {
     assert.ok(around.some((phase) => phase.name === `Phase ${timeline[at].phase}`));
   });
   assert.throws(() => rafter("report", crowd().name, "--format", "trace"), /--timeline/);
+});
+
+test("a trace has the regions, nested, over the windows whose kernels run only in them", () => {
+  const { traceEvents } = JSON.parse(rafter("report", solver().name, "--format", "trace"));
+  const holds = (outer, inner) => outer.ts <= inner.ts && inner.ts + inner.dur <= outer.ts + outer.dur;
+  const named = (name) => traceEvents.filter((event) => event.cat === "region" && event.name === name);
+  const track = traceEvents.find((event) => event.args?.name === "Thread 0: regions").tid;
+  const probings = named("probing");
+  assert.ok(probings.length >= 1 && probings.length <= 6);
+  for (const probing of probings) {
+    assert.ok(named("step").some((step) => step.tid === track && probing.tid === track && holds(step, probing)));
+    const windows = traceEvents.filter((each) => each.cat === "window" && each.tid === 1 && holds(probing, each));
+    const amount = (name) => sum(windows.map((window) => window.args[name]));
+    assert.ok(amount("flops") < 0.25 * amount("instructions"), "probing does next to no arithmetic");
+  }
 });
 
 test("editor lines and SARIF have every advice at its line", () => {
@@ -134,7 +149,10 @@ test("editor lines and SARIF have every advice at its line", () => {
 
 test("Markdown has the report's rows, and names stay text", () => {
   const plain = (tokens) =>
-    tokens.map(({ type, text }) => (assert.ok(type === "text" || type === "escape", type), text)).join("");
+    tokens
+      .filter(({ raw }) => raw !== "<!-- -->")
+      .map(({ type, text }) => (assert.ok(type === "text" || type === "escape", type), text))
+      .join("");
   const rowsOf = (text) =>
     marked
       .lexer(text)
@@ -147,6 +165,10 @@ test("Markdown has the report's rows, and names stay text", () => {
     queried,
     table.map((row, at) => [names[at], String(row.seconds)]),
   );
+  const links = "@team #12 https://a.example www.a.example a@a.example";
+  const linking = rafter("query", "crowd", `SELECT '${links}' AS words`, "--format", "markdown");
+  assert.deepEqual(rowsOf(linking), [[links]]);
+  assert.doesNotMatch(marked.parse(linking), /@team|#12/);
   const rows = rowsOf(rafter("report", "crowd", "--format", "markdown"));
   assert.equal(rows.at(-1)[1], "6 others");
   for (const [time, name, rate] of rows.slice(1, -1))
@@ -156,4 +178,30 @@ test("Markdown has the report's rows, and names stay text", () => {
   assert.equal(summary.find((token) => token.type === "list").items.length, solver().report.fix_first.length);
   const [block] = marked.lexer(rafter("report", sizes().name, "--format", "markdown", "--all"));
   assert.equal(block.text.trim(), sizes().text.trim());
+});
+
+test("the manual's CI job passes or fails a change, and comments on it", () => {
+  const manual = readFileSync(new URL("../../docs/across.md", import.meta.url), "utf8");
+  const [gate, comment] = [...manual.matchAll(/run: \|\n((?: {8}.*\n)+)/g)].map(([, script]) => script);
+  const cwd = `${folder}/project`;
+  mkdirSync(cwd);
+  writeFileSync(`${cwd}/gh`, '#!/bin/sh\n[ "$1 $2 $3 $4" = "pr comment 7 --body-file" ] && cp "$5" posted\n', { mode: 0o700 });
+  writeFileSync(`${cwd}/Makefile`, "all:\n\tcc -O2 -g -o app app.c\n");
+  const env = { PATH: `${cwd}:${build}/bin:/usr/bin`, GITHUB_STEP_SUMMARY: "summary", NUMBER: "7", HOME: cwd };
+  const step = (script, more) => run(["bash", "-e", "-c", script], { cwd, env: { ...env, ...more } });
+  const commit = (trips) => {
+    const loop = `for (long at = 0; at < ${trips}; ++at) asm volatile("nop");`;
+    writeFileSync(`${cwd}/app.c`, `int main(void) { ${loop} }\n`);
+    const author = "-c user.name=Test -c user.email=test@example.invalid";
+    return step(`git init -q; git add app.c; git ${author} commit -qm change; git rev-parse HEAD`).trim();
+  };
+  commit(2e7);
+  assert.throws(() => step(gate, { GITHUB_SHA: commit(3e7) }), { status: 1 });
+  step(comment);
+  const posted = readFileSync(`${cwd}/posted`, "utf8");
+  assert.equal(readFileSync(`${cwd}/summary`, "utf8"), posted);
+  const blocks = marked.lexer(posted);
+  assert.match(blocks.find((block) => block.type === "list").raw, /instructions.*\+(49|50)/);
+  assert.equal(blocks.findLast((block) => block.type === "heading").text, "app");
+  step(gate, { GITHUB_SHA: commit(1e7) });
 });

@@ -3,9 +3,12 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
 import Ajv from "ajv";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-export const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", args: ["--disable-gpu"] });
+// RAFTER_FIREFOX is the path of a Firefox to take in its place.
+export const browser = await (process.env.RAFTER_FIREFOX
+  ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.RAFTER_FIREFOX })
+  : chromium.launch({ executablePath: "/usr/bin/chromium", args: ["--disable-gpu", "--disable-background-networking"] }));
 
 const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(
   JSON.parse(readFileSync(new URL("../page.schema.json", import.meta.url))),

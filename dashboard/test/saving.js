@@ -32,9 +32,10 @@ async function expectSavedAsShown(page, figure, formats) {
   for (const name of formats) {
     const file = await saved(page, figure.getByRole("button", { name }));
     const share = await difference(page, screenshot, file, name === "SVG" ? "image/svg+xml" : "image/png");
-    console.log("DIFF", title, name, share);
     assert.ok(share < 0.02, `${title} as ${name} differs by ${share}`);
     if (name !== "SVG") continue;
+    const blank = Buffer.from(String(file).replaceAll(/ (d|x|transform)="/g, ' data-$1="'));
+    assert.ok((await difference(page, screenshot, blank, "image/svg+xml")) > 0.05, "the comparison sees a loss");
     const wanted = [title, ...(await figure.locator(".key").allTextContents())];
     const read = (text) => new DOMParser().parseFromString(text, "image/svg+xml").documentElement.textContent;
     const words = await page.evaluate(read, String(file));
