@@ -29,6 +29,10 @@ export const kernelOf = (profile: Profile, id: number | undefined): Kernel | und
 
 export const labelOf = (profile: Profile, id: number): string => kernelOf(profile, id)?.label ?? "";
 
+// In a recording, a GPU's kernels divide its busy time among themselves, and the host's its own.
+export const isBesideHost = (profile: Profile, id: number): boolean =>
+  profile.devices[0]?.kind === "cpu" && profile.devices[kernelOf(profile, id)?.device ?? 0]?.kind === "gpu";
+
 // The row of the table that holds the kernel's own work.
 export const rowHolding = (profile: Profile, id: number): Row | undefined => rowsIn(profile).get(id);
 

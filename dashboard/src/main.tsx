@@ -26,20 +26,21 @@ import { SourceView } from "./views/source";
 import { StacksView } from "./views/stacks";
 import { TimelineView } from "./views/timeline";
 
-const views: [id: string, name: string, view: () => JSX.Element][] = [
-  ["roofline", "Roofline", RooflineView],
-  ["kernels", "Kernels", KernelsView],
-  ["source", "Source", SourceView],
-  ["timeline", "Timeline", TimelineView],
-  ["latency", "Latency", LatencyView],
-  ["data", "Data", ObjectsView],
-  ["stacks", "Call stacks", StacksView],
-  ["ranks", "Ranks", RanksView],
-  ["sizes", "Sizes", SizesView],
-  ["resources", "Resources", ResourcesView],
-  ["compare", "Compare", CompareView],
-  ["recipes", "Recipes", RecipesView],
-  ["machine", "Machine", MachineView],
+// A tab is pale if its view has only to say how to get its data.
+const views: [id: string, name: string, view: () => JSX.Element, data: (one: Profile, page: Page) => unknown][] = [
+  ["roofline", "Roofline", RooflineView, (one) => one.table.length],
+  ["kernels", "Kernels", KernelsView, (one) => one.kernels.length],
+  ["source", "Source", SourceView, (one) => one.kernels.some((kernel) => kernel.file ?? kernel.source.length)],
+  ["timeline", "Timeline", TimelineView, (one) => one.phases.length],
+  ["latency", "Latency", LatencyView, (one) => one.table.some((row) => row.latency_seconds)],
+  ["data", "Data", ObjectsView, (one) => one.objects.length],
+  ["stacks", "Call stacks", StacksView, (one) => one.callers.length],
+  ["ranks", "Ranks", RanksView, (one) => one.ranks.length],
+  ["sizes", "Sizes", SizesView, (one) => one.saturation.length + one.gains.length],
+  ["resources", "Resources", ResourcesView, (one) => one.scaling.length],
+  ["compare", "Compare", CompareView, (_, page) => page.comparison],
+  ["recipes", "Recipes", RecipesView, (one) => one.recipes.length],
+  ["machine", "Machine", MachineView, (one) => one.devices.some((device) => device.roofs.length)],
 ];
 
 function Top(): JSX.Element {
@@ -102,8 +103,13 @@ function App({ page, first }: { page: Page; first: Profile }): JSX.Element {
     <ViewContext.Provider value={{ page, profile, address, go, selection }}>
       <Top />
       <nav>
-        {views.map(([id, name]) => (
-          <button key={id} aria-current={id === current ? "page" : undefined} onClick={() => go({ view: id })}>
+        {views.map(([id, name, , data]) => (
+          <button
+            key={id}
+            class={data(profile, page) ? "" : "empty"}
+            aria-current={id === current ? "page" : undefined}
+            onClick={() => go({ view: id })}
+          >
             {name}
           </button>
         ))}

@@ -185,7 +185,9 @@ test("the manual's CI job passes or fails a change, and comments on it", () => {
   const [gate, comment] = [...manual.matchAll(/run: \|\n((?: {8}.*\n)+)/g)].map(([, script]) => script);
   const cwd = `${folder}/project`;
   mkdirSync(cwd);
-  writeFileSync(`${cwd}/gh`, '#!/bin/sh\n[ "$1 $2 $3 $4" = "pr comment 7 --body-file" ] && cp "$5" posted\n', { mode: 0o700 });
+  writeFileSync(`${cwd}/gh`, '#!/bin/sh\n[ "$1 $2 $3 $4" = "pr comment 7 --body-file" ] && cp "$5" posted\n', {
+    mode: 0o700,
+  });
   writeFileSync(`${cwd}/Makefile`, "all:\n\tcc -O2 -g -o app app.c\n");
   const env = { PATH: `${cwd}:${build}/bin:/usr/bin`, GITHUB_STEP_SUMMARY: "summary", NUMBER: "7", HOME: cwd };
   const step = (script, more) => run(["bash", "-e", "-c", script], { cwd, env: { ...env, ...more } });

@@ -8,7 +8,10 @@ import { chromium, firefox } from "playwright-core";
 // RAFTER_FIREFOX is the path of a Firefox to take in its place.
 export const browser = await (process.env.RAFTER_FIREFOX
   ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.RAFTER_FIREFOX })
-  : chromium.launch({ executablePath: "/usr/bin/chromium", args: ["--disable-gpu", "--disable-background-networking"] }));
+  : chromium.launch({
+      executablePath: "/usr/bin/chromium",
+      args: ["--disable-gpu", "--disable-background-networking"],
+    }));
 
 const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(
   JSON.parse(readFileSync(new URL("../page.schema.json", import.meta.url))),

@@ -54,8 +54,18 @@ export const bare = profile(
   "--no-source",
 );
 
-const [scalar, vector] = ["", "-mended"].map((ending) =>
-  profile(`poly${ending}`, (name) => rafter("record", "-o", name, `${build}/programs/advice-not-vectorised${ending}`)),
+export const python = profile("python", (name) => {
+  const script = "def count(n):\n    return sum(i * i % 7 for i in range(n))\n\ncount(3_000_000)\n";
+  writeFileSync(`${folder}/work.py`, script);
+  rafter("record", "-o", name, "--", "/usr/bin/python3", "-S", "work.py");
+});
+
+// Its passes are joined.
+export const scalar = profile("poly", (name) =>
+  rafter("record", "--twice", "-o", name, `${build}/programs/advice-not-vectorised`),
+);
+const vector = profile("mended", (name) =>
+  rafter("record", "-o", name, `${build}/programs/advice-not-vectorised-mended`),
 );
 export const versions = once(() => ({
   names: [scalar().name, vector().name],

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { assertNear, card, dataOf, valueAt, visit, withPage } from "./pages.js";
-import { bare, crowd, gpu, hasGpu, solver } from "./profiles.js";
+import { bare, crowd, gpu, hasGpu, scalar, solver } from "./profiles.js";
 
 const views = ["roofline", "kernels", "source", "timeline", "latency", "data", "stacks", "machine"];
 const lineOf = ({ file, line }) => readFileSync(file, "utf8").split("\n")[line - 1].trim();
@@ -124,7 +124,7 @@ async function adviceOpensItsLine(page, { report, page: path }, hasSource) {
     );
     if (isOurs(each))
       assert.equal(
-        [marked[0].at(-1), lines[0]].every((text) => text.includes(lineOf(each).slice(0, 80))),
+        [marked[0].at(-1), lines.join()].every((text) => text.includes(lineOf(each).slice(0, 80))),
         hasSource,
       );
     for (const [, name] of each.text.matchAll(/`([^`]+)`/g)) {
@@ -190,6 +190,18 @@ test("the page holds the line of every kernel, object and frame of the program",
     );
   }));
 
+test("a join of passes keeps the lines of cold kernels, objects and calls", () => {
+  const { kernels, objects, callers } = scalar().report;
+  const held = new Map(
+    kernels.flatMap(({ source }) => source.map(({ file, line, text }) => [`${file}:${line}`, text])),
+  );
+  const named = [...kernels, ...objects, ...callers].filter(
+    ({ file, line }) => file?.includes("/programs/advice/") && line,
+  );
+  assert.ok(named.some(({ name }) => name === "main"));
+  for (const place of named) assert.equal(held.get(`${place.file}:${place.line}`)?.trim(), lineOf(place), place.name);
+});
+
 test("Data shows the selected row's own arrays, and all the rows that use the selected array", () =>
   withPage(solver().page, "", async (page) => {
     const { objects, table } = solver().report;
@@ -250,6 +262,7 @@ test("nothing is cut silently, and what is not there is said", async () => {
     const highest = Math.max(...table.map((row) => row.latency_seconds));
     const first = await card(page, "Mean latency").locator("tbody td").nth(1).innerText();
     assert.ok(Math.abs(parseFloat(first) - 1e9 * highest) <= 0.5, first);
+    assert.equal(await page.locator("[data-highest] b").first().innerText(), first);
     const said = await visit(
       page,
       views.map((view) => `view=${view}&kernel=999999`),

@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { test } from "node:test";
 
 import { assertNear, card, saved, tab, valueAt, visit, withPage } from "./pages.js";
-import { build, crowd, markup, rafter, scaling, sizes, solver, versions } from "./profiles.js";
+import { build, crowd, markup, python, rafter, scaling, sizes, solver, versions } from "./profiles.js";
 
 test("the first screen has advice, the text report's roofs and the table, and markup stays text", () =>
   withPage(solver().page, "", async (page) => {
@@ -18,12 +18,23 @@ test("the first screen has advice, the text report's roofs and the table, and ma
     const roof = /DRAM \S+ GB\/s/.exec(solver().text)[0];
     assert.ok(isOtherThreads || (await page.locator(`[data-roof="${roof}"]`).count()) === 1, roof);
     assert.equal(await page.locator("h1").innerText(), `<b>app ${markup}`);
+    assert.deepEqual(await page.locator("nav .empty").allInnerTexts(), ["Ranks", "Sizes", "Resources", "Compare"]);
     await visit(page, ["fixes=all"], () => 0);
-    await page.locator("article", { hasText: "allocation-churn" }).first().click();
+    await page.locator("article", { hasText: "solver.c:" }).first().click();
     await card(page, "Source").locator("tr.chosen").waitFor();
     await tab(page, "Recipes");
     assert.deepEqual((await page.locator("main h2").allInnerTexts()).slice(0, 2), [`${markup} (seconds)`, "Second"]);
     assert.equal(await page.locator("img").count(), 0);
+  }));
+
+test("a Python program opens at its own lines, and says why its longest row has no point", () =>
+  withPage(python().page, "", async (page) => {
+    assert.match(await card(page, "By Python line").innerText(), /\d% work.py:2 return sum\(i \* i/);
+    assert.match(await page.locator("[role=note]").first().innerText(), /has no point: \S/);
+    await tab(page, "Source");
+    await card(page, "By Python line").locator("tr", { hasText: "return sum" }).click();
+    assert.match(await page.locator("aside").innerText(), /work.py:2 return sum/);
+    assert.equal(await page.locator('[data-frame="work.py:4"]').count(), 1);
   }));
 
 test("a zoomed chart keeps its points on its ticks", () =>
@@ -43,6 +54,7 @@ test("latency, the timeline and the machine show their figures", () =>
     const { table, devices } = JSON.parse(rafter("report", versions().names[0], "--format", "json"));
     const marker = `[data-subject="${table[0].kernel}"] .marker`;
     assertNear(await valueAt(card(page, "Rate against").locator(marker), "x"), 1e9 * table[0].latency_seconds);
+    assert.match(await card(page, "Latency against").textContent(), /FLOP\/byte at L[12]/, "its data fits in a cache");
     const before = await page.locator(marker).first().getAttribute("transform");
     await page.getByLabel("Turn", { exact: true }).fill("130");
     assert.notEqual(await page.locator(marker).first().getAttribute("transform"), before);

@@ -2,10 +2,11 @@
 import type { ComponentChildren, JSX } from "preact";
 
 import { useView } from "../context";
-import type { Advice } from "../data";
-import { seconds } from "../format";
-import { nothing } from "../selection";
+import { type Advice, isSamePlace, labelOf, nameOf, objectsIn } from "../data";
+import { cut, seconds } from "../format";
+import { nothing, ofRow } from "../selection";
 import { pressable } from "./card";
+import { Line } from "./selected";
 
 interface Props {
   advice: Advice;
@@ -18,7 +19,7 @@ export function AdviceCard({ advice, lead = "", children }: Props): JSX.Element 
   const { profile, go } = useView();
   const open = (): void => go({ ...nothing, advice: profile.advice.indexOf(advice) + 1, view: "source" });
   return (
-    <article class="card advice" {...(!children && pressable(open))}>
+    <article class={children ? "card advice wide" : "card advice"} {...(!children && pressable(open))}>
       <header>
         <h2>
           {lead}
@@ -32,5 +33,38 @@ export function AdviceCard({ advice, lead = "", children }: Props): JSX.Element 
       </p>
       {children}
     </article>
+  );
+}
+
+// With the line to change, and the objects and kernels that it is about.
+export function OpenedAdvice({ advice }: { advice: Advice }): JSX.Element {
+  const { profile, go } = useView();
+  const objects = advice.objects.flatMap((id) => objectsIn(profile).get(id) ?? []);
+  return (
+    <AdviceCard advice={advice}>
+      {!objects.some((object) => isSamePlace(object, advice)) && (
+        <p>
+          <Line at={advice} />
+        </p>
+      )}
+      {objects.map((object) => (
+        <p key={object.id}>
+          <button onClick={() => go({ object: object.id, view: "data" })}>{nameOf(profile, object)}</button>{" "}
+          <Line at={object} />
+        </p>
+      ))}
+      <p>
+        {objects.length > 0 && (
+          <button class="more" onClick={() => go({ view: "data" })}>
+            All arrays of these kernels:
+          </button>
+        )}
+        {advice.kernels.map((id) => (
+          <button key={id} class="more" onClick={() => go(ofRow(id))}>
+            {cut(labelOf(profile, id), 40)}
+          </button>
+        ))}
+      </p>
+    </AdviceCard>
   );
 }

@@ -99,7 +99,7 @@ function roofsOf(chart: Chart, [left, , right, bottom]: Box, at: Placing): [JSX.
     const hidden = isLevel ? 0 : Math.max(0, (left - from[0]) / Math.cos(angle), (bottom - from[1]) / Math.sin(angle));
     const start: Point = [Math.min(from[0], right) + hidden * Math.cos(angle), from[1] + hidden * Math.sin(angle)];
     const height = start[1] * Math.cos(angle) - start[0] * Math.sin(angle);
-    const near = written.filter((other) => Math.abs(other.angle - angle) < 0.1 && Math.abs(other.height - height) < 12);
+    const near = written.filter((other) => Math.abs(other.angle - angle) < 0.1 && Math.abs(other.height - height) < 15);
     const along = Math.max(isLevel ? 4 : 14, ...near.map((other) => other.end));
     const end = along + letterWidth * roof.label.length + 10;
     written.push({ angle, height, end });

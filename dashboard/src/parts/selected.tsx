@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 
 import type { Change } from "../address";
 import { useView } from "../context";
-import { labelOf, levels, nameOf, type Place, rowHolding, textAt } from "../data";
+import { isBesideHost, labelOf, levels, nameOf, type Place, rowHolding, textAt } from "../data";
 import { billions, bytes, cut, error, percent, place, seconds, span } from "../format";
 import { noKernel, noRange, ofRow, ofWhole, rowOf, type Subject } from "../selection";
 
@@ -32,9 +32,9 @@ function Chip({ name, drop, children }: { name: string; drop: Change; children?:
   );
 }
 
-function figuresOf({ work }: Subject): string {
+function figuresOf({ work }: Subject, whole: string): string {
   const figures = [
-    work.share !== undefined && `${percent(work.share)} of the time`,
+    work.share !== undefined && `${percent(work.share)} of ${whole}`,
     `${seconds(work.seconds)} ${error(work.seconds_error)}`,
     work.no_point ?? `${billions(work.flops_per_second)} GFLOP/s`,
     work.bound && `bound ${work.bound}`,
@@ -69,13 +69,17 @@ export function Selected(): JSX.Element {
       ))}
       {frame && (
         <Chip name={`frame ${frame.label}`} drop={noKernel}>
-          {seconds(frame.seconds)} with its callees <Line at={frame} />
+          {frame.seconds !== undefined && `${seconds(frame.seconds)} with its callees `}
+          <Line at={frame} />
           {subject ? " · The kernel, over all its callers and without callees:" : " It has no kernel of its own."}
         </Chip>
       )}
       {subject && (
         <Chip name={subject.name} drop={noKernel}>
-          <span data-figures>{figuresOf(subject)}</span> <OtherReading subject={subject} />
+          <span data-figures>
+            {figuresOf(subject, isBesideHost(profile, subject.kernel.id) ? "the GPU's time" : "the time")}
+          </span>{" "}
+          <OtherReading subject={subject} />
         </Chip>
       )}
       {object && (

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 
 import { useView, type View } from "../context";
-import { type Kernel, kernelOf, type Placed, type Profile, type Row } from "../data";
+import { isBesideHost, type Kernel, kernelOf, type Placed, type Row } from "../data";
 import { billions, cut, times } from "../format";
 import { ofRow, rowOf } from "../selection";
 import type { Subjects } from "./marks";
@@ -30,6 +30,10 @@ export function verdictColumns<Item extends Placed>(): Column<Item>[] {
   ];
 }
 
+// To end the title of a table with shares of time.
+export const wholesOf = ({ profile }: View): string =>
+  profile.table.some((row) => isBesideHost(profile, row.kernel)) ? "; each device's times make 100%" : "";
+
 // For a chart whose series stand for rows.
 export function rowSubjects({ profile, selection, go }: View): Subjects {
   const chosen = selection.subject?.kernel.id;
@@ -48,9 +52,6 @@ interface Props {
   wide?: boolean;
 }
 
-const isOnGpu = (profile: Profile, row: Row): boolean =>
-  profile.devices.length > 1 && kernelOf(profile, row.kernel)?.kind === "gpu";
-
 // Rows of the report's table. What is selected comes last if it is not one of them.
 export function RowTable({ items, columns, ...table }: Props): JSX.Element {
   const { profile, selection, go } = useView();
@@ -58,7 +59,7 @@ export function RowTable({ items, columns, ...table }: Props): JSX.Element {
   const chosen = subject && (subject.row ?? { ...subject.kernel, kernel: subject.kernel.id, members: [] });
   const nameOf = (row: Row): string => {
     const kernel = kernelOf(profile, row.kernel);
-    return `${isOnGpu(profile, row) ? "GPU: " : ""}${row === chosen ? subject?.name : kernel?.label}`;
+    return `${isBesideHost(profile, row.kernel) ? "GPU: " : ""}${row === chosen ? subject?.name : kernel?.label}`;
   };
   return (
     <Table<Row>

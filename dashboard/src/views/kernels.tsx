@@ -1,5 +1,5 @@
 // The tree of functions, loops and regions.
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 
 import { listIn, toggled } from "../address";
 import { useView, type View } from "../context";
@@ -7,7 +7,7 @@ import { childrenIn, type Kernel, levels, lineage, type Profile, rowHolding, tre
 import { bytes, count, cut, error, type Format, percent, seconds } from "../format";
 import { Missing } from "../parts/card";
 import { bar, type Column, figure, onlySaved, type Order, Table, text } from "../parts/table";
-import { identityColumns, verdictColumns } from "../parts/work";
+import { identityColumns, verdictColumns, wholesOf } from "../parts/work";
 import { ofWhole } from "../selection";
 
 interface Tree {
@@ -77,6 +77,10 @@ function Name({ kernel, isOpen }: { kernel: Kernel; isOpen: boolean }): JSX.Elem
   );
 }
 
+// An estimate of nothing has no error that a percentage could state.
+const withError = (shown: string, value?: number, share?: number): ComponentChildren =>
+  value === 0 && share ? `≈ ${shown}` : [shown, " ", <small key="error">{error(share)}</small>];
+
 // A figure with its error beside it, and its method under the pointer.
 function measured(
   name: string,
@@ -88,11 +92,7 @@ function measured(
       name,
       (kernel) => of(kernel)[0],
       format,
-      (shown, kernel) => (
-        <span title={of(kernel)[2]}>
-          {shown} <small>{error(of(kernel)[1])}</small>
-        </span>
-      ),
+      (shown, kernel) => <span title={of(kernel)[2]}>{withError(shown, of(kernel)[0], of(kernel)[1])}</span>,
     ),
     onlySaved(figure(`${name} error`, (kernel: Kernel) => of(kernel)[1], percent)),
   ];
@@ -115,7 +115,7 @@ export function KernelsView(): JSX.Element {
   return (
     <Table<Kernel>
       name="kernels"
-      title="Kernels; each is the total of itself and those under it"
+      title={`Kernels, each with those under it${wholesOf(view)}`}
       wide
       items={rows}
       ifEmpty={`No kernel has the name or the line “${address.search ?? ""}”.`}
@@ -140,8 +140,8 @@ export function KernelsView(): JSX.Element {
           .flatMap((level) =>
             measured(level, bytes, (kernel) => [kernel.bytes[level], kernel.bytes_error[level], kernel.method[level]]),
           ),
-        text("Method", ({ method }) =>
-          [...new Set([method.seconds, method.flops, method.DRAM].filter(Boolean))].join(", "),
+        ...["seconds", "flops", "L1", "DRAM"].map((name) =>
+          onlySaved(text(`Method of ${name}`, (kernel: Kernel) => kernel.method[name])),
         ),
         ...identityColumns((kernel: Kernel) => kernel),
       ]}

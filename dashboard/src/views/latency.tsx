@@ -4,8 +4,8 @@ import { useState } from "preact/hooks";
 
 import { listIn, numberIn } from "../address";
 import { useView } from "../context";
-import type { Chart, Point, Row, Series } from "../data";
-import { seconds } from "../format";
+import { type Chart, labelOf, type Point, type Row, type Series } from "../data";
+import { percent, seconds } from "../format";
 import { Missing } from "../parts/card";
 import { ChartFigure, withLayer } from "../parts/chart";
 import { Cube } from "../parts/cube";
@@ -14,7 +14,7 @@ import { Cloud, phaseKeys } from "../parts/marks";
 import { bar, figure } from "../parts/table";
 import { rateColumn, rowSubjects, RowTable } from "../parts/work";
 
-const height = 560;
+const height = 530;
 
 const withoutLabel = ({ label, spots, ...series }: Series): Series => ({
   ...series,
@@ -53,9 +53,29 @@ function Box({ side, floor }: { side: Chart; floor: Chart }): JSX.Element {
       onChange={(event) => keep([event.currentTarget.valueAsNumber, angles[1]])}
     />
   );
-  const remark = `The longest rows and the highest latency: ${series.length} of ${profile.table.length}`;
-  const legend = [...phaseKeys(profile), { label: remark }];
+  const remark = `${series.length} of ${profile.table.length} rows; the table has all`;
+  const legend = [...side.legend, { label: "Hollow: off the axes" }, { label: remark }];
   return <Figure title="Roofline with latency; drag to turn it" {...{ height, draw, legend }} tools={slider} />;
+}
+
+const isLong = (row: Row): boolean => (row.share ?? 0) > 0.005;
+
+// Of rows in falling order. The first may well have no point, as a row that waits for its loads does little arithmetic.
+function Highest({ rows }: { rows: Row[] }): JSX.Element {
+  const { profile } = useView();
+  const [first, long] = [rows[0], rows.find(isLong)];
+  const named = (row: Row): JSX.Element => (
+    <>
+      <b>{seconds(row.latency_seconds)}</b>, in {labelOf(profile, row.kernel)} ({percent(row.share)} of the time).
+    </>
+  );
+  return (
+    <p data-highest>
+      The highest mean latency of a load is {first && named(first)}{" "}
+      {long && long !== first && <>Of the rows with 1% of the time, it is {named(long)} </>}
+      Latencies are {first?.method.latency === "counter" ? "the processor's samples" : "modelled, with no prefetching"}.
+    </p>
+  );
 }
 
 export function LatencyView(): JSX.Element {
@@ -67,7 +87,8 @@ export function LatencyView(): JSX.Element {
   const [side, floor] = (["side", "floor"] as const).map((name) => {
     const chart = profile.latency[name];
     const series = chart.series.filter((each) => each.subject !== subject?.kernel.id);
-    return withLayer({ ...chart, series, legend: phaseKeys(profile) }, subject?.work[name]);
+    const legend = [{ label: "kernel", colour: "var(--ink)" }, ...phaseKeys(profile)];
+    return withLayer({ ...chart, series, legend }, subject?.work[name]);
   }) as [Chart, Chart];
   // The flat charts have room for two names.
   const latencies = side.series.map((each) => each.spots[0]?.at[0] ?? 0);
@@ -76,7 +97,7 @@ export function LatencyView(): JSX.Element {
   const flat = (chart: Chart, first: number, second: number): JSX.Element => (
     <ChartFigure
       chart={{ ...chart, series: chart.series.map((each, at) => (isNamed(each, at) ? each : withoutLabel(each))) }}
-      height={245}
+      height={228}
       subjects={rowSubjects(view)}
       under={(at) => (
         <Cloud at={(parts) => (parts.length < 3 ? undefined : at([parts[first] ?? 0, parts[second] ?? 0]))} />
@@ -84,15 +105,17 @@ export function LatencyView(): JSX.Element {
     />
   );
   const [highest, ...others] = rows.sort((one, other) => (other.latency_seconds ?? 0) - (one.latency_seconds ?? 0));
-  const isLong = (row: Row): number => Number((row.share ?? 0) > 0.005);
   return (
     <>
-      {subject && !subject.work.side && (
-        <p class="card wide" role="note">
-          {subject.name} has no point: {subject.work.no_point ?? "its latency, or its bytes at this level, are unknown"}
-          .
-        </p>
-      )}
+      <div class="card wide">
+        <Highest rows={rows} />
+        {subject && !subject.work.side && (
+          <p role="note">
+            {subject.name} has no point:{" "}
+            {subject.work.no_point ?? "its latency, or its bytes at this level, are unknown"}.
+          </p>
+        )}
+      </div>
       <Box side={side} floor={floor} />
       <div class="stack">
         {flat(side, 2, 1)}
@@ -103,7 +126,7 @@ export function LatencyView(): JSX.Element {
         title="Mean latency of a load: the highest, then the rows with 1% of the time, then the rest"
         wide
         rows={12}
-        items={[highest ?? [], others.sort((one, other) => isLong(other) - isLong(one))].flat()}
+        items={[highest ?? [], others.sort((one, other) => Number(isLong(other)) - Number(isLong(one)))].flat()}
         columns={[
           figure("Latency", (row) => row.latency_seconds, seconds),
           bar("Time", (row) => row.share),

@@ -6,32 +6,13 @@ import { useView } from "../context";
 import { type Chart, kernelOf, labelOf, type Level, levels, type Row } from "../data";
 import { cut, error, percent } from "../format";
 import { AdviceCard } from "../parts/advice";
-import { Card, Choice, Missing, pressable } from "../parts/card";
+import { Card, Choice, Missing } from "../parts/card";
 import { ChartFigure, withLayer } from "../parts/chart";
-import { Line } from "../parts/selected";
+import { PythonLines } from "../parts/python";
 import { bar, figure } from "../parts/table";
-import { rowSubjects, RowTable, verdictColumns } from "../parts/work";
-import { noKernel, rowOf } from "../selection";
+import { rowSubjects, RowTable, verdictColumns, wholesOf } from "../parts/work";
+import { noKernel, rowOf, subjectOf } from "../selection";
 import { terms } from "../terms";
-
-function PythonLines(): JSX.Element | null {
-  const { profile, go } = useView();
-  const lines = profile.python_lines.filter(({ share }) => share > 0.02).slice(0, 4);
-  const left = profile.python_lines.length - lines.length;
-  if (lines.length === 0) return null;
-  return (
-    <Card
-      title="By Python line, with the libraries that it calls"
-      tools={left > 0 && <button onClick={() => go({ view: "stacks" })}>{left} more</button>}
-    >
-      {lines.map(({ frame, share }) => (
-        <p key={frame} class="mark" {...pressable(() => go({ ...noKernel, frame, view: "stacks" }))}>
-          <b>{percent(share)}</b> <Line at={profile.callers[frame - 1] ?? {}} />
-        </p>
-      ))}
-    </Card>
-  );
-}
 
 function FixFirst(): JSX.Element {
   const { profile, address, go } = useView();
@@ -114,26 +95,32 @@ function Roofline(): JSX.Element | null {
       options={profile.devices.map((each, index) => [index, cut(each.name, 24)])}
     />,
   ];
-  const unplaced = subject ?? (series.length === 0 ? { name: "The longest row", work: profile.table[0] } : undefined);
+  const long = profile.table
+    .filter((row) => kernelOf(profile, row.kernel)?.device === device)
+    .filter((row, at) => at === 0 || (at < 3 && (row.share ?? 0) >= 0.1));
+  const unplaced = (subject ? [subject] : long.flatMap((row) => subjectOf(profile, row.kernel) ?? [])).filter(
+    ({ work }) => work.no_point,
+  );
   return (
     <ChartFigure
       chart={withoutLevels(chart, listIn(address.hide))}
-      height={Math.max(340, innerHeight - 350)}
+      height={Math.max(340, innerHeight - 370)}
       zoomName="roofline"
       subjects={rowSubjects(view)}
       tools={tools}
     >
-      {unplaced?.work?.no_point && (
-        <p role="note">
-          {unplaced.name} has no point: {unplaced.work.no_point}.
+      {unplaced.map(({ name, work }) => (
+        <p key={name} role="note">
+          {name} has no point: {work.no_point}.
         </p>
-      )}
+      ))}
     </ChartFigure>
   );
 }
 
 export function RooflineView(): JSX.Element {
-  const { profile } = useView();
+  const view = useView();
+  const { profile } = view;
   if (profile.table.length === 0) return <Missing what="kernels" command="rafter record -- PROGRAM" />;
   const timed = profile.table.filter((row) => row.seconds !== 0).length;
   const doubts = (_: string, row: Row): JSX.Element => (
@@ -148,7 +135,7 @@ export function RooflineView(): JSX.Element {
       <Roofline />
       <RowTable
         name="hot"
-        title="Hot kernels, which do not overlap"
+        title={`Hot kernels, which do not overlap${wholesOf(view)}`}
         items={profile.table}
         rows={Math.min(timed || Infinity, Math.max(12, Math.floor((innerHeight - 375) / 26)))}
         columns={[

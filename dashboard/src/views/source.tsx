@@ -3,10 +3,11 @@ import type { JSX } from "preact";
 
 import { useView } from "../context";
 import type { Advice, Kernel, Place, Profile } from "../data";
-import { isSamePlace, kernelOf, labelOf, nameOf, objectsIn, textAt } from "../data";
-import { billions, bytes, count, cut, type Format, place } from "../format";
-import { AdviceCard } from "../parts/advice";
-import { Card, Choice } from "../parts/card";
+import { isSamePlace, kernelOf, labelOf, textAt } from "../data";
+import { billions, bytes, count, type Format, place } from "../format";
+import { AdviceCard, OpenedAdvice } from "../parts/advice";
+import { Card, Choice, Missing } from "../parts/card";
+import { PythonTable } from "../parts/python";
 import { Line } from "../parts/selected";
 import { bar, type Column, figure, onlySaved, Table, text } from "../parts/table";
 import { ofRow, type Subject, subjectOf } from "../selection";
@@ -21,7 +22,8 @@ function timeColumn<Item extends { seconds?: number }>({ work }: Subject): Colum
   return { ...column, show: (item) => (item.seconds ? column.show?.(item) : "") };
 }
 
-// Those with time, the heads of its loops, and `named`. Its own file comes first.
+// Those with time, the heads of its loops, and `named`. It starts at its own first line, or a named one above that; then
+// comes what was inlined.
 function linesOf(profile: Profile, subject: Subject, named: Place[]): Listed[] {
   const parts = partsOf(profile, subject);
   const isTimed = subject.work.seconds !== undefined;
@@ -33,7 +35,11 @@ function linesOf(profile: Profile, subject: Subject, named: Place[]): Listed[] {
     const sum = lines.get(`${file}:${line}`);
     if (sum && seconds !== undefined) sum.seconds = (sum.seconds ?? 0) + seconds;
   }
-  const isOwn = (line: Listed): number => Number(line.file === subject.kernel.file);
+  const { file } = subject.kernel;
+  const start = Math.min(
+    ...[subject.kernel, ...named].map((head) => (head.file === file ? (head.line ?? 0) : Infinity)),
+  );
+  const isOwn = (line: Listed): number => (line.file !== file ? 0 : line.line < start ? 1 : 2);
   return [...lines.values()].sort(
     (one, other) => isOwn(other) - isOwn(one) || one.file.localeCompare(other.file) || one.line - other.line,
   );
@@ -53,6 +59,12 @@ function SourceLines({ subject, advice }: { subject: Subject; advice: Advice[] }
     line.seconds !== 0 || [subject.kernel, ...marked, ...loops].some((each) => isSamePlace(line, each));
   const lines = all.length > 30 && !address.lines ? all.filter(tells) : all;
   const others = <button onClick={() => go({ lines: "all" })}>{all.length - lines.length} more, with no time</button>;
+  const file = place({ file: subject.kernel.file });
+  const totals = [
+    ofLoop("GFLOP/s", (loop) => (loop.precision ? loop.flops_per_second : undefined), billions),
+    ofLoop("L1", (loop) => loop.bytes.L1, bytes),
+    ofLoop("DRAM", (loop) => loop.bytes.DRAM, bytes),
+  ];
   const where = (line: Listed): JSX.Element => (
     <span class="faint" title={line.file}>
       {line.file === subject.kernel.file ? line.line : place(line)}
@@ -61,14 +73,14 @@ function SourceLines({ subject, advice }: { subject: Subject; advice: Advice[] }
   const words = (line: Listed): JSX.Element => (
     <>
       <pre>{textAt(profile, line)}</pre>
-      {textAt(profile, line) === undefined && <small>not in this page</small>}{" "}
+      {textAt(profile, line) === undefined && <small>the file was not found, or was left out</small>}{" "}
       <b>{advice.flatMap((each) => (isSamePlace(line, each) ? each.id : [])).join(", ")}</b>
     </>
   );
   return (
     <Table<Listed>
       name="source"
-      title="Source; a loop's totals stand at its first line"
+      title={`Source${file && ` in ${file}`}${loops.length > 0 ? "; a loop's totals stand at its first line" : ""}`}
       items={lines}
       tools={lines.length < all.length && others}
       ifEmpty="No line is known. Build with -g; a library may need its debug package."
@@ -78,9 +90,7 @@ function SourceLines({ subject, advice }: { subject: Subject; advice: Advice[] }
         onlySaved(text("File", (line) => line.file)),
         text("Line", (line) => line.line, where),
         timeColumn(subject),
-        ofLoop("GFLOP/s", (loop) => loop.flops_per_second, billions),
-        ofLoop("L1", (loop) => loop.bytes.L1, bytes),
-        ofLoop("DRAM", (loop) => loop.bytes.DRAM, bytes),
+        ...(loops.length > 0 ? totals : []),
         text("Source", (line) => textAt(profile, line), words),
       ]}
     />
@@ -111,33 +121,6 @@ function Assembly({ subject }: { subject: Subject }): JSX.Element {
   );
 }
 
-// The line to change, and the objects and kernels that it is about.
-function Opened({ advice }: { advice: Advice }): JSX.Element {
-  const { profile, go } = useView();
-  const objects = advice.objects.flatMap((id) => objectsIn(profile).get(id) ?? []);
-  return (
-    <AdviceCard advice={advice}>
-      <p>
-        <Line at={advice} />
-      </p>
-      {objects.map((object) => (
-        <p key={object.id}>
-          <button onClick={() => go({ object: object.id, view: "data" })}>{nameOf(profile, object)}</button>{" "}
-          <Line at={object} />
-        </p>
-      ))}
-      <p>
-        {advice.kernels.map((id) => (
-          <button key={id} class="more" onClick={() => go(ofRow(id))}>
-            {cut(labelOf(profile, id), 40)}
-          </button>
-        ))}
-        {objects.length > 0 && <button onClick={() => go({ view: "data" })}>All their arrays</button>}
-      </p>
-    </AdviceCard>
-  );
-}
-
 function KernelChoice({ subject }: { subject: Subject }): JSX.Element {
   const { profile, go } = useView();
   const ids = profile.table.slice(0, 40).map((row) => row.kernel);
@@ -148,38 +131,56 @@ function KernelChoice({ subject }: { subject: Subject }): JSX.Element {
   return <Choice label="Kernel" value={subject.kernel.id} {...{ options, onChange }} />;
 }
 
-export function SourceView(): JSX.Element {
+function Listing({ subject }: { subject: Subject }): JSX.Element {
   const { profile, selection } = useView();
-  const hasText = (id: number): boolean => kernelOf(profile, id)?.source.some((line) => line.text) ?? false;
-  const first = profile.table.find((row) => row.members.some(hasText)) ?? profile.table[0];
-  const isLost = selection.frame ?? selection.unknown.find((name) => name !== "object" && name !== "thread");
-  const subject = selection.subject ?? (isLost ? undefined : subjectOf(profile, first?.kernel));
-  if (!subject) return <Card title={selection.frame ? "This frame has no kernel" : "There is no such kernel"} wide />;
   const advice = profile.advice.filter((each) => each.kernels.some((id) => subject.members.has(id)));
+  const others = advice.filter((each) => each !== selection.advice);
   return (
     <>
+      {selection.advice && <OpenedAdvice advice={selection.advice} />}
       <Card title={subject.name} wide tools={<KernelChoice subject={subject} />}>
         {advice.length === 0 && (
           <p class="faint">{subject.work.at_roof ? "It is at its roof." : "There is no advice for it."}</p>
         )}
-        {!profile.kernels.some(({ id }) => hasText(id)) && (
+        {!profile.kernels.some(({ source }) => source.some((line) => line.text)) && (
           <p role="note">
             This page has no source. For that, run <code>rafter record -- PROGRAM</code>, built with -g, and leave out
             --no-source.
           </p>
         )}
       </Card>
-      {advice.length > 0 && (
+      {others.length > 0 && (
         <div class="fixes wide">
-          {advice.map((each, index) =>
-            each === selection.advice ? <Opened key={index} advice={each} /> : <AdviceCard key={index} advice={each} />,
-          )}
+          {others.map((each, index) => (
+            <AdviceCard key={index} advice={each} />
+          ))}
         </div>
       )}
       <div class="split wide">
         <SourceLines subject={subject} advice={advice} />
         <Assembly subject={subject} />
       </div>
+    </>
+  );
+}
+
+export function SourceView(): JSX.Element {
+  const { profile, selection } = useView();
+  const { subject, frame, unknown } = selection;
+  if (subject) return <Listing subject={subject} />;
+  if (unknown.some((name) => name !== "object" && name !== "thread"))
+    return <Card title="There is no such kernel" wide />;
+  const hasText = (id: number): boolean => textAt(profile, kernelOf(profile, id) ?? {}) !== undefined;
+  const first = subjectOf(profile, (profile.table.find((row) => hasText(row.kernel)) ?? profile.table[0])?.kernel);
+  return (
+    <>
+      {frame && (
+        <Card title={`The frame ${frame.label} has no kernel of its own`} wide>
+          <Line at={frame} />
+        </Card>
+      )}
+      {profile.python_lines.length > 0 && <PythonTable />}
+      {!frame && (first ? <Listing subject={first} /> : <Missing what="kernels" command="rafter record -- PROGRAM" />)}
     </>
   );
 }

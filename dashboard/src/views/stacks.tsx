@@ -5,7 +5,7 @@ import { useMemo } from "preact/hooks";
 
 import { useView } from "../context";
 import { type Caller, kernelOf, lineage } from "../data";
-import { blue, cut, green, orange, plural, seconds } from "../format";
+import { blue, cut, green, orange, place, plural, seconds } from "../format";
 import { Missing, pressable } from "../parts/card";
 import { Figure } from "../parts/figure";
 import { noKernel } from "../selection";
@@ -25,26 +25,32 @@ function treeOf(callers: Caller[]): Node {
   );
 }
 
-function Frame({
-  node,
-  focus,
-  width,
-  colour,
-}: {
+// A host frame is as wide as its own seconds and those of what it launched, which are told apart.
+function timesOf(node: Node): string {
+  const { id, device, seconds: known } = node.data;
+  const own =
+    id === 0 ? node.children?.reduce((sum, { data }) => sum + (data.device ? 0 : (data.seconds ?? 0)), 0) : known;
+  const onGpu = device === 0 ? (node.value ?? 0) - (own ?? 0) : 0;
+  return [own && seconds(own), onGpu > 1e-7 && `GPU ${seconds(onGpu)}`].filter(Boolean).join(", ");
+}
+
+interface FrameProps {
   node: Node;
   focus: Node;
   width: number;
   colour: string;
-}): JSX.Element {
+}
+
+function Frame({ node, focus, width, colour }: FrameProps): JSX.Element {
   const { go } = useView();
-  const { id, label, line, seconds: own = node.value ?? 0 } = node.data;
+  const { id, label, line } = node.data;
   const [first = 0, last = 0] = [node.x0, node.x1].map(
     (part) => width * Math.min(1, Math.max(0, (part - focus.x0) / (focus.x1 - focus.x0))),
   );
-  const name = `${label}${line ? `:${line}` : ""}`;
+  // Python gives the top level of every file one name.
+  const name = label === "<module>" ? place(node.data) : `${label}${line ? `:${line}` : ""}`;
   const room = Math.floor((last - first - 8) / 6.8);
-  const onGpu = (node.value ?? 0) - own;
-  const words = `${name}  ${seconds(own)}${onGpu > 1e-7 ? `, GPU ${seconds(onGpu)}` : ""}`;
+  const words = `${name}  ${timesOf(node)}`;
   return (
     <g
       class="mark"
@@ -89,7 +95,7 @@ export function StacksView(): JSX.Element {
     { label: "selected", colour: blue },
   ].filter((key) => nodes.some((node) => colourOf(node) === key.colour));
   const remarks = [
-    under.length > wide.length && `${plural(under.length - wide.length, "narrow frame")} left out; zoom in for them`,
+    under.length > wide.length && `${plural(under.length - wide.length, "narrow frame")} left out; zoom in to see more`,
     selection.subject && !chosen && !selection.frame && `No sample fell in ${selection.subject.name}`,
   ];
   return (

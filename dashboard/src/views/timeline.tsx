@@ -48,7 +48,12 @@ function Player(): JSX.Element {
 }
 
 function Phases(): JSX.Element {
-  const { profile, go } = useView();
+  const { profile, address, go } = useView();
+  const shown = address.phases === "all" ? Infinity : 2;
+  const open = (event: Event): void => {
+    event.stopPropagation();
+    go({ phases: "all" });
+  };
   const number = ({ phase, colour }: Phase): JSX.Element => (
     <>
       <i class="swatch" style={{ background: colour }} />
@@ -59,18 +64,18 @@ function Phases(): JSX.Element {
     kernels.map(({ kernel, share }) => `${percent(share)} ${labelOf(profile, kernel)}`).join(", ");
   const firstNames = (phase: Phase): JSX.Element => (
     <div title={names(phase)}>
-      {phase.kernels.slice(0, 2).map(({ kernel, share }) => (
+      {phase.kernels.slice(0, shown).map(({ kernel, share }) => (
         <div key={kernel}>
-          {percent(share)} {cut(labelOf(profile, kernel), 22)}
+          {percent(share)} {cut(labelOf(profile, kernel), 30)}
         </div>
       ))}
-      {phase.kernels.length > 2 && <small>and {phase.kernels.length - 2} more</small>}
+      {phase.kernels.length > shown && <button onClick={open}>{phase.kernels.length - shown} more</button>}
     </div>
   );
   return (
     <Table<Phase>
       name="phases"
-      title="Phases"
+      title="Phases, with their seconds at work"
       items={profile.phases}
       onPick={(phase) => go(ofRow(phase.kernels[0]?.kernel))}
       columns={[
@@ -92,7 +97,7 @@ export function TimelineView(): JSX.Element {
   if (windows.start.length === 0) return <Missing what="timeline" command="rafter record --timeline -- PROGRAM" />;
   const placed = selection.windows.filter((index) => windows.at[index]?.length).length;
   const remark = `A dot for each thread and window: ${count(placed)} of ${count(selection.windows.length)} have a rate`;
-  const legend = [...phaseKeys(profile), { label: remark }];
+  const legend = [...phaseKeys(profile), { label: remark }, { label: "At an edge: off the axes" }];
   return (
     <>
       <Player />

@@ -9,7 +9,6 @@ namespace rafter::attribute {
 namespace {
 
 void add_lines_from(const auto& text_at, Profile& profile) {
-  constexpr double least_call_share = 0.01;
   std::set<std::pair<std::string, int>> held;
   for (const Kernel& kernel : profile.kernels) {
     for (const SourceLine& line : kernel.source) held.emplace(line.file, line.line);
@@ -26,17 +25,9 @@ void add_lines_from(const auto& text_at, Profile& profile) {
     functions.try_emplace(kernel.name, function);
     for (const ObjectUse& use : kernel.uses) add(function, profile.objects[use.object]);
   }
-  std::vector<double> seconds(profile.callers.size());  // with the callees
-  for (std::size_t index = seconds.size(); index-- > 0 && !profile.kernels.empty();) {
-    const CallNode& node = profile.callers[index];
-    seconds[index] += node.self.seconds.value_or(0);
-    if (node.parent) seconds[*node.parent - 1] += seconds[index];
-    if (functions.contains(node.name)) {
-      add(functions.at(node.name), node);
-    } else if (seconds[index] > least_call_share * profile.total.seconds.value_or(0)) {
-      add(profile.kernels.front().id, node);
-    }
-  }
+  if (profile.kernels.empty()) return;
+  for (const CallNode& node : profile.callers)
+    add(functions.try_emplace(node.name, profile.kernels.front().id).first->second, node);
 }
 
 }  // namespace

@@ -29,11 +29,23 @@ Chart projection(Chart chart, const std::vector<TimedPoint>& points, bool is_sid
   return chart;
 }
 
+// The outermost with traffic enough to keep the points on the axis: data that fits in a cache moves
+// next to nothing beyond it.
+Level level_with_traffic(const Work& total) {
+  const double amount =
+      (does_arithmetic(total) ? analysis::total_flops(total) : total.instructions).value_or(0);
+  Level outermost = Level::l1;
+  for (const auto& [level, bytes] : total.bytes) {
+    if (10 * amount < highest_intensity * bytes) outermost = level;
+  }
+  return outermost;
+}
+
 }  // namespace
 
 TimedPoints::TimedPoints(const Profile& profile, const analysis::Findings& findings,
                          const analysis::Timeline& timeline)
-    : level(profile.total.bytes.contains(Level::dram) ? Level::dram : Level::l1),
+    : level(level_with_traffic(profile.total)),
       of_instructions(!does_arithmetic(profile.total)),
       roofline{
           "Roofs for one thread",

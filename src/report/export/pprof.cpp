@@ -56,6 +56,10 @@ std::string pprof(const Profile& profile) {
       values.varint(whole_amount(all, stack, column));
     root.bytes(2, Message().bytes(1, locations.encoded).bytes(2, values.encoded).encoded);
   }
+  // One mapping, which has its functions, files, lines and inlining: pprof need seek no symbols.
+  Message mapping;
+  mapping.number(1, 1).number(5, index_of(title_of(profile, 80)));
+  root.bytes(3, mapping.number(7, 1).number(8, 1).number(9, 1).number(10, 1).encoded);
   std::map<std::pair<std::string, std::string>, std::size_t> functions;
   for (std::size_t id = 0; const StackFrame& frame : all.frames) {
     const auto [known, added] =
@@ -67,7 +71,7 @@ std::string pprof(const Profile& profile) {
       root.bytes(5, function.encoded);
     }
     const std::string line = Message().number(1, known->second).number(2, frame.line).encoded;
-    root.bytes(4, Message().number(1, ++id).bytes(4, line).encoded);
+    root.bytes(4, Message().number(1, ++id).number(2, 1).bytes(4, line).encoded);
   }
   for (const std::string& note : method_notes(profile)) root.number(13, index_of(note));
   return root.encoded;
