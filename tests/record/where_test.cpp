@@ -119,7 +119,7 @@ TEST(Callers, ShareARoutinesWork) {
     EXPECT_NEAR(flops_under(recording, "one_quarter"), 50e6, 25e6);
     EXPECT_THAT(run_rafter({"report", recording.profile(), "--format", "folded"}).out,
                 testing::ContainsRegex(
-                    "main times.c:[0-9]+;three_quarters times.c:[0-9]+;add_in_routine [0-9]+"));
+                    "main times.c:[0-9]+;three_quarters times.c:[0-9]+;add_in_routine;add [0-9]+"));
   }
 }
 
