@@ -118,7 +118,7 @@ int run(const ReportArguments& given) {
 Verb report_verb() {
   const auto given = std::make_shared<ReportArguments>();
   return {.name = "report",
-          .summary = "Print a profile, or draw its roofline",
+          .summary = "Print a profile, draw its roofline, or export it",
           .example = "rafter report -o roofline.svg",
           .options =
               {{"FILE", "The profile (default: profile.rafter)", &given->file},
