@@ -74,10 +74,11 @@ test("Sizes has the text's fit, every cache step, and every size's gain in numer
     assertNear(await valueAt(chart.locator("[data-subject] .marker").last(), "x"), 2 ** 31 / 1e6);
     const inOrder = Array.from({ length: 22 }, (_, step) => 2 ** (10 + step));
     const numbers = (words) => [...words.matchAll(/bytes=(\d+)/g)].map(([, digits]) => Number(digits));
-    assert.deepEqual(numbers((await card(page, "Strong").locator(".key").allTextContents()).join()), inOrder);
+    assert.deepEqual(numbers((await card(page, "Strong").locator(".marker title").allTextContents()).join()), inOrder);
     assert.deepEqual(numbers(rafter("report", "sizes", "--view", "scaling")), inOrder);
     const [one, two] = report.scaling.at(-1).runs;
-    const gain = card(page, "Strong").locator("[data-subject] .marker").last();
+    const gain = card(page, "Strong").locator(".marker:has(title)").last();
+    assertNear(await valueAt(gain, "x"), 2 ** 31);
     assertNear(await valueAt(gain, "y", false), one.seconds / two.seconds);
     const others = ["timeline", "latency", "data", "stacks", "ranks", "compare", "recipes", "machine", "source"];
     const commands = await visit(
@@ -88,11 +89,51 @@ test("Sizes has the text's fit, every cache step, and every size's gain in numer
     for (const command of commands) assert.match(command, /^rafter /);
   }));
 
+test("a sweep's header has the time of all its runs", () => {
+  rafter("sweep", "--param", "n=1,2", "--repeat", "1", "-o", "swept", "--", "true", "{n}");
+  const { passes } = JSON.parse(rafter("report", "swept", "--format", "json")).run;
+  return withPage(rafter("view", "swept").trim(), "", async (page) => {
+    const [, figure, unit] = /^([\d.]+) (m?)s for 2 runs at 2 points/.exec(
+      await page.locator(".headlines").innerText(),
+    );
+    const whole = (passes[0].seconds + passes[1].seconds) * (unit ? 1e3 : 1);
+    assert.ok(Math.abs(figure / whole - 1) < 0.06, `${figure} is not ${whole}`);
+  });
+});
+
 test("Resources names the counter, and a saved name is no formula", () =>
   withPage(scaling().page, "view=resources", async (page) => {
     assert.equal(await page.locator('[data-cell="0,0"]').textContent(), "1.00");
     assert.equal(await page.locator('[data-slice="PAPI_TLB_DM"]').count(), 1);
     assert.match(String(await saved(page, page.getByRole("button", { name: "CSV" }))), /^"?'=/m);
+  }));
+
+test("the timeline is as long as the run, and has the selected row's own roof", () =>
+  withPage(solver().page, "view=timeline", async (page) => {
+    const { table, timeline, run } = solver().report;
+    const end = Math.max(...timeline.map((window) => window.end));
+    assert.ok(end <= run.passes[0].seconds);
+    assert.ok(Math.abs(/the ([\d.]+) s/.exec(await card(page, "Threads by").innerText())[1] / end - 1) < 0.06);
+    const read = ({ all }) =>
+      all('[data-roof^="its own mix"]').map((roof) => Number(/([\d.]+) G/.exec(roof.dataset.roof)[1]));
+    const rows = table.slice(0, 8);
+    const [alone, together] = [
+      await visit(
+        page,
+        rows.map((row) => `view=timeline&kernel=${row.kernel}`),
+        read,
+      ),
+      await visit(
+        page,
+        rows.map((row) => `view=roofline&kernel=${row.kernel}`),
+        read,
+      ),
+    ];
+    rows.forEach((row, at) => {
+      const threads = Math.min(row.thread_seconds / row.seconds, solver().report.devices[0].allowed_cpus);
+      for (const roof of together[at])
+        assert.ok(Math.abs((alone[at][0] * Math.max(threads, 1)) / roof - 1) < 0.15, roof);
+    });
   }));
 
 test("Compare has arrows, factors and energy, and follows any loop of a kernel", async () => {

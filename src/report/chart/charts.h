@@ -21,7 +21,8 @@ Chart throughput_chart(const analysis::Saturation& curve,
 Chart roofs_by_size(const analysis::Saturation& curve, const Profile& profile);
 Chart predicted_scaling(const analysis::Saturation& curve);
 
-// A curve for each of the scalings.
+// A curve for each of the scalings; or for each number of workers, if those are fewer than the
+// sizes.
 Chart gains_chart(std::span<const analysis::Scaling> scalings);
 Chart paths_chart(std::span<const analysis::Scaling> scalings, const Profile& profile);
 

@@ -29,7 +29,7 @@ void add_own_roofs(const Compared& compared, std::size_t side, Level level, Char
     const auto peak = roofs.peak(*analysis::main_precision(work), threads);
     const auto bandwidth = roofs.bandwidth(level, threads);
     if (!peak || !bandwidth) continue;
-    chart.x.include(2 * peak->value / bandwidth->value);
+    for (const double part : {0.5, 2.0}) chart.x.include(part * peak->value / bandwidth->value);
     chart.y.include(peak->value);
     chart.roofs.push_back({"", peak->value, bandwidth->value, colour, side % 2 == 1});
     chart.legend.push_back({fmt::format(

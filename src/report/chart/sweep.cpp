@@ -72,6 +72,45 @@ void add_scalings(std::span<const analysis::Scaling> scalings, Chart& chart, con
   }
 }
 
+// The one parameter that tells the scalings of one kernel apart, if it is a number above zero.
+std::optional<std::string> varied_in(std::span<const analysis::Scaling> scalings) {
+  for (const auto& parameter : scalings.front().fixed) {
+    const auto differs_only_there = [&](const analysis::Scaling& scaling) {
+      analysis::Parameters others = scaling.fixed;
+      const std::string own = std::exchange(others[parameter.first], parameter.second);
+      return scaling.kernel == scalings.front().kernel && others == scalings.front().fixed &&
+             analysis::number_of(own) > 0 &&
+             scaling.points.front().workers == scalings.front().points.front().workers;
+    };
+    if (std::ranges::all_of(scalings, differs_only_there)) return parameter.first;
+  }
+  return std::nullopt;
+}
+
+// A curve for each number of workers.
+Chart gains_against(const std::string& parameter, std::span<const analysis::Scaling> scalings) {
+  Chart chart{"Strong scaling, as measured",
+              {fitted(parameter, 40)},
+              {"Speed-up over the fewest", 1, false}};
+  std::map<double, std::vector<Spot>> by_workers;
+  for (const analysis::Scaling& scaling : scalings) {
+    for (const auto& point : std::span(scaling.points).subspan(1)) {
+      const double gain = scaling.points.front().seconds / point.seconds;
+      by_workers[point.workers].push_back(
+          {.at = {*analysis::number_of(scaling.fixed.at(parameter)), gain},
+           .detail = fmt::format("{}: {} on {}", curve_label(*scaling.kernel, scaling.fixed),
+                                 rounded(gain), point.workers)});
+    }
+  }
+  for (auto& [workers, spots] : by_workers) {
+    const Colour colour = colour_of_series(chart.series.size());
+    for (Spot& spot : spots) spot.colour = colour;
+    chart.add({.link = Link::curve, .spots = std::move(spots)});
+    chart.legend.push_back({fmt::format("{} workers", workers), colour});
+  }
+  return chart;
+}
+
 }  // namespace
 
 Chart throughput_chart(const Saturation& curve, std::span<const Saturation> all) {
@@ -131,6 +170,9 @@ Chart predicted_scaling(const Saturation& curve) {
 }
 
 Chart gains_chart(std::span<const analysis::Scaling> scalings) {
+  if (!scalings.empty() && scalings.size() > scalings.front().points.size()) {
+    if (const auto parameter = varied_in(scalings)) return gains_against(*parameter, scalings);
+  }
   Chart chart{"Strong scaling, as measured", {"Workers"}, {"Speed-up over the fewest", 1, false}};
   add_scalings(scalings, chart, [](const auto& scaling, const auto& point) {
     return Point{point.workers, scaling.points.front().seconds / point.seconds};

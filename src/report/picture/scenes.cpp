@@ -61,6 +61,11 @@ Scene sizes_scene(const Profile& profile) {
     append(chart, scene, 280);
     append(roofs_by_size(curve, profile), scene, 220);
   }
+  if (curves.size() > most_curves) {
+    const Key remark{
+        fmt::format("{} of {} curves left out", curves.size() - most_curves, curves.size())};
+    scene.height = 15 + draw_legend({remark}, {70, scene.height}, scene);
+  }
   return scene;
 }
 
