@@ -1,13 +1,17 @@
 // Opens pages in Chromium, and reads them as a user would.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 
 import Ajv from "ajv";
 import { chromium, firefox } from "playwright-core";
 
-// RAFTER_FIREFOX is the path of a Firefox to take in its place.
-export const browser = await (process.env.RAFTER_FIREFOX
-  ? firefox.launch({ channel: "moz-firefox", executablePath: process.env.RAFTER_FIREFOX })
+// The path of a Firefox to take in its place.
+const executablePath = process.env.RAFTER_FIREFOX;
+const downloadsPath = mkdtempSync(`${tmpdir()}/rafter-test-`);
+process.on("exit", () => rmSync(downloadsPath, { recursive: true, force: true }));
+export const browser = await (executablePath
+  ? firefox.launch({ channel: "moz-firefox", executablePath, downloadsPath })
   : chromium.launch({
       executablePath: "/usr/bin/chromium",
       args: ["--disable-gpu", "--disable-background-networking"],
@@ -64,7 +68,21 @@ export const visit = (page, fragments, read) =>
 export const tab = (page, name) => page.locator("nav").getByRole("button", { name, exact: true }).click();
 export const card = (page, title) => page.locator(`section[aria-label^="${title}"]`);
 
+// Firefox tells its driver of no download.
+async function savedByFirefox(page, button) {
+  await button.click();
+  for (let tries = 0; tries < 300; ++tries, await page.waitForTimeout(100)) {
+    const paths = readdirSync(downloadsPath).map((name) => `${downloadsPath}/${name}`);
+    if (paths.length !== 1 || paths[0].endsWith(".part") || statSync(paths[0]).size === 0) continue;
+    const file = readFileSync(paths[0]);
+    rmSync(paths[0]);
+    return file;
+  }
+  assert.fail("nothing was saved");
+}
+
 export async function saved(page, button) {
+  if (executablePath) return savedByFirefox(page, button);
   const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
   return readFileSync(await download.path());
 }

@@ -115,8 +115,8 @@ test("a short range has two different ends, and no labels overprint on a phone",
         Math.min(one.right, other.right) - Math.max(one.left, other.left) > 1 &&
         Math.min(one.bottom, other.bottom) - Math.max(one.top, other.top) > 3;
       const names = boxes.filter(([, one], at) => boxes.slice(0, at).some(([, other]) => overlap(one, other)));
-      return [document.documentElement.scrollWidth, ...names.map(([name]) => name)];
+      return [document.documentElement.scrollWidth <= innerWidth, ...names.map(([name]) => name)];
     };
-    assert.deepEqual(await visit(page, ["view=data", "view=timeline"], overprinted), [[390], [390]]);
+    assert.deepEqual(await visit(page, ["view=data", "view=timeline"], overprinted), [[true], [true]]);
     assert.equal(await card(page, "Phases").locator("tbody tr").count(), solver().report.phases.length);
   }));
