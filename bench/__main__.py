@@ -3,11 +3,11 @@
 import argparse
 import pathlib
 
-from . import advice, gate, importing, limits, merging, page, passes, roofs
+from . import account, advice, gate, importing, limits, merging, page, passes, roofs
 from .running import built
 from .workloads import Workload, workloads
 
-PARTS = ["passes", "accuracy", "advice", "gate", "roofs", "import", "merge", "page", "limits"]
+PARTS = ["passes", "accuracy", "account", "advice", "gate", "roofs", "import", "merge", "page", "limits"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="measure only this; may be repeated")
@@ -27,6 +27,9 @@ for part in given.part or PARTS:
         passes.costs(workloads(given.programs, given.only), given.rounds, given.cachegrind)
     elif part == "accuracy":
         passes.accuracy(workloads(given.programs, given.only), given.reference)
+    elif part == "account":
+        account.known_causes(given.rounds)
+        account.real_programs([each for each in workloads(given.programs, given.only) if each.threads == 1], given.rounds)
     elif part == "advice":
         advice.savings(given.rounds)
         advice.latency()

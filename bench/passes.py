@@ -1,6 +1,7 @@
 """What the whole of `rafter record` costs over a native run, and how near its figures come to the references."""
 
 import dataclasses
+import math
 import statistics
 from typing import Any
 
@@ -58,7 +59,7 @@ def cachegrind(workload: Workload, native: float) -> str:
 
 def costs(workloads: list[Workload], rounds: int, with_cachegrind: bool) -> None:
     print("The best of each kind of run, taken in turns. Hot functions' seconds are held against the time pass's.")
-    print("program, threads native  record  within 10%  or 2 errors  worst" + (", Cachegrind" if with_cachegrind else ""))
+    print("program, threads native  record  within 10%  or 2 errors  itself  worst" + (", Cachegrind" if with_cachegrind else ""))
     table = []
     for workload in workloads:
         natives, onces, timed = [], [], []
@@ -67,10 +68,13 @@ def costs(workloads: list[Workload], rounds: int, with_cachegrind: bool) -> None
             onces.append(record(workload.command, [], workload.environment))
             timed.append(record(workload.command, ["--pass", "time"], workload.environment)[1])
         ratio = min(done.seconds for done, _ in onces) / min(natives)
+        # What the machine's noise allows: the same rows in one time pass against another.
+        again = time_agreement(timed[1::2], timed[::2])[0] if rounds > 1 else math.nan
         within, stated, worst = time_agreement([report for _, report in onces], timed)
         table.append((ratio, within, stated))
         baseline = f", {cachegrind(workload, min(natives))}" if with_cachegrind else ""
-        print(f"{workload}  {min(natives):6.1f} s{ratio:8.2f}{within:12.0%}{stated:13.0%}  {worst}{baseline}", flush=True)
+        print(f"{workload}  {min(natives):6.1f} s{ratio:8.2f}{within:12.0%}{stated:13.0%}{again:8.0%}  {worst}{baseline}",
+              flush=True)
     ratios, withins, stateds = zip(*table)
     print(f"{'mean':23}{statistics.geometric_mean(ratios):8.2f}{statistics.mean(withins):12.0%}"
           f"{statistics.mean(stateds):13.0%}\n{'worst':23}{max(ratios):8.2f}")

@@ -7,8 +7,8 @@ from .running import ROOT, built
 
 # Others' programs, which the user builds: a file's name, its arguments, and its thread counts.
 FOREIGN: list[tuple[str, list[str], list[int]]] = [
-    ("lulesh", ["-s", "30", "-i", "160"], [1]),
-    ("lulesh-omp", ["-s", "30", "-i", "160"], [2]),
+    ("lulesh", ["-s", "30", "-i", "320"], [1]),
+    ("lulesh-omp", ["-s", "30", "-i", "320"], [2]),
     *((name, list[str](), [1, 2]) for name in ["cg", "mg", "ft", "ep", "bt"]),
 ]
 OWN = ROOT / "bench/programs"

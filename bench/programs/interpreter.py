@@ -17,7 +17,7 @@ def routes(rows: int, columns: int) -> int:
 
 bodies = [Body(31 * index) for index in range(300)]
 total = 0
-for step in range(80):
+for step in range(150):
     for body in bodies:
         for other in bodies:
             body.pull(other)

@@ -8,6 +8,12 @@ export const terms: Record<string, string> = {
   Bound: "The nearest roof, or else what explains the time: latency, size or the system",
   "As built": "How many times as fast it could run with the instructions that it has",
   "At peak": "How many times as fast it could run at the nearest of the machine's peak roofs",
+  "Held back by":
+    "What a model of the core blames for its time. Unexplained is by how much the measured time is longer",
+  FLOPs: "Floating-point operations of this line alone",
+  Asked: "Bytes that this line's instructions ask of L1",
+  Misses: "Its loads that missed L1; simulated",
+  Mispredicted: "How often its branches were guessed wrongly; modelled",
   Error: "Of its time, from sampling and counting. A star marks a row whose rate or bytes are less certain",
   Blocks: "How often it was allocated",
   Vectorised: "The share of its FLOPs that vector instructions do",

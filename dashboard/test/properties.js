@@ -25,7 +25,7 @@ async function figuresAreTheTextReports(page, { report, text }) {
   const deviceOf = (row) => report.kernels[row.kernel - 1].device;
   const inText = [...report.table].sort((one, other) => deviceOf(other) - deviceOf(one));
   for (const [at, row] of rows.entries()) {
-    const [, time, , rate, bound, asBuilt, atPeak] = row.map((cell) =>
+    const [, time, , rate, bound, asBuilt, atPeak, cause] = row.map((cell) =>
       cell
         .replace(/^GPU: | ✓$/g, "")
         .replace("×", "x")
@@ -34,7 +34,11 @@ async function figuresAreTheTextReports(page, { report, text }) {
     const line = words[inText.indexOf(report.table[at])];
     assert.equal(line[0], time);
     assert.ok(rate === "-" || line.includes(rate), `${rate} is not in ${line.join(" ")}`);
-    if (bound !== "-") assert.deepEqual(line.slice(-3), [bound, asBuilt, atPeak]);
+    if (bound === "-") continue;
+    // A table with causes has no room for the peak.
+    const ending = line.at(-3) === bound ? [bound, asBuilt, atPeak] : bound === "none" ? [asBuilt] : [asBuilt, bound];
+    assert.deepEqual(line.slice(-ending.length), ending);
+    assert.ok(line.join(" ").includes(cause ?? "") || cause === "-", `${cause} is not in ${line.join(" ")}`);
   }
   const squeezed = (words) => words.replaceAll(/\s+/g, " ");
   for (const line of (await page.locator(".headlines").textContent()).split(" · "))

@@ -28,7 +28,6 @@ add_dependencies(product rafter-sampler)
 # Apart, so that tests can replay traces without a program.
 file(GLOB_RECURSE traffic CONFIGURE_DEPENDS translator/traffic/*.cpp)
 add_library(rafter_traffic STATIC ${traffic})
-rafter_compile_together(rafter_traffic)
 target_compile_options(rafter_traffic PRIVATE ${injected_options})
 target_link_libraries(rafter_traffic PUBLIC rafter_options)
 

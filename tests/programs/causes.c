@@ -22,7 +22,7 @@ static uint64_t next(uint64_t* state) {
   return *state >> 33;
 }
 
-static uint64_t* small_pages(long words) {
+KERNEL uint64_t* small_pages(long words) {
   uint64_t* block =
       mmap(NULL, 8 * words, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   madvise(block, 8 * words, MADV_NOHUGEPAGE);

@@ -97,6 +97,10 @@ TEST(Account, CountsIntegerLanesAndSurvivesAJoin) {
   EXPECT_EQ(mix["flops"], json::object());
   EXPECT_EQ(largest_modelled(mix), "instructions");
   EXPECT_THAT(recording.outcome().err, HasSubstr("GOP/s in integer vectors"));
+  const TemporaryFolder folder;
+  run_rafter({"report", recording.profile(), "-o", folder / "a.svg"});
+  EXPECT_THAT(read_file(folder / "a.svg"), testing::AllOf(HasSubstr("Instructions/byte"),
+                                                          testing::ContainsRegex(">mix:[0-9]+ ")));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ import { useView } from "../context";
 import { isBesideHost, labelOf, levels, nameOf, type Place, rowHolding, textAt } from "../data";
 import { billions, bytes, cut, error, percent, place, seconds, span } from "../format";
 import { noKernel, noRange, ofRow, ofWhole, rowOf, type Subject } from "../selection";
+import { inWords } from "./account";
 
 // A line that the page names, with its text.
 export function Line({ at }: { at: Place }): JSX.Element {
@@ -38,6 +39,7 @@ function figuresOf({ work }: Subject, whole: string): string {
     `${seconds(work.seconds)} ${error(work.seconds_error)}`,
     work.no_point ?? `${billions(work.flops_per_second)} GFLOP/s`,
     work.bound && `bound ${work.bound}`,
+    work.causes && `held back by ${inWords(work.causes.slice(0, 3))}`,
     ...levels.map(
       (level) => level in work.bytes && `${level} ${bytes(work.bytes[level])} ${error(work.bytes_error[level])}`,
     ),

@@ -5,6 +5,7 @@ import { useView, type View } from "../context";
 import { isBesideHost, type Kernel, kernelOf, type Placed, type Row } from "../data";
 import { billions, cut, times } from "../format";
 import { ofRow, rowOf } from "../selection";
+import { accountColumn } from "./account";
 import type { Subjects } from "./marks";
 import { type Column, figure, onlySaved, Table, text } from "./table";
 
@@ -17,7 +18,7 @@ export function identityColumns<Item>(kernel: (item: Item) => Kernel | undefined
 export const rateColumn = <Item extends Placed>(): Column<Item> =>
   figure("GFLOP/s", (work) => (work.precision ? work.flops_per_second : undefined), billions);
 
-export function verdictColumns<Item extends Placed>(): Column<Item>[] {
+export function verdictColumns<Item extends Placed>({ profile }: View): Column<Item>[] {
   return [
     rateColumn(),
     text(
@@ -27,6 +28,7 @@ export function verdictColumns<Item extends Placed>(): Column<Item>[] {
     ),
     figure("As built", (work) => work.mix_headroom, times),
     figure("At peak", (work) => work.headroom, times),
+    ...(profile.table.some((row) => row.causes) ? [accountColumn<Item>()] : []),
   ];
 }
 

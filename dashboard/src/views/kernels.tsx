@@ -132,7 +132,7 @@ export function KernelsView(): JSX.Element {
         text("Kind", (kernel) => kernel.kind),
         ...measured("Seconds", seconds, (kernel) => [kernel.seconds, kernel.seconds_error, kernel.method.seconds]),
         bar("Time", (kernel) => kernel.share),
-        ...verdictColumns(),
+        ...verdictColumns(view),
         figure("Vectorised", (kernel) => kernel.vectorised, percent),
         figure("Calls", (kernel) => kernel.calls, count),
         ...levels

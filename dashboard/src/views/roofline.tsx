@@ -141,7 +141,7 @@ export function RooflineView(): JSX.Element {
         columns={[
           bar("Time", (row) => row.share),
           figure("Error", (row) => row.seconds_error, percent, doubts),
-          ...verdictColumns(),
+          ...verdictColumns(view),
         ]}
       />
     </>

@@ -5,6 +5,7 @@ import { useView } from "../context";
 import type { Advice, Kernel, Place, Profile } from "../data";
 import { isSamePlace, kernelOf, labelOf, textAt } from "../data";
 import { billions, bytes, count, type Format, place } from "../format";
+import { lineColumns, lineFigures, type LineWork } from "../parts/account";
 import { AdviceCard, OpenedAdvice } from "../parts/advice";
 import { Card, Choice, Missing } from "../parts/card";
 import { PythonTable } from "../parts/python";
@@ -12,7 +13,7 @@ import { Line } from "../parts/selected";
 import { bar, type Column, figure, onlySaved, Table, text } from "../parts/table";
 import { ofRow, type Subject, subjectOf } from "../selection";
 
-type Listed = Required<Place> & { seconds?: number };
+type Listed = Required<Place> & LineWork & { seconds?: number };
 
 const partsOf = (profile: Profile, subject: Subject): Kernel[] =>
   [...subject.members].flatMap((id) => kernelOf(profile, id) ?? []);
@@ -31,9 +32,10 @@ function linesOf(profile: Profile, subject: Subject, named: Place[]): Listed[] {
   const heads = [subject.kernel, ...parts.filter((part) => part.kind === "loop"), ...named];
   const lines = new Map<string, Listed>();
   for (const { file, line } of [...listed, ...heads]) if (file && line) lines.set(`${file}:${line}`, { file, line });
-  for (const { file, line, seconds } of listed) {
-    const sum = lines.get(`${file}:${line}`);
-    if (sum && seconds !== undefined) sum.seconds = (sum.seconds ?? 0) + seconds;
+  for (const part of listed) {
+    const sum = lines.get(`${part.file}:${part.line}`);
+    for (const name of ["seconds", ...lineFigures] as const)
+      if (sum && part[name] !== undefined) sum[name] = (sum[name] ?? 0) + part[name];
   }
   const { file } = subject.kernel;
   const start = Math.min(
@@ -62,7 +64,6 @@ function SourceLines({ subject, advice }: { subject: Subject; advice: Advice[] }
   const file = place({ file: subject.kernel.file });
   const totals = [
     ofLoop("GFLOP/s", (loop) => (loop.precision ? loop.flops_per_second : undefined), billions),
-    ofLoop("L1", (loop) => loop.bytes.L1, bytes),
     ofLoop("DRAM", (loop) => loop.bytes.DRAM, bytes),
   ];
   const where = (line: Listed): JSX.Element => (
@@ -80,7 +81,7 @@ function SourceLines({ subject, advice }: { subject: Subject; advice: Advice[] }
   return (
     <Table<Listed>
       name="source"
-      title={`Source${file && ` in ${file}`}${loops.length > 0 ? "; a loop's totals stand at its first line" : ""}`}
+      title={`Source${file && ` in ${file}`}${loops.length > 0 ? "; a loop's GFLOP/s and DRAM stand at its first line" : ""}`}
       items={lines}
       tools={lines.length < all.length && others}
       ifEmpty="No line is known. Build with -g; a library may need its debug package."
@@ -90,6 +91,7 @@ function SourceLines({ subject, advice }: { subject: Subject; advice: Advice[] }
         onlySaved(text("File", (line) => line.file)),
         text("Line", (line) => line.line, where),
         timeColumn(subject),
+        ...lineColumns(lines),
         ...(loops.length > 0 ? totals : []),
         text("Source", (line) => textAt(profile, line), words),
       ]}
@@ -111,6 +113,7 @@ function Assembly({ subject }: { subject: Subject }): JSX.Element {
         onlySaved(text("Offset", address)),
         timeColumn(subject),
         figure("Executions", (line) => line.executions, count),
+        ...lineColumns(lines),
         text(
           "Instruction",
           (line) => line.text,

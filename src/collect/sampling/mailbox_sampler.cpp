@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "collect/facts/clock.h"
 #include "collect/places/python_path.h"
 #include "launch/family.h"
 
@@ -12,10 +13,6 @@ namespace {
 using wire::MessageKind;
 
 constexpr std::size_t most_images = 4096;
-
-double seconds_between(std::uint64_t earlier_ns, std::uint64_t later_ns) {
-  return later_ns > earlier_ns ? 1e-9 * static_cast<double>(later_ns - earlier_ns) : 0;
-}
 
 }  // namespace
 

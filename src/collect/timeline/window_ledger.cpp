@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collect/facts/clock.h"
 #include "collect/timeline/burst_windows.h"
 
 namespace rafter::collect {
@@ -12,10 +13,6 @@ constexpr std::size_t most_windows = 8000;
 constexpr std::size_t most_increments = 2'000'000;
 constexpr std::size_t most_lanes = 512;  // the last takes every further thread
 constexpr std::size_t most_blocks = 128;
-
-double seconds_between(std::uint64_t earlier_ns, std::uint64_t later_ns) {
-  return later_ns > earlier_ns ? 1e-9 * static_cast<double>(later_ns - earlier_ns) : 0;
-}
 
 void keep_busiest(std::map<symbols::CodeAddress, double>& blocks) {
   if (blocks.size() <= most_blocks) return;

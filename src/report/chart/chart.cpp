@@ -137,8 +137,8 @@ RoofLine bandwidth_line(Level level, double bandwidth) {
           .level = level};
 }
 
-RoofLine ceiling_line(const std::string& name, double rate, bool is_highest) {
-  return {.label = fmt::format("{} {} GFLOP/s", fitted(name, 40), rounded(rate / 1e9)),
+RoofLine ceiling_line(const std::string& name, double rate, bool is_highest, const char* unit) {
+  return {.label = fmt::format("{} {} {}", fitted(name, 40), rounded(rate / 1e9), unit),
           .height = rate,
           .colour = is_highest ? ink : grey,
           .dashed = !is_highest};

@@ -125,6 +125,7 @@ struct Chart {
 };
 
 RoofLine bandwidth_line(Level level, double bandwidth);
-RoofLine ceiling_line(const std::string& name, double rate, bool is_highest);
+RoofLine ceiling_line(const std::string& name, double rate, bool is_highest,
+                      const char* unit = "GFLOP/s");
 
 }  // namespace rafter::report

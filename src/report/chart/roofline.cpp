@@ -20,6 +20,37 @@ using analysis::Judged;
 constexpr std::size_t most_plotted = 10;
 constexpr double least_plotted_share = 0.01;
 
+// What a roofline counts as work.
+struct Yardstick {
+  bool is_instructions = false;
+  const char* rate = "GFLOP/s";
+  const char* intensity = "FLOP/byte";
+
+  // None if the row has no point.
+  double amount_of(const Work& work) const {
+    return is_instructions         ? work.instructions.value_or(0)
+           : does_arithmetic(work) ? *total_flops(work)
+                                   : 0;
+  }
+};
+
+constexpr Yardstick in_instructions{true, "Ginstr/s", "Instructions/byte"};
+
+// A program is drawn in instructions if rows that do arithmetic have hardly any of its time.
+Yardstick yardstick_for(const Profile& profile, const analysis::Findings& findings, int device) {
+  constexpr double least_arithmetic_share = 0.05;
+  if (device != 0 || profile.total.method.flops != Method::counted ||
+      !profile.devices.at(0).issue_width)
+    return {};
+  double seconds = 0;
+  for (const Judged& row : findings.rows) {
+    if (row.kernel->device == 0 && does_arithmetic(row.work))
+      seconds += row.work.seconds.value_or(0);
+  }
+  return seconds < least_arithmetic_share * profile.total.seconds.value_or(0) ? in_instructions
+                                                                              : Yardstick();
+}
+
 std::vector<RoofLine> bandwidth_lines(const Roofs& roofs, double threads) {
   std::vector<RoofLine> lines;
   for (const Level level : all_levels) {
@@ -52,15 +83,25 @@ std::vector<RoofLine> roof_lines(const Device& device, const std::set<Precision>
   return lines;
 }
 
+std::vector<RoofLine> instruction_lines(const Device& device, double threads) {
+  std::vector<RoofLine> lines = bandwidth_lines(Roofs(device), threads);
+  lines.push_back(ceiling_line("the core's width",
+                               threads * *device.issue_width * device.clock_hz.value_or(0), true,
+                               "Ginstr/s"));
+  return lines;
+}
+
 std::string for_threads(const Device& device, double threads) {
   threads = std::round(10 * threads) / 10;
   return device.allowed_cpus > 0 ? fmt::format(" for {} thread{}", threads, threads == 1 ? "" : "s")
                                  : "";
 }
 
-std::optional<Series> markers_of(const Judged& row, std::optional<double> share) {
-  const double rate = row.flop_rate().value_or(0);
-  if (rate <= 0 || !does_arithmetic(row.work) || row.work.bytes.empty()) return std::nullopt;
+std::optional<Series> markers_of(const Judged& row, std::optional<double> share,
+                                 const Yardstick& yardstick) {
+  const double amount = yardstick.amount_of(row.work);
+  const double rate = row.rate(amount).value_or(0);
+  if (rate <= 0 || row.work.bytes.empty()) return std::nullopt;
   std::vector<std::string> remarks;
   if (share) remarks.push_back(format_percent(*share));
   if (row.verdict.above_roof) remarks.emplace_back("above its roof");
@@ -68,7 +109,7 @@ std::optional<Series> markers_of(const Judged& row, std::optional<double> share)
   if (!remarks.empty()) series.label += fmt::format(" ({})", fmt::join(remarks, ", "));
   const double radius = std::max(3.5, 13 * std::sqrt(std::min(share.value_or(0.2), 1.0)));
   for (const auto& [level, bytes] : row.work.bytes) {
-    const double intensity = *analysis::intensity(row.work, level);
+    const double intensity = amount / bytes;
     // Of the levels beyond the axis, the first speaks for all.
     if (!series.spots.empty() && series.spots.back().at.x > 2 * highest_intensity &&
         intensity > 2 * highest_intensity)
@@ -81,8 +122,9 @@ std::optional<Series> markers_of(const Judged& row, std::optional<double> share)
          colour_of(level),
          covers ? 0.7 * series.spots.back().radius : radius,
          level,
-         fmt::format("{} GFLOP/s, {} at {}", rounded(rate / 1e9),
-                     bytes > 0 ? rounded(intensity) + " FLOP/byte" : "no bytes", name_of(level))});
+         fmt::format("{} {}, {} at {}", rounded(rate / 1e9), yardstick.rate,
+                     bytes > 0 ? rounded(intensity) + " " + yardstick.intensity : "no bytes",
+                     name_of(level))});
   }
   return series;
 }
@@ -119,7 +161,8 @@ void add_level_keys(Chart& chart, std::size_t rows) {
 }  // namespace
 
 Roofline roofline_of(const Profile& profile, const analysis::Findings& findings, int device) {
-  Roofline result{{"No roofs are known", {"FLOP/byte"}, rate_axis()}};
+  const Yardstick yardstick = yardstick_for(profile, findings, device);
+  Roofline result{{"No roofs are known", {yardstick.intensity}, {yardstick.rate, 1e9}}};
   Chart& chart = result.chart;
   const TimeShares share_of(profile, findings);
   const std::vector<const Judged*> rows = candidates_of(profile, findings, device);
@@ -129,11 +172,11 @@ Roofline roofline_of(const Profile& profile, const analysis::Findings& findings,
   for (const Judged* row : rows) {
     const std::optional<double> share = share_of(*row);
     if (share.value_or(0) < least_plotted_share && profile.imports.empty()) break;
-    if (auto series = markers_of(*row, share); !series) {
+    if (auto series = markers_of(*row, share, yardstick); !series) {
       result.unplotted.push_back(row);
     } else if (chart.series.size() < most_plotted) {
       chart.add(std::move(*series), highest_intensity);
-      precisions.insert(*analysis::main_precision(row->work));
+      if (!yardstick.is_instructions) precisions.insert(*analysis::main_precision(row->work));
       threads = std::max(threads, std::round(analysis::concurrency(row->work)));
     }
   }
@@ -142,7 +185,8 @@ Roofline roofline_of(const Profile& profile, const analysis::Findings& findings,
     const Device& own = profile.devices[device];
     const double allowed = most_threads(own);
     threads = rows.empty() ? allowed : std::min(threads, allowed);
-    chart.set_roofs(roof_lines(own, precisions, threads));
+    chart.set_roofs(yardstick.is_instructions ? instruction_lines(own, threads)
+                                              : roof_lines(own, precisions, threads));
     chart.title = "Roofs" + for_threads(own, threads);
     if (threads > usual && !rows.empty()) {
       chart.title += ", the most of these rows";
@@ -168,7 +212,8 @@ std::optional<double> mix_roof(const Device& device, const Work& work) {
 
 std::optional<Chart> own_roofline(const Chart& whole, const Profile& profile, const Judged& row,
                                   std::optional<double> share) {
-  const auto markers = markers_of(row, share);
+  const Yardstick yardstick = whole.y.title == in_instructions.rate ? in_instructions : Yardstick();
+  const auto markers = markers_of(row, share, yardstick);
   if (!markers) return std::nullopt;
   Chart chart{whole.title, whole.x, whole.y};
   chart.series = {*markers};
@@ -177,6 +222,10 @@ std::optional<Chart> own_roofline(const Chart& whole, const Profile& profile, co
   const Roofs roofs(device);
   const double threads = std::min(analysis::concurrency(row.work), most_threads(device));
   chart.title = fmt::format("Roofs of {}{}", label(*row.kernel, 36), for_threads(device, threads));
+  if (yardstick.is_instructions) {
+    chart.roofs = instruction_lines(device, threads);
+    return chart;
+  }
   chart.roofs = bandwidth_lines(roofs, threads);
   const auto peak = roofs.peak(*analysis::main_precision(row.work), threads);
   if (peak) chart.roofs.push_back(ceiling_line(peak->name, peak->value, true));

@@ -58,6 +58,11 @@ class RowCharts {
 
   void describe(const analysis::Judged& row, Json& object) const {
     object["share"] = value(share_of_(row));
+    if (row.account) {
+      object["causes"] = list(row.account->shares(), [](const auto& part) -> Json {
+        return {{"cause", name_of(part.first)}, {"share", part.second}};
+      });
+    }
     object["doubts"] = doubts_about(row.work);
     if (does_arithmetic(row.work)) object["precision"] = value(analysis::main_precision(row.work));
   }
