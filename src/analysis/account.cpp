@@ -1,6 +1,7 @@
 #include "analysis/account.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/bounds.h"
 #include "analysis/rates.h"
@@ -49,14 +50,21 @@ std::optional<Modelled> whole_model(const Work& work) {
 
 std::optional<Account> account_of(const Work& work) {
   const std::optional<Modelled> model = whole_model(work);
-  if (!model) return std::nullopt;
+  if (!model) {
+    if (work.method.flops != Method::counted || !is_timed(work) ||
+        !(work.system_seconds > *work.seconds / 2))
+      return std::nullopt;
+    return Account{{{Cause::system, *work.system_seconds}},
+                   std::max(0.0, *work.seconds - *work.system_seconds)};
+  }
   const double as_it_is = model->without(Lifted::nothing);
   std::map<Cause, double> savings;
   for (std::size_t run = 0; run < modelled_causes; ++run) {
     const double saved = as_it_is - model->thread_seconds[run];
     if (saved > least_counted_saving * as_it_is) savings[static_cast<Cause>(run)] = saved;
   }
-  Account account{.mispredictions = model->mispredictions, .tlb_misses = model->tlb_misses};
+  Account account{.mispredictions = std::round(model->mispredictions),
+                  .tlb_misses = std::round(model->tlb_misses)};
   divide(as_it_is / concurrency(work), savings, account);
   if (work.system_seconds > 0) account.parts[Cause::system] = *work.system_seconds;
   if (is_timed(work))

@@ -13,8 +13,8 @@ namespace rafter::analysis {
 struct Account {
   std::map<Cause, double> parts;      // none is zero, and they add up to the modelled time
   std::optional<double> unexplained;  // by which the measured time is longer; unknown without one
-  double mispredictions = 0;
-  double tlb_misses = 0;
+  std::optional<double> mispredictions;
+  std::optional<double> tlb_misses;
 
   double modelled_seconds() const;
   // The parts and what is unexplained, as shares of them all, the largest first.
@@ -26,6 +26,7 @@ struct Account {
 std::optional<Modelled> whole_model(const Work& work);
 
 // Each cause has the share of the time that lifting it alone would save, among all such savings.
+// Work that is mostly the system's needs no model.
 std::optional<Account> account_of(const Work& work);
 
 // Gives `whole` the proportions that its parts have together.

@@ -141,7 +141,8 @@ Findings examine(const Profile& profile) {
   for (const Judged& row : findings.rows) {
     if (row.account) accounts.push_back(&*row.account);
   }
-  if (findings.total.account) divide_as(accounts, *findings.total.account);
+  if (whole_model(profile.total) && findings.total.account)
+    divide_as(accounts, *findings.total.account);
   findings.gpu_seconds = gpu_seconds_of(profile);
   Work of_rows;
   for (const Judged& row : findings.rows) {

@@ -124,10 +124,11 @@ double LeastTimes::through(Level level, double bytes) const {
 double LeastTimes::reading(Level level) const {
   constexpr std::array misses{&Work::l1_misses, &Work::l2_misses, &Work::l3_misses};
   const std::size_t index = level == Level::l2 ? 0 : level == Level::l3 ? 1 : 2;
-  if (!device_.core || !work_.bytes.contains(level) || device_.core->read_rates[index] <= 0)
-    return 0;
-  const double bytes = std::min(work_.bytes.at(level), 64 * (work_.*misses[index]).value_or(0));
-  return bytes / (threads_ * device_.core->read_rates[index]);
+  const bool in_huge_pages = !work_.modelled || work_.modelled->huge_misses > 0;
+  const double rate = read_rate(device_, index, in_huge_pages);
+  if (rate <= 0 || !work_.bytes.contains(level)) return 0;
+  return std::min(work_.bytes.at(level), 64 * (work_.*misses[index]).value_or(0)) /
+         (threads_ * rate);
 }
 
 double LeastTimes::waiting_at(Level level, double bytes) const {

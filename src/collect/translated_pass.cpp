@@ -68,6 +68,14 @@ class Stretch {
   bool ended_ = false;
 };
 
+void model_the_core(Observations& pass) {
+  Modelling& modelling = *pass.modelling;
+  modelling.finish(*pass.counts, 1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss));
+  modelling.annotate(*pass.counts);
+  for (auto& [id, region] : pass.by_region) modelling.annotate(region.counts);
+  if (const auto warning = modelling.warning()) pass.registry.warn(*warning);
+}
+
 void observe(launch::Start& start, const launch::Options& options, const wire::Settings& settings,
              const CountFacts* traffic, Observations& pass) {
   Registry& registry = pass.registry;
@@ -118,15 +126,12 @@ void observe(launch::Start& start, const launch::Options& options, const wire::S
   if (!pass.uncounted) pass.by_region = harvest.by_region();
   if (!pass.uncounted && settings.objects)
     pass.objects = harvest.objects().finish(std::move(sampler.allocations()));
-  if (const BurstFindings* bursts = harvest.bursts()) {
+  const BurstFindings* bursts = harvest.bursts();
+  if (bursts != nullptr)
     estimate_traffic(*bursts, *pass.counts, nullptr, pass.objects ? &*pass.objects : nullptr);
-    if (pass.times) estimate_times(*bursts, *pass.counts, *pass.times, registry.paths);
-  }
-  if (!settings.paths) return;
-  pass.modelling->finish(*pass.counts, 1024.0 * static_cast<double>(pass.ending.usage.ru_maxrss));
-  pass.modelling->annotate(*pass.counts);
-  for (auto& [number, region] : pass.by_region) pass.modelling->annotate(region.counts);
-  if (const auto warning = pass.modelling->warning()) registry.warn(*warning);
+  if (settings.paths) model_the_core(pass);
+  if (bursts != nullptr && pass.times)
+    estimate_times(*bursts, *pass.counts, registry.catalog, *pass.times, registry.paths);
 }
 
 }  // namespace

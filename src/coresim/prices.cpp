@@ -21,10 +21,10 @@ void price_moving(const Operation& operation, const Totals& totals, const Device
   const std::array served = served_bytes(totals.moved_bytes);
   for (std::size_t level = 0; level < served.size(); ++level) {
     const auto roof = roofs.bandwidth(far_levels[level], totals.threads);
-    const double read_rate = device.core->read_rates[level];
-    if (!roof || read_rate <= 0) continue;
+    const double reading = read_rate(device, level, totals.has_huge_pages);
+    if (!roof || reading <= 0) continue;
     const double seconds =
-        served[level] * std::max(totals.threads / roof->value, incoming / read_rate);
+        served[level] * std::max(totals.threads / roof->value, incoming / reading);
     prices.moving[level] = static_cast<float>(seconds * *device.clock_hz / totals.executions);
   }
 }

@@ -35,10 +35,12 @@ NodeLink measure_link(Topology topology, const Cpu& cpu, const Features& feature
   std::ranges::sort(rates);
   NodeLink link{.from = cpu.node, .latency_seconds = 1 / rates[rates.size() / 3]};
   team.run([&](std::size_t, Workspace& workspace) { workspace = {data}; });
-  const Benchmark reads =
-      stream_benchmark(features, {"r", features.vector_bits}, Level::dram, {bytes, 0});
-  for (int round = 0; round < 5; ++round)
-    link.bandwidth = std::max(link.bandwidth, team.rate(reads));
+  for (const char* arrays : {"r", "rrrr"}) {
+    const Benchmark reads =
+        stream_benchmark(features, {arrays, features.vector_bits}, Level::dram, {bytes, 0});
+    for (int round = 0; round < 5; ++round)
+      link.bandwidth = std::max(link.bandwidth, team.rate(reads));
+  }
   if (core != nullptr) measure_misses(team, data, bytes, link.latency_seconds, *core);
   return link;
 }

@@ -12,6 +12,16 @@ bool stands_for(Precision vague, Precision exact) {
 
 }  // namespace
 
+double read_rate(const Device& device, std::size_t level, bool in_huge_pages) {
+  if (!device.core) return 0;
+  const double best = device.core->read_rates.at(level);
+  // Links are measured in ordinary pages.
+  const auto own =
+      std::ranges::find_if(device.links, [](const NodeLink& link) { return link.from == link.to; });
+  return level == 2 && !in_huge_pages && own != device.links.end() ? std::min(best, own->bandwidth)
+                                                                   : best;
+}
+
 Roofs::Roofs(const Device& device) {
   for (const Roof& roof : device.roofs) {
     const bool of_level = roof.kind == RoofKind::bandwidth && !roof.operation;

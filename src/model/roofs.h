@@ -16,6 +16,9 @@ inline double most_threads(const Device& device) {
   return 1.0 * std::max(device.allowed_cpus, 1) * device.copies;
 }
 
+// The byte/s at which one thread can read L2, L3 or DRAM, which are numbered from 0; 0 if unknown.
+double read_rate(const Device& device, std::size_t level, bool in_huge_pages);
+
 class Roofs {
  public:
   explicit Roofs(const Device& device);

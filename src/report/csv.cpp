@@ -93,8 +93,8 @@ void add_account(Line& line, const analysis::Judged& judged) {
   }
   line.add("integer_operations", judged.work.integer_operations);
   line.add("branches", judged.work.branches);
-  line.add("mispredictions", if_known(std::round(account.mispredictions)));
-  line.add("tlb_misses", if_known(std::round(account.tlb_misses)));
+  line.add("mispredictions", account.mispredictions);
+  line.add("tlb_misses", account.tlb_misses);
 }
 
 template <class Node>

@@ -1,7 +1,5 @@
 #include "report/values.h"
 
-#include <cmath>
-
 #include "analysis/advice/advice.h"
 #include "analysis/rates.h"
 
@@ -48,8 +46,8 @@ void add_account(Json& object, const analysis::Judged& judged) {
   object["wasted_bytes"] = nullptr;
   object["integer_operations"] = value(judged.work.integer_operations);
   object["branches"] = value(judged.work.branches);
-  object["mispredictions"] = account ? value(std::round(account->mispredictions)) : Json();
-  object["tlb_misses"] = account ? value(std::round(account->tlb_misses)) : Json();
+  object["mispredictions"] = account ? value(account->mispredictions) : Json();
+  object["tlb_misses"] = account ? value(account->tlb_misses) : Json();
 }
 
 }  // namespace

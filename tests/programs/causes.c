@@ -35,7 +35,8 @@ static uint64_t* linked(long count, long stretch) {
   uint64_t* block = small_pages(count * stretch);
   for (long at = 0; at < count; ++at) {
     const long to = (at * 1664525 + 1013904223) & (count - 1);
-    block[at * stretch + at / 8 * line % stretch] = to * stretch + to / 8 * line % stretch;
+    block[at * stretch + (at + at / page) * line % stretch] =
+        to * stretch + (to + to / page) * line % stretch;
   }
   return block;
 }

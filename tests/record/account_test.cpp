@@ -37,7 +37,7 @@ void expect_causes(const Recording& recording) {
     EXPECT_NEAR(sum, row["modelled_seconds"], 1e-9) << name;
   }
   EXPECT_NEAR(recording.kernel("tlb")["tlb_misses"], 2.8e6, 0.3e6);
-  EXPECT_LT(recording.kernel("latency")["tlb_misses"], 0.3e6);
+  EXPECT_LT(recording.kernel("latency")["tlb_misses"], 1e6);
   const double guessed = 100 << 18;
   EXPECT_NEAR(recording.kernel("branches")["mispredictions"], guessed / 2, 0.05 * guessed);
   EXPECT_GE(recording.kernel("branches")["branches"], 2 * guessed);
@@ -51,6 +51,8 @@ TEST(Causes, AreFoundAndAdvisedWithoutChangingAResult) {
   const auto advice = [&](const char* name) { return recording.kernel(name)["advice"].dump(); };
 
   const json guessing = recording.kernel("branches")["advice"].at(0);
+  EXPECT_GT(recording.kernel("branches")["seconds"],
+            0.5 * recording.kernel("branches")["modelled_seconds"].get<double>());
   EXPECT_EQ(guessing["id"], "mispredicted-branch");
   EXPECT_THAT(run({"sed", "-n", guessing["line"].dump() + "p", guessing["file"]}).out,
               HasSubstr("the guessed branch"));

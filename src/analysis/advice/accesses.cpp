@@ -57,6 +57,13 @@ void advise_on_stride(const Subject& row, const ObjectUse& use, Found& found) {
   const double waste = bytes_at(use, Level::l2) / needed_bytes(use);
   if (use.pattern != Pattern::stride || waste < least_waste) return;
   const bool is_record = use.stride_bytes <= 256;
+  double saved = saved_by(row, use, in_order(use));
+  // Interchanged, the sum down a column becomes many sums side by side, and no chain.
+  if (!is_record && row.loop->code.carry == Carry::reduction) {
+    const double moving =
+        row.seconds_to_move() - row.seconds_to_move(use) + row.seconds_to_move(in_order(use));
+    saved = std::max(saved, row.seconds - std::max(moving, row.least.core()));
+  }
   add(row, use,
       row.advice("strided-access",
                  fmt::format(
@@ -65,7 +72,7 @@ void advise_on_stride(const Subject& row, const ObjectUse& use, Found& found) {
                  is_record ? "Keep the fields that this loop uses in arrays of their own."
                            : "Interchange the loops or transpose the array, so that the inner loop "
                              "moves along a row; or tile them.",
-                 0.95 * saved_by(row, use, in_order(use)), row.user_of(use)),
+                 saved, row.user_of(use)),
       found);
 }
 

@@ -100,6 +100,11 @@ std::vector<Advice> fix_first(const std::vector<Advice>& all) {
   std::vector<Advice> first;
   std::set<const Kernel*> claimed;
   for (const Advice& advice : all) {
+    const auto fits_better = [&](const Advice& other) {
+      return !other.is_general && other.rows.front() == advice.rows.front() &&
+             other.saved_seconds > advice.saved_seconds / 5;
+    };
+    if (advice.is_general && std::ranges::any_of(all, fits_better)) continue;
     // The system's seconds are no other advice's.
     if (advice.id != "allocation-churn") {
       if (claimed.contains(advice.rows.front())) continue;

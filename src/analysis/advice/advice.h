@@ -19,6 +19,8 @@ struct Advice {
   std::optional<std::string> file;     // the line to change
   std::optional<int> line;
   std::vector<const Kernel*> rows;  // whose time it claims
+  bool is_general =
+      false;  // it suits any row with that cause, and so yields to one that fits this row
 };
 
 // The one that saves most comes first.

@@ -46,8 +46,8 @@ void add_sum(Grid& sums, Grid& shares, const char* scope, std::optional<int> id,
                        account ? Datum(account->modelled_seconds()) : Datum(),
                        account ? Datum(name_of(account->cause())) : Datum(),
                        datum(work.branches),
-                       account ? Datum(account->mispredictions) : Datum(),
-                       account ? Datum(account->tlb_misses) : Datum(),
+                       account ? datum(account->mispredictions) : Datum(),
+                       account ? datum(account->tlb_misses) : Datum(),
                        datum(work.integer_operations)});
   if (!account) return;
   for (const auto& [cause, seconds] : account->parts)

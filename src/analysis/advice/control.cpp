@@ -21,7 +21,9 @@ void advise_on_branches(const Subject& row, Found& found) {
 
 void advise_on_chains(const Subject& row, Found& found) {
   const CodeTraits& code = row.loop->code;
-  if (row.culprit(Cause::chain) == nullptr || row.judged.account->cause() != Cause::chain) return;
+  if (row.culprit(Cause::chain) == nullptr || !row.judged.account ||
+      row.judged.account->cause() != Cause::chain)
+    return;
   std::string evidence = "Each operation here waits for the result of the one before.";
   std::string change = "Interleave several independent instances, or take work off the chain.";
   if (code.carried_trips) {
@@ -37,13 +39,9 @@ void advise_on_chains(const Subject& row, Found& found) {
     evidence = "Each addition to a sum waits for the one before.";
     change = "Keep several partial sums, and add them up afterwards; that changes the rounding.";
   }
-  // Where vectors are advised, they shorten the chain too, and come first.
-  double saved = row.saved_without(Lifted::chain);
-  for (const Advice& other : found) {
-    if (other.id == "not-vectorised" || other.id == "narrow-vectors")
-      saved = std::min(saved, other.saved_seconds);
-  }
-  found.push_back(row.advice("dependence-chain", evidence, change, saved, Cause::chain));
+  found.push_back(row.advice("dependence-chain", evidence, change, row.saved_without(Lifted::chain),
+                             Cause::chain));
+  found.back().is_general = !code.carried_trips || row.threads > 1;
 }
 
 }  // namespace

@@ -17,7 +17,10 @@ void advise_on_sharing(const Subject& row, Found& found) {
   if (use.contended_bytes < 0.2 * use.stored_bytes ||
       use.contended_bytes < 0.02 * row.work.bytes.at(Level::l1) || use.contended_bytes == 0)
     return;
-  const double alone = std::max(3 * row.least.core(), row.seconds_to_move());
+  // The model knows of no other thread.
+  const auto model = whole_model(row.work);
+  const double alone = model ? model->without(Lifted::nothing) / concurrency(row.work)
+                             : std::max(3 * row.least.core(), row.seconds_to_move());
   found.push_back(row.advice(
       "false-sharing",
       fmt::format("Threads keep writing different parts of the same lines of {}.",

@@ -25,6 +25,7 @@ const ObjectUse* scattered_use(const Subject& row) {
 
 void add_about(const ObjectUse* use, Advice advice, Found& found) {
   if (use != nullptr) advice.object = use->object;
+  advice.is_general = true;
   found.push_back(std::move(advice));
 }
 

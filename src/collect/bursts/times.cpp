@@ -53,9 +53,9 @@ void doubt_the_rest(const BurstFindings& findings, double seconds, CountFacts& c
 
 }  // namespace
 
-void estimate_times(const BurstFindings& findings, CountFacts& counts, TimeFacts& times,
-                    CallPaths& paths) {
-  take_out_counting(findings, counts, times, paths);
+void estimate_times(const BurstFindings& findings, CountFacts& counts, symbols::Catalog& catalog,
+                    TimeFacts& times, CallPaths& paths) {
+  take_out_counting(findings, counts, catalog, times, paths);
   const double of_generated = factor_for(findings.generated().traced_share);
   const auto factor_at = [&](CodeAddress address) -> double {
     if (address == symbols::generated_code) return of_generated;

@@ -1,3 +1,4 @@
+#include "runtime/translator/bursts/following.h"
 #include "runtime/translator/bursts/stages.h"
 #include "runtime/translator/cache/recovery.h"
 #include "runtime/translator/clock/sampling.h"
@@ -47,6 +48,7 @@ void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucon
     if (is_fault) describe_fault(place, signals.info, machine);
   }
   thread.summoned = false;
+  following::stop_clock(thread);
   follow_schedule(thread);
   meeting::attend(thread, program_counter(machine));
   if (meeting::has_left(thread)) return depart_from_handler(thread, context);

@@ -44,6 +44,11 @@ void make_room(Following& following) {
   following.path = pointer_to<std::uint64_t>(end - path_bytes);
 }
 
+void turn_off(Thread& thread) {
+  thread.slot(GS_PATH) = address_of(thread.pacing.following.path);
+  if (std::exchange(thread.pacing.following.is_on, false)) prepare_return_pads(thread);
+}
+
 }  // namespace
 
 void begin_if_due(Thread& thread, const Pace& pace, std::uint64_t work) {
@@ -52,8 +57,9 @@ void begin_if_due(Thread& thread, const Pace& pace, std::uint64_t work) {
   const wire::Settings& settings = arena::settings();
   const bool is_in_burst = pacing.is_tracing && settings.tracing == wire::Tracing::in_bursts;
   const std::uint64_t hurry = settings.short_bursts ? 20 : 1;
-  if (!settings.paths || following.is_on || is_in_burst || hurry * work < least_followed_work ||
-      thread.slot(GS_SELECTED) == 0 || thread.borrows_process || pace.trace->module == 0)
+  if (!settings.paths || following.since_ns != 0 || is_in_burst ||
+      hurry * work < least_followed_work || thread.slot(GS_SELECTED) == 0 ||
+      thread.borrows_process || pace.trace->module == 0)
     return;
   if (following.path == nullptr) make_room(following);
   std::uint8_t& visits = following.visits[pace.key * 0x9e37'79b1U >> (32 - visit_bits)];
@@ -71,13 +77,17 @@ void begin_if_due(Thread& thread, const Pace& pace, std::uint64_t work) {
   prepare_return_pads(thread);
 }
 
-void abandon(Thread& thread) {
+void stop_clock(Thread& thread) {
   Following& following = thread.pacing.following;
-  thread.slot(GS_PATH) = address_of(following.path);
-  if (!std::exchange(following.is_on, false)) return;
-  const auto spent = static_cast<std::int64_t>(own_clock(thread) - following.since_ns);
+  if (following.is_on || following.since_ns == 0) return;
+  const auto spent =
+      static_cast<std::int64_t>(own_clock(thread) - std::exchange(following.since_ns, 0));
   thread.overhead_ns += std::max<std::int64_t>(spent, 0);
-  prepare_return_pads(thread);
+}
+
+void abandon(Thread& thread) {
+  turn_off(thread);
+  stop_clock(thread);
 }
 
 void finish(Thread& thread) {
@@ -99,7 +109,7 @@ void finish(Thread& thread) {
                   gap_per_translation * following.translated});
     following.next_at = pacing.work + following.dice.around(gap);
   }
-  abandon(thread);
+  turn_off(thread);
   thread.summoned = true;
 }
 

@@ -9,6 +9,8 @@ namespace rafter::runtime::following {
 void begin_if_due(Thread& thread, const Pace& pace, std::uint64_t work);
 // When the path is full: sends it, and goes back to the usual mode.
 void finish(Thread& thread);
+// A path's time is Rafter's own, up to here: the thread is back in its usual code.
+void stop_clock(Thread& thread);
 // Goes back with nothing sent.
 void abandon(Thread& thread);
 

@@ -17,8 +17,9 @@ void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, boo
   const bool is_timed =
       arena::settings().tracing != wire::Tracing::always && arena::settings().stacks;
   SampleSender& sender = arena::sender();
-  const bool is_clocked = thread.is_translating || thread.pacing.mode() != Mode::counting;
-  is_own = is_own || thread.pacing.following.is_on;
+  const bool is_following = thread.pacing.following.since_ns != 0;
+  const bool is_clocked = thread.is_translating || thread.pacing.is_tracing || is_following;
+  is_own = is_own || is_following;
   wire::Slot* slot =
       !is_timed ? sender.begin(thread.simulating ? MessageKind::simulating : MessageKind::running)
       : is_own  ? sender.begin(is_clocked ? MessageKind::clocked_time : MessageKind::own_time)

@@ -24,7 +24,7 @@ struct Following {
   std::uint64_t next_at = 0;
   std::uint64_t translated = 0;  // instructions, of this path
   std::int64_t extras = 0;       // paths that were asked for, less those that were due
-  std::uint64_t since_ns = 0;    // on the thread's CPU clock, less its overhead by then
+  std::uint64_t since_ns = 0;    // on the thread's CPU clock, less its overhead; 0 between paths
 };
 
 struct Pacing {

@@ -38,6 +38,7 @@ void write_path(Output& out, const Step& step) {
   Assembler& code = out.code;
   if (&step == &out.block->steps.front()) {
     check_path(code);
+    out.add_site(step.address);  // so that a thread whose path is full stops at once
     const wire::PathBlock block{step.address, out.block->steps.back().next() - step.address};
     append_word(code, [&] { code.load_constant(rax, block.word()); });
   }
