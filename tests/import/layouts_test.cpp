@@ -75,7 +75,7 @@ TEST_P(Layouts, GiveTheWorkHoweverTheyWereSaved) {
               "in a job's log");
   expect_same("```\n" + text + "```\n\nsize,speed,cost\n1,2,3\n", "in a README");
   for (const std::string margin : {"> ", "    ", " 3: ", "2026-01-02T10:00:01.5Z [INFO] "})
-    expect_same(margin + replaced(text, "\n", "\n" + margin) + "\n", margin.c_str());
+    expect_same(replaced("\n" + text, "\n", "\n" + margin).substr(1) + "\n", margin.c_str());
   expect_the_work(imported({text, text})["kernels"][0], GetParam().knows);
 }
 

@@ -11,7 +11,7 @@
 #include "import/text/margin.h"
 #include "import/text/numbers.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace rafter::import {
 

@@ -128,17 +128,16 @@ bool Table::next(bool (*is_next_header)(std::string_view)) {
     }
     std::size_t filled = cells_.size();
     while (filled > header_.size() && cells_[filled - 1].empty()) --filled;
-    if (is_sentence()) {
+    const bool fits = filled >= fewest_cells_ && filled <= header_.size();
+    if (is_sentence() || (!fits && !looks_like_a_row())) {
       after_text = true;
-    } else if (filled >= fewest_cells_ && filled <= header_.size()) {
+    } else if (fits) {
       // A spreadsheet pads a line of a log to the table's width.
       if (fewest_cells_ < 5 || cells_[0].size() + cells_[1].size() < cells_.bytes() ||
           all_digits(cells_[0]) || read_numeral(cells_[1]).kind == Numeral::Kind::number) {
         if (doubt) std::rethrow_exception(doubt);
         return true;
       }
-    } else if (!looks_like_a_row()) {
-      after_text = true;
     } else if (!doubt) {
       try {
         refuse_row(filled);

@@ -141,7 +141,7 @@ wire::Path path_at(int folder, std::string_view name) {
     end = std::to_chars(stpcpy(end, "/proc/self/fd/"), path.end(), folder).ptr;
     if (!name.empty()) *end++ = '/';
   }
-  std::copy_n(name.data(), std::min<std::size_t>(name.size(), path.end() - end - 1), end);
+  std::copy_n(name.begin(), std::min<std::size_t>(name.size(), path.end() - end - 1), end);
   return path;
 }
 
