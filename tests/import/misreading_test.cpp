@@ -163,6 +163,18 @@ TEST(Pasted, RanksAreReadApart) {
     EXPECT_EQ(row["instructions"], row["parameters"]["rank"] == "0" ? 100 : 200);
 }
 
+TEST(Pasted, RanksMayWriteTheirLinesInPieces) {
+  const std::string text =
+      "A: Performance counter stats for B: Performance counter stats for 'a':\nA:'a':\n"
+      "A:  10B:  200 A:0  [1,0]<stdout>:7\nB: instructions\nA:instructionsA:\n"
+      "A:  1.500000000 seconds time elapsedA:\nB:  1.500000000 seconds time elapsed\n";
+  const json report =
+      imported({replaced(replaced(text, "A:", "[1,0]<stderr>:"), "B:", "[1,1]<stderr>:")});
+  ASSERT_EQ(report["kernels"].size(), 2);
+  for (const json& row : report["kernels"])
+    EXPECT_EQ(row["instructions"], row["parameters"]["rank"] == "0" ? 100 : 200);
+}
+
 TEST(Unrecognised, FilesAreToldWhatTheyLookLike) {
   for (const auto& [text, what] : {std::pair("NVIDIA Tegra Profiler Report 2025", "Nsight Systems"),
                                    {"PK\3\4", "workbook"},

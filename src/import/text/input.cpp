@@ -51,6 +51,7 @@ bool Input::starts_with(std::string_view bytes) const {
 void Input::rewind() {
   buffer_.clear();
   stream_.reset();
+  tagged_ = {};
   line_ = {};
   start_ = offset_ = line_number_ = 0;
   is_cut_ = again_ = has_ambiguous_comma_ = false;
@@ -88,7 +89,12 @@ bool Input::advance(bool in_pieces) {
     if (goes_on) return true;
     ++line_number_;
     if (line_.starts_with("\xef\xbb\xbf")) line_.remove_prefix(3);
-    const Margin::Line bare = margin_.strip(line_);
+    const Margin::Line bare = margin_.strip(tagged_.mend(line_));
+    if (tagged_.open_bytes() > longest_line) {
+      fail_here(fmt::format("the ranks' unended lines are longer than the limit of {} MiB",
+                            longest_line >> 20),
+                "give each rank a file of its own");
+    }
     line_ = bare.text;
     if (rank_.empty() || bare.rank == rank_) return true;
   }

@@ -10,6 +10,7 @@
 #include "base/descriptor.h"
 #include "import/text/margin.h"
 #include "import/text/numbers.h"
+#include "import/text/tagged_lines.h"
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
@@ -77,6 +78,7 @@ class Input {
   std::string name_;
   Descriptor file_;
   std::shared_ptr<gzFile_s> stream_;
+  TaggedLines tagged_;
   Margin margin_;
   std::string rank_;
   std::string buffer_;
