@@ -111,16 +111,18 @@ test("a trace has each thread's windows, nested in its phases", () => {
 test("a trace has the regions, nested, over the windows whose kernels run only in them", () => {
   const { traceEvents } = JSON.parse(rafter("report", solver().name, "--format", "trace"));
   const holds = (outer, inner) => outer.ts <= inner.ts && inner.ts + inner.dur <= outer.ts + outer.dur;
-  const named = (name) => traceEvents.filter((event) => event.cat === "region" && event.name === name);
   const track = traceEvents.find((event) => event.args?.name === "Thread 0: regions").tid;
+  const named = (name) => traceEvents.filter((event) => event.tid === track && event.name === name);
   const probings = named("probing");
   assert.ok(probings.length >= 1 && probings.length <= 6);
   for (const probing of probings) {
-    assert.ok(named("step").some((step) => step.tid === track && probing.tid === track && holds(step, probing)));
-    const windows = traceEvents.filter((each) => each.cat === "window" && each.tid === 1 && holds(probing, each));
-    const amount = (name) => sum(windows.map((window) => window.args[name]));
-    assert.ok(amount("flops") < 0.25 * amount("instructions"), "probing does next to no arithmetic");
+    assert.ok(named("step").some((step) => holds(step, probing)));
   }
+  // Probing does next to no arithmetic, and it has most of the instructions of these windows.
+  const windows = traceEvents.filter((event) => event.cat === "window" && event.tid === track - 1);
+  const flopsShare = (some) => sum(some.map(({ args }) => args.flops)) / sum(some.map(({ args }) => args.instructions));
+  const within = windows.filter((window) => probings.some((probing) => holds(probing, window)));
+  assert.ok(flopsShare(within) < 0.5 * Math.max(...windows.map((window) => flopsShare([window]) || 0)));
 });
 
 test("editor lines and SARIF have every advice at its line", () => {

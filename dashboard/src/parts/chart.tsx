@@ -88,9 +88,10 @@ function Band({ band, box, at }: { band: Chart["bands"][number]; box: Box; at: P
   );
 }
 
-// A label starts where its roof enters the box, and moves along it past those of near neighbours.
+// A label starts where its roof enters the box, and moves along it past those of near neighbours. The third of three
+// goes under its roof.
 function roofsOf(chart: Chart, [left, , right, bottom]: Box, at: Placing): [JSX.Element[], Box[]] {
-  const written: { angle: number; height: number; end: number }[] = [];
+  const written: { angle: number; height: number; end: number; hasMoved: boolean }[] = [];
   const taken: Box[] = [];
   const elements = chart.roofs.map((roof, index) => {
     const [from, to] = [at(roof.from), at(roof.to)];
@@ -99,10 +100,11 @@ function roofsOf(chart: Chart, [left, , right, bottom]: Box, at: Placing): [JSX.
     const hidden = isLevel ? 0 : Math.max(0, (left - from[0]) / Math.cos(angle), (bottom - from[1]) / Math.sin(angle));
     const start: Point = [Math.min(from[0], right) + hidden * Math.cos(angle), from[1] + hidden * Math.sin(angle)];
     const height = start[1] * Math.cos(angle) - start[0] * Math.sin(angle);
-    const near = written.filter((other) => Math.abs(other.angle - angle) < 0.1 && Math.abs(other.height - height) < 15);
-    const along = Math.max(isLevel ? 4 : 14, ...near.map((other) => other.end));
+    const near = written.filter((other) => Math.abs(other.angle - angle) < 0.1 && Math.abs(other.height - height) < 13);
+    const isUnder = !isLevel && near.some((other) => other.hasMoved);
+    const along = Math.max(isLevel ? 4 : 14, ...(isUnder ? [] : near.map((other) => other.end)));
     const end = along + letterWidth * roof.label.length + 10;
-    written.push({ angle, height, end });
+    written.push({ angle, height, end, hasMoved: near.length > 0 && !isUnder });
     if (isLevel) taken.push([start[0] - end, start[1] - 14, start[0] - along, start[1]]);
     return (
       <g key={index} data-roof={roof.label}>
@@ -112,7 +114,7 @@ function roofsOf(chart: Chart, [left, , right, bottom]: Box, at: Placing): [JSX.
           style={{ fill: roof.colour }}
           transform={`translate(${start.join()}) rotate(${(angle * 180) / Math.PI})`}
           x={isLevel ? -along : along}
-          y={-4}
+          y={isUnder ? 12 : -4}
           text-anchor={isLevel ? "end" : "start"}
         >
           {roof.label}

@@ -147,12 +147,18 @@ void WindowLedger::shrink() {
 
 void WindowLedger::add_bank(const wire::Bank& bank, int region) {
   reading_.push_back(&bank);
-  const bool has_reported = banks_.contains(bank.self);
   banks_[bank.self].region = region;
-  if (has_reported) return;
-  // Its thread was killed before its first report.
+}
+
+// Of a bank that was never reported: that of its thread in another region, or else a new one, as
+// the thread was killed before its first report.
+std::size_t WindowLedger::lane_for(const wire::Bank& bank) {
+  for (const wire::Bank* other : reading_) {
+    if (const auto lane = banks_[other->self].lane; lane && other->thread == bank.thread)
+      return *lane;
+  }
   if (lanes_.size() < most_lanes) lanes_.emplace_back();
-  banks_[bank.self].lane = lanes_.size() - 1;
+  return lanes_.size() - 1;
 }
 
 void WindowLedger::add_entry(const LoggedBlock& block, Tally& tally) {
@@ -168,7 +174,8 @@ void WindowLedger::end_process(const BurstFindings* bursts) {
   const std::vector<wire::CounterId> counters = meters_.counters();
   for (const wire::Bank* bank : reading_) {
     BankState& state = banks_[bank->self];
-    Lane& lane = lanes_[state.lane];
+    if (!state.lane) state.lane = lane_for(*bank);
+    Lane& lane = lanes_[*state.lane];
     if (lane.latest.time_ns > lane.last.time_ns) close(lane, lane.latest);
     if (lane.windows.empty())
       lane.windows.push_back(

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -63,13 +64,14 @@ class WindowLedger {
     double own_ticks = 0;
   };
   struct BankState {
-    std::size_t lane = 0;
+    std::optional<std::size_t> lane;
     std::unordered_map<std::uint32_t, std::uint64_t> reported;
     bool is_read = false;
     int region = 0;
   };
 
   Lane& lane_of(const wire::MessageHeader& header);
+  std::size_t lane_for(const wire::Bank& bank);
   void close(Lane& lane, const wire::MessageHeader& clocks);
   void shrink();
   static void merge(Open& into, Open&& more);
