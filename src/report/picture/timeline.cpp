@@ -13,8 +13,8 @@
 namespace rafter::report {
 namespace {
 
-constexpr double left = 70;
-constexpr double right = 970;
+constexpr double strip_left = 70;
+constexpr double strip_right = 970;
 constexpr std::size_t most_threads = 16;
 constexpr std::size_t most_columns = 4;
 constexpr double panel_height = 290;
@@ -65,10 +65,10 @@ class TimelineLayout {
 
   void draw_rooflines() {
     const std::size_t columns = std::min(threads_.size(), most_columns);
-    const double width = (right - left + 50) / static_cast<double>(columns);
+    const double width = (strip_right - strip_left + 50) / static_cast<double>(columns);
     for (std::size_t index = 0; index < threads_.size(); ++index) {
       if (index % columns == 0) y_ += panel_height;
-      const double x = left + width * static_cast<double>(index % columns);
+      const double x = strip_left + width * static_cast<double>(index % columns);
       const Box box{x, y_ - panel_height + 22, x + width - 50, y_ - 55};
       Chart chart = points_.roofline;
       if (index % columns != 0) chart.y.title.clear();
@@ -84,7 +84,7 @@ class TimelineLayout {
 
   Box next_strip(double height) {
     y_ += height + 32;
-    return {left, y_ - height - 32, right, y_ - 32};
+    return {strip_left, y_ - height - 32, strip_right, y_ - 32};
   }
 
   void draw_over_time(const Axis& axis, double TimedPoint::* figure) {
@@ -107,7 +107,7 @@ class TimelineLayout {
     draw({.x = points_.time}, box, scene_);
     for (std::size_t lane = 0; lane < threads_.size(); ++lane) {
       const double top = box.top + lane_height * static_cast<double>(lane);
-      add(Text{{left - 6, top + 10}, fmt::format("Thread {}", threads_[lane]), 10, ink, 1});
+      add(Text{{strip_left - 6, top + 10}, fmt::format("Thread {}", threads_[lane]), 10, ink, 1});
       for (const analysis::Moment& moment : timeline_.moments) {
         const Window& window = *moment.window;
         const auto x = [&](double time) { return box.at({points_.time.part(time)}).x; };
@@ -123,8 +123,8 @@ class TimelineLayout {
         if (names.size() < 3) names.push_back(label(*kernel, 34));
       }
       y_ += 16;
-      add(rectangle({left, y_ - 9, left + 10, y_ + 1}, colour_of_phase(phase.number)));
-      add(Text{{left + 16, y_},
+      add(rectangle({strip_left, y_ - 9, strip_left + 10, y_ + 1}, colour_of_phase(phase.number)));
+      add(Text{{strip_left + 16, y_},
                fmt::format("Phase {} ({}): {}", phase.number,
                            phase.judged.verdict.bound_name().value_or("bound unknown"),
                            fmt::join(names, ", ")),
