@@ -129,7 +129,7 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   if (seen.counters && seen.times)
     add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog,
                  profile);
-  add_gpus(seen, gpu_roofs, launch_nodes, options.keep_source, profile);
+  add_gpus(seen, gpu_roofs, launch_nodes, options, profile);
   if (options.keep_source) add_named_lines(profile);
   return profile;
 }

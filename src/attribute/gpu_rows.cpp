@@ -7,6 +7,7 @@
 
 #include "attribute/join/launches.h"
 #include "attribute/objects/naming.h"
+#include "attribute/stream_slices.h"
 #include "mangling/demangle.h"
 #include "sass/blame.h"
 
@@ -168,7 +169,7 @@ class GpuRows {
 }  // namespace
 
 void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs,
-              const std::map<collect::PathId, int>& launch_nodes, bool keep_source,
+              const std::map<collect::PathId, int>& launch_nodes, const launch::Options& options,
               Profile& profile) {
   for (const auto& [uuid, gpu] : seen.gpu.devices) {
     Device& device = profile.devices.emplace_back(roofs(gpu.name));
@@ -176,8 +177,10 @@ void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs,
       add_missing_roofs(device, seen.measured.peaks.at(gpu.name));
     if (gpu.clock_hz) device.clock_hz = gpu.clock_hz;
     const std::size_t first = profile.kernels.size();
-    GpuRows(seen, gpu, launch_nodes, keep_source, profile).add();
-    add_rank_shares(uuid, gpu, std::span(profile.kernels).subspan(first), profile.job);
+    GpuRows(seen, gpu, launch_nodes, options.keep_source, profile).add();
+    const std::span rows = std::span(profile.kernels).subspan(first);
+    add_rank_shares(uuid, gpu, rows, profile.job);
+    if (options.timeline) add_stream_slices(gpu, seen.ending.start, rows);
   }
 }
 

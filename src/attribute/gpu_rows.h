@@ -3,6 +3,7 @@
 
 #include <functional>
 #include "collect/observations.h"
+#include "launch/options.h"
 
 namespace rafter::attribute {
 
@@ -11,7 +12,7 @@ using GpuRoofs = std::function<Device(const std::string& name)>;
 
 // `launch_nodes` has the node of the tree of callers for each path that launched a kernel.
 void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs,
-              const std::map<collect::PathId, int>& launch_nodes, bool keep_source,
+              const std::map<collect::PathId, int>& launch_nodes, const launch::Options& options,
               Profile& profile);
 
 }  // namespace rafter::attribute

@@ -84,6 +84,18 @@ struct Launches {
   bool operator==(const Launches&) const = default;
 };
 
+// A stretch in which one of a GPU's streams was busy: a launch or a copy, or several of them,
+// mostly of this kernel, where they overlap or are too many to keep apart.
+struct StreamSlice {
+  int process = 0;
+  int stream = 0;
+  double start = 0;  // in seconds from the program's
+  double end = 0;
+  double launches = 1;
+  double busy_seconds = 0;  // the sum of theirs
+  bool operator==(const StreamSlice&) const = default;
+};
+
 // What a loop hands from one trip to the next in a floating-point register.
 enum class Carry { nothing, reduction, dependence };
 
@@ -123,8 +135,9 @@ struct Kernel {
   std::vector<Launches> launches;
   Evidence evidence;  // for `self`
   CodeTraits code;
-  std::vector<ObjectUse> uses;    // by `self`
-  std::map<int, RankWork> ranks;  // by number; an absent rank did none of `self`
+  std::vector<ObjectUse> uses;      // by `self`
+  std::map<int, RankWork> ranks;    // by number; an absent rank did none of `self`
+  std::vector<StreamSlice> slices;  // only with a timeline
   bool operator==(const Kernel&) const = default;
 
   Role role() const { return Name(name).role(); }

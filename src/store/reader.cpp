@@ -108,6 +108,7 @@ class Reader {
       referred(profile.kernels, entry.first - 1L);
       referred(profile.timeline, position).instructions.insert(entry);
     });
+    read_parts(tables::stream_slice, profile.kernels, 1, &Kernel::slices);
   }
 
   void read_imported(Profile& profile) const {

@@ -219,6 +219,12 @@ CREATE TABLE launch_work ( -- `position` is among the kernel's rows of `launches
 CREATE TABLE work_estimate ( -- from bursts; work_bytes has the level only if the error is small
   work INTEGER NOT NULL REFERENCES work, level TEXT NOT NULL, bytes REAL NOT NULL,
   error REAL NOT NULL);
+)sql",
+                           R"sql(
+CREATE TABLE stream_slice (
+  kernel INTEGER NOT NULL REFERENCES kernel, process INTEGER NOT NULL, stream INTEGER NOT NULL,
+  start_seconds REAL NOT NULL, end_seconds REAL NOT NULL, launches REAL NOT NULL,
+  busy_seconds REAL NOT NULL);
 )sql"};
 
 }  // namespace

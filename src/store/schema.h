@@ -115,6 +115,11 @@ inline constexpr Table parameter{"parameter", "kernel", "name, value", key_and_v
 inline constexpr Table launches{
     "launches", "kernel", "grid, block, count, seconds, spread",
     [](auto& l) { return std::tie(l.grid, l.block, l.count, l.seconds, l.spread); }};
+inline constexpr Table stream_slice{
+    "stream_slice", "kernel", "process, stream, start_seconds, end_seconds, launches, busy_seconds",
+    [](auto& s) {
+      return std::tie(s.process, s.stream, s.start, s.end, s.launches, s.busy_seconds);
+    }};
 inline constexpr Table launch_work{"launch_work", "work", "kernel, position", key_and_value};
 inline constexpr Table node_link{
     "node_link", "device", "from_node, to_node, bandwidth, latency_seconds",

@@ -41,6 +41,7 @@ class Writer {
       add_evidence(kernel.evidence, kernel.id);
       add_all(tables::object_use, kernel.uses, kernel.id);
       add_all(tables::rank_work, kernel.ranks, kernel.id);
+      add_all(tables::stream_slice, kernel.slices, kernel.id);
     }
     add_in_order(tables::object, profile.objects);
     for (int id = 0; const DataObject& object : profile.objects)

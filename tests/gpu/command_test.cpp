@@ -119,6 +119,28 @@ TEST_F(OnTheMock, LaunchesAreTimedScaledUpAndTracedToTheHost) {
                   "main program.cpp:[0-9]+;step program.cpp:[0-9]+;addConstDouble3 70000\n"));
 }
 
+TEST_F(OnTheMock, ATraceHasEveryLaunchOnItsStream) {
+  const std::string running = "cp " + sample("addConstDouble3") + " \"$2\"";
+  const Recording recording = record(running, {"--twice", "--timeline"});
+  const json trace =
+      json::parse(run_rafter({"report", recording.profile(), "--format", "trace"}).out);
+  double launches = 0;
+  double seconds = 0;
+  double end = 0;
+  for (const json& event : trace["traceEvents"]) {
+    if (event.value("cat", "") != "gpu") continue;
+    EXPECT_GE(event["ts"], end);
+    end = event["ts"].get<double>() + event["dur"].get<double>();
+    launches += event["args"]["launches"].get<double>();
+    seconds += event["args"]["busy_seconds"].get<double>();
+  }
+  EXPECT_EQ(launches, 1010);
+  EXPECT_NEAR(seconds, 0.4, 1e-9);
+  EXPECT_GT(end, 0.8e6);
+  EXPECT_LT(end, 1e6 * (recording.report()["run"]["passes"][0]["seconds"].get<double>() + 0.03));
+  EXPECT_THAT(trace.dump(), HasSubstr("NVIDIA RTX A2000: stream 0"));
+}
+
 TEST_F(OnTheMock, ARanksGpuPassIsScaledUpByMerge) {
   const std::string running = "cp " + sample("addConstDouble3") + " \"$2\"";
   const std::vector<std::string> rank{"PMI_RANK=0", "PMI_SIZE=1"};

@@ -113,6 +113,7 @@ void RankSum::add(Profile part) {
     gpus_[part.devices[index].name] += part.devices[index].copies;
   if (parts_ > most_timelines) part.timeline.clear();
   for (Kernel& kernel : part.kernels) {
+    if (parts_ > most_timelines) kernel.slices.clear();
     if (kernel.device != 0 && !kernel.self.thread_seconds)
       kernel.self.thread_seconds = kernel.self.seconds;
   }

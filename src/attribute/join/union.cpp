@@ -72,6 +72,7 @@ void add_kernel(Kernel& sum, Kernel& part) {
       if (same->work && launches.work) *same->work += *launches.work;
     }
   }
+  sum.slices.insert(sum.slices.end(), part.slices.begin(), part.slices.end());
   // A GPU kernel's counters are rates and ratios, but for the bytes of copies.
   for (const auto& [name, count] : part.evidence.counters) {
     const auto [entry, added] = sum.evidence.counters.try_emplace(name, count);

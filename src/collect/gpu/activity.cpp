@@ -50,7 +50,8 @@ class Reader {
 
   // Its name starts with the id of the process, whose role the sampler has read.
   void read(const std::filesystem::path& path) {
-    const auto rank = registry_.ranks.of_process(std::stoi(path.filename()));
+    process_ = std::stoi(path.filename());
+    const auto rank = registry_.ranks.of_process(process_);
     if (!rank) return;
     rank_ = *rank;
     each_record(path,
@@ -252,6 +253,9 @@ class Reader {
       group.sample_seconds = seconds;
     }
     kernel.streams.insert(record.stream);
+    const double start = 1e-9 * static_cast<double>(record.start);
+    kernel.slices.push_back(
+        {process_, static_cast<int>(record.stream), start, start + seconds, 1, seconds});
     if (record.graph != 0) ++kernel.in_graphs;
     const auto call = calls_.find(record.correlation);
     const PathId path = call == calls_.end() ? CallPaths::root : place(call->second.path, name);
@@ -272,6 +276,7 @@ class Reader {
 
   Registry& registry_;
   GpuActivity& activity_;
+  int process_ = 0;
   int rank_ = wire::no_rank;
   std::map<std::uint32_t, std::string> uuids_;
   std::map<std::uint32_t, std::string> names_;

@@ -31,7 +31,8 @@ struct GpuKernel {
   std::map<int, double> seconds_by_rank;
   std::map<int, GpuAllocation> arguments;  // that the first launch's pointers led into, by offset
   std::set<std::uint32_t> streams;
-  double in_graphs = 0;  // launches
+  double in_graphs = 0;             // launches
+  std::vector<StreamSlice> slices;  // one for each launch, in monotonic seconds
 };
 
 struct GpuRegion {

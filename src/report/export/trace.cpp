@@ -58,6 +58,33 @@ class TraceWriter {
       add("M", "thread_name", region_track(first), 0)["args"]["name"] = thread + ": regions";
   }
 
+  // Their tracks follow those of the threads.
+  void add_streams() {
+    std::map<std::tuple<int, int, int>,
+             std::multimap<double, std::pair<const StreamSlice*, const Kernel*>>>
+        streams;
+    for (const Kernel& kernel : profile_.kernels) {
+      for (const StreamSlice& slice : kernel.slices)
+        streams[{kernel.device, slice.process, slice.stream}].insert(
+            {slice.start, {&slice, &kernel}});
+    }
+    int track = profile_.timeline.empty() ? 0 : region_track(profile_.timeline.back());
+    for (const auto& [key, slices] : streams) {
+      const auto [device, process, stream] = key;
+      add("M", "thread_name", ++track, 0)["args"]["name"] = fmt::format(
+          "{}: stream {} of process {}",
+          device < std::ssize(profile_.devices) ? fitted(profile_.devices[device].name, 60) : "GPU",
+          stream, process);
+      for (const auto& [start, entry] : slices) {
+        const auto [slice, kernel] = entry;
+        const std::string name = (slice->launches > 1 ? "mostly " : "") + label(*kernel, 80);
+        Json& figures = add_slice("gpu", name, track, start, slice->end)["args"];
+        figures["launches"] = value(slice->launches);
+        figures["busy_seconds"] = slice->busy_seconds;
+      }
+    }
+  }
+
   Json events = Json::array();
 
  private:
@@ -122,7 +149,8 @@ class TraceWriter {
 }  // namespace
 
 std::string trace(const Profile& profile) {
-  require_data(profile, View::timeline);
+  if (std::ranges::all_of(profile.kernels, [](const Kernel& each) { return each.slices.empty(); }))
+    require_data(profile, View::timeline);
   const analysis::Findings findings = analysis::examine(profile);
   const std::vector<analysis::Moment> moments = analysis::timeline_of(profile, findings).moments;
   TraceWriter writer(profile);
@@ -130,6 +158,7 @@ std::string trace(const Profile& profile) {
     while (last != moments.end() && last->window->thread == first->window->thread) ++last;
     writer.add_thread({first, last});
   }
+  writer.add_streams();
   Json root;
   root["traceEvents"] = std::move(writer.events);
   return root.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
