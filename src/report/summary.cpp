@@ -74,6 +74,7 @@ std::string other_rates(const Judged& total) {
     text += fmt::format(", {} GOP/s in integer vectors",
                         rounded(*total.rate(work.integer_operations) / 1e9));
   std::vector<std::string> levels;
+  levels.reserve(work.bytes.size());
   for (const auto& [level, bytes] : work.bytes)
     levels.push_back(fmt::format("{} {}", name_of(level), rounded(*total.rate(bytes) / 1e9)));
   return fmt::format("{}; {} GB/s.\n", text, fmt::join(levels, ", "));

@@ -55,7 +55,8 @@ TEST(CountingTime, IsTakenOutOnlyAsFarAsCountingCanExplainIt) {
   CountFacts counts;
   counts.by_address[branchy].executions = 1'000'000'000;
   counts.by_address[waiting].executions = 10'000'000;
-  take_out_counting({}, counts, times, paths);
+  symbols::Catalog catalog;
+  take_out_counting({}, counts, catalog, times, paths);
   EXPECT_DOUBLE_EQ(times.by_address[branchy].seconds, 0.6);
   EXPECT_DOUBLE_EQ(times.by_address[branchy].doubtful_seconds, 0.2);
   EXPECT_DOUBLE_EQ(times.by_address[waiting].seconds, 0.975);
