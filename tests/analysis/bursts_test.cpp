@@ -4,6 +4,7 @@
 #include "collect/bursts/counting_time.h"
 #include "collect/bursts/estimate.h"
 #include "collect/counting/geometry.h"
+#include "coresim/simulator.h"
 #include "support/command.h"
 
 namespace rafter::collect {
@@ -55,11 +56,17 @@ TEST(CountingTime, IsTakenOutOnlyAsFarAsCountingCanExplainIt) {
   CountFacts counts;
   counts.by_address[branchy].executions = 1'000'000'000;
   counts.by_address[waiting].executions = 10'000'000;
-  symbols::Catalog catalog;
+  const TimeFacts sampled = times;
   take_out_counting({}, counts, catalog, times, paths);
   EXPECT_DOUBLE_EQ(times.by_address[branchy].seconds, 0.6);
   EXPECT_DOUBLE_EQ(times.by_address[branchy].doubtful_seconds, 0.2);
   EXPECT_DOUBLE_EQ(times.by_address[waiting].seconds, 0.975);
+
+  coresim::Finding finding;
+  finding.modelled.thread_seconds.fill(1.9e-9);
+  counts.by_address[branchy].finding = &finding;
+  take_out_counting({}, counts, catalog, times = sampled, paths);
+  EXPECT_NEAR(times.by_address[branchy].seconds + times.by_address[waiting].seconds, 1.9, 1e-9);
 }
 
 TEST(Geometry, HasOneL3ForEachGroupOfCpusThatShareOne) {

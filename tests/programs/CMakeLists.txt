@@ -78,3 +78,5 @@ rafter_program(obstacles SOURCES advice/obstacles.c FLAGS -O3 -march=native -fop
 
 rafter_program(causes SOURCES causes.c FLAGS -O3 -fno-tree-vectorize)
 rafter_program(integers SOURCES integers.c FLAGS -msse4.1)
+rafter_program(stepping SOURCES stepping.c)
+rafter_program(stepping-omp SOURCES stepping.c FLAGS -fopenmp)

@@ -65,5 +65,14 @@ TEST(Code, OfALibraryThatReplacesAnotherHasItsOwnCounts) {
   }
 }
 
+TEST(Code, KeepsALoopOfStepsApartFromTheSharedOneInIt) {
+  for (const char* name : {"stepping", "stepping-omp"}) {
+    std::vector<int> lines;
+    const Recording recording({program(name)});
+    for (const auto& loop : recording.kernels("main", "loop")) lines.push_back(loop["line"]);
+    EXPECT_EQ(lines, (std::vector{8, 10})) << name;
+  }
+}
+
 }  // namespace
 }  // namespace rafter::test

@@ -72,7 +72,8 @@ std::vector<const Frames*> work_in(const FunctionBody& body, int loop) {
 
 // Compilers move instructions between loops, so any one may carry a foreign line. The median is
 // right as long as most are. Of the statements around it that no outer loop has taken, this is:
-// - one that threads share, whose test the compiler wrote, and gave whatever line came last;
+// - one that threads share, whose test the compiler wrote, and gave whatever line came last,
+//   unless the exit is that of a statement around it;
 // - or else the innermost that holds the exit;
 // - or else, where the exit shares an outer loop's counter and line, the first that holds all work.
 std::optional<Frames> statement_of(const std::vector<const Frames*>& work, const Frames& exit,
@@ -87,11 +88,16 @@ std::optional<Frames> statement_of(const std::vector<const Frames*>& work, const
     const Frame& head = each.back();
     return head.file == head.declared_file && head.line < head.declared_line;
   });
-  for (const Frames& each : open) {
-    if (is_shared_by_threads(sources.lines(each.back().file), each.back().line)) return each;
-  }
+  const auto shared = std::ranges::find_if(open, [&](const Frames& each) {
+    return is_shared_by_threads(sources.lines(each.back().file), each.back().line);
+  });
+  const auto holds_exit = [&](const Frames& each) { return holds(each, exit, sources); };
+  if (shared != open.end() &&
+      (holds_exit(*shared) || std::none_of(open.begin(), shared, holds_exit) ||
+       is_directive(sources.lines(exit.back().file), exit.back().line)))
+    return *shared;
   for (const Frames& each : std::views::reverse(open)) {
-    if (holds(each, exit, sources)) return each;
+    if (holds_exit(each)) return each;
   }
   if (!open.empty() && holds(open.front(), *work.front(), sources) &&
       holds(open.front(), *work.back(), sources))

@@ -59,6 +59,11 @@ std::vector<int> loops_around(std::span<const std::string> source, int line) {
   return loops;
 }
 
+bool is_directive(std::span<const std::string> source, int line) {
+  return line >= 1 && line <= std::ssize(source) &&
+         SourceText(source[line - 1]).begins_with_any({"#", "!"});
+}
+
 bool is_shared_by_threads(std::span<const std::string> source, int line) {
   const auto is_continued = [&] { return line > 1 && source[line - 2].ends_with('\\'); };
   while (--line >= 1) {

@@ -11,6 +11,9 @@ namespace rafter::attribute {
 // last lines.
 std::vector<int> loops_around(std::span<const std::string> source, int line);
 
+// Whether the line is one for the preprocessor, or a Fortran comment.
+bool is_directive(std::span<const std::string> source, int line);
+
 // Whether a directive of OpenMP or OpenACC stands before the statement at `line`.
 bool is_shared_by_threads(std::span<const std::string> source, int line);
 
