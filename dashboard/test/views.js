@@ -27,10 +27,10 @@ test("the first screen has advice, the text report's roofs and the table, and ma
     assert.equal(await page.locator("img").count(), 0);
   }));
 
-test("a Python program opens at its own lines, and says why its longest row has no point", () =>
+test("a Python program opens at its own lines, and is drawn in instructions where it has few FLOPs", () =>
   withPage(python().page, "", async (page) => {
     assert.match(await card(page, "By Python line").innerText(), /\d% work.py:2 return sum\(i \* i/);
-    assert.match(await page.locator("[role=note]").first().innerText(), /has no point: \S/);
+    assert.match(await page.locator("main svg").first().textContent(), /Instructions\/byte/);
     await tab(page, "Source");
     await card(page, "By Python line").locator("tr", { hasText: "return sum" }).click();
     assert.match(await page.locator("aside").innerText(), /work.py:2 return sum/);

@@ -21,6 +21,7 @@ struct Executed {
 struct Event {
   std::uint32_t operation = 0;
   std::uint16_t after = 0;  // so many events back is the store or the miss that its load waits for
+  std::uint8_t wasted_lines = 0;  // that were prefetched beyond the run of lines that it leaves
   bool is_forwarded : 1 = false;  // from that store
   bool is_blocked : 1 = false;    // as it is wider than that store
   bool jumps : 1 = false;

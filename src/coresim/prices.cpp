@@ -15,10 +15,19 @@ double latency_at(const Device& device, Level level) {
 }
 
 // Its roof is the best of many mixes, and lines come in no faster than when nothing goes out.
-void price_moving(const Operation& operation, const Totals& totals, const Device& device,
-                  const Roofs& roofs, Prices& prices) {
+void price_moving(const Operation& operation, const Totals& totals, const InPaths& seen,
+                  const Device& device, const Roofs& roofs, Prices& prices) {
   const double incoming = totals.streams ? 0 : operation.stores ? 0.5 : 1;
-  const std::array served = served_bytes(totals.moved_bytes);
+  std::array moved = totals.moved_bytes;
+  for (std::size_t level = 0; level < moved.size(); ++level) {
+    // L1's own prefetcher is only one line ahead.
+    const double wasted = incoming * moved[level] *
+                          (level == 0 ? seen.overshoots : seen.wasted_lines) /
+                          std::max(seen.misses, 1e-9);
+    prices.wasted_bytes[level] = static_cast<float>(wasted / totals.executions);
+    moved[level] += wasted;
+  }
+  const std::array served = served_bytes(moved);
   for (std::size_t level = 0; level < served.size(); ++level) {
     const auto roof = roofs.bandwidth(far_levels[level], totals.threads);
     const double reading = read_rate(device, level, totals.has_huge_pages);
@@ -77,7 +86,7 @@ Limits limits_of(const Device& device, const Tables& tables, double footprint_by
           .walks_in_flight = static_cast<int>(std::lround(core.walks_in_flight))};
 }
 
-Prices prices_of(const Operation& operation, const Totals& totals, double path_misses,
+Prices prices_of(const Operation& operation, const Totals& totals, const InPaths& seen,
                  const Device& device, const Roofs& roofs) {
   const double crossing = operation.converts_across ? device.core->conversion_cycles / 2 : 0;
   Prices prices{.latency = std::max(operation.timing.latency, static_cast<float>(crossing)),
@@ -94,11 +103,13 @@ Prices prices_of(const Operation& operation, const Totals& totals, double path_m
         static_cast<float>(totals.asked_bytes / totals.executions / string_bytes_per_cycle);
   const auto& [l2, l3, dram] = totals.moved_bytes;
   if (l2 <= 0) return prices;
-  price_moving(operation, totals, device, roofs, prices);
+  price_moving(operation, totals, seen, device, roofs, prices);
   if (totals.streams) return prices;
   const double misses = l2 / cachesim::line_bytes / (operation.stores ? 2 : 1) / totals.executions;
-  prices.misses = static_cast<float>(
-      operation.has_one_address() ? std::min(1.0, misses / std::max(path_misses, 1e-9)) : misses);
+  prices.misses =
+      static_cast<float>(operation.has_one_address()
+                             ? std::min(1.0, misses / std::max(seen.misses / seen.executions, 1e-9))
+                             : misses);
   prices.beyond = {static_cast<float>(l3 / l2), static_cast<float>(dram / l2)};
   return prices;
 }

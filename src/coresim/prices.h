@@ -16,11 +16,18 @@ struct Totals {
   bool has_huge_pages = false;
 };
 
+// Of one operation, in the paths.
+struct InPaths {
+  double executions = 0;
+  double misses = 0;
+  double overshoots = 0;
+  double wasted_lines = 0;
+};
+
 // The device has its `core`. The program's data takes up `footprint_bytes`.
 Limits limits_of(const Device& device, const Tables& tables, double footprint_bytes);
 
-// Of its executions in paths, `path_misses` is the share that missed L1.
-Prices prices_of(const Operation& operation, const Totals& totals, double path_misses,
+Prices prices_of(const Operation& operation, const Totals& totals, const InPaths& seen,
                  const Device& device, const Roofs& roofs);
 
 }  // namespace rafter::coresim

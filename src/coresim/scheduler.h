@@ -17,8 +17,9 @@ using Times = std::array<float, model_runs>;
 
 // What one execution of an operation costs on average, by the counts of the whole run.
 struct Prices {
-  std::array<float, 3> moving{};  // cycles, for the bytes that L2, L3 and DRAM serve
-  float repeating = 0;            // cycles of a string instruction
+  std::array<float, 3> moving{};        // cycles, for the bytes that L2, L3 and DRAM serve
+  std::array<float, 3> wasted_bytes{};  // at each, by prefetchers; `moving` has them too
+  float repeating = 0;                  // cycles of a string instruction
   float latency = 0;
   float divider = 0;
   float crowding = 1;  // by which other threads on its core slow its ports

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "coresim/overshoot.h"
+
 namespace rafter::coresim {
 namespace {
 
@@ -31,7 +33,8 @@ std::uint32_t Simulator::add_operation(std::span<const std::uint8_t> code, std::
 void Simulator::add_path(std::span<const Executed> path, double weight) {
   const auto is_known = [&](const Executed& each) { return operations_[each.operation].is_known; };
   if (path.size() < 2 || !std::ranges::all_of(path, is_known)) return;
-  const std::vector<Event> events = observer_.observe(path);
+  std::vector<Event> events = observer_.observe(path);
+  find_overshoot(path, events);
   const std::span kept = std::span(events).last(std::min(events.size() * 3 / 4, longest_kept));
   paths_.push_back({path.front().operation, weight, {kept.begin(), kept.end()}});
   if (paths_.size() > most_paths) thin_out();
@@ -53,21 +56,23 @@ void Simulator::thin_out() {
 
 std::vector<Prices> Simulator::prices(
     const std::function<Totals(std::uint32_t, std::uint64_t)>& totals_of) const {
-  std::vector<double> executions(operations_.size());
-  std::vector<double> misses(operations_.size());
+  std::vector<InPaths> seen(operations_.size());
   for (const Kept& path : paths_) {
     for (const Event& event : std::span(path.events).subspan(warming_events(path.events))) {
-      executions[event.operation] += path.weight;
-      if (event.misses) misses[event.operation] += path.weight;
+      InPaths& sums = seen[event.operation];
+      sums.executions += path.weight;
+      if (event.misses) sums.misses += path.weight;
+      if (event.wasted_lines != 0) sums.overshoots += path.weight;
+      sums.wasted_lines += path.weight * event.wasted_lines;
     }
   }
   const Roofs roofs(device_);
   std::vector<Prices> all(operations_.size());
   for (std::uint32_t number = 0; number < all.size(); ++number) {
-    if (executions[number] <= 0) continue;
+    if (seen[number].executions <= 0) continue;
     all[number] =
         prices_of(operations_[number], totals_of(number, observer_.habits_of(number).address),
-                  misses[number] / executions[number], device_, roofs);
+                  seen[number], device_, roofs);
   }
   return all;
 }
@@ -100,6 +105,7 @@ std::vector<Finding> Simulator::findings(
     if (sum.instructions <= 0) continue;
     if (priced[number].has_huge_pages) sum.huge_misses = sum.misses;
     found[number].modelled.add(sum, 1 / sum.instructions);
+    std::ranges::copy(priced[number].wasted_bytes, found[number].modelled.wasted_bytes.begin());
     found[number].carried_trips = observer_.habits_of(number).carried_trips;
   }
   return found;

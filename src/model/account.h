@@ -46,8 +46,9 @@ struct Modelled {
   std::array<double, model_runs> thread_seconds{};
   double mispredictions = 0;
   double tlb_misses = 0;
-  double misses = 0;       // of L1
-  double huge_misses = 0;  // those of them in huge pages
+  double misses = 0;                     // of L1
+  double huge_misses = 0;                // those of them in huge pages
+  std::array<double, 3> wasted_bytes{};  // at L2, L3 and DRAM: prefetched, and never used
   bool operator==(const Modelled&) const = default;
 
   double without(Lifted lifted) const { return thread_seconds[static_cast<std::size_t>(lifted)]; }
@@ -57,6 +58,8 @@ struct Modelled {
       this->*figure += times * part.*figure;
     for (std::size_t run = 0; run < model_runs; ++run)
       thread_seconds[run] += times * part.thread_seconds[run];
+    for (std::size_t level = 0; level < wasted_bytes.size(); ++level)
+      wasted_bytes[level] += times * part.wasted_bytes[level];
   }
 };
 

@@ -1,5 +1,7 @@
 #include "report/values.h"
 
+#include <cmath>
+
 #include "analysis/advice/advice.h"
 #include "analysis/rates.h"
 
@@ -43,7 +45,13 @@ void add_account(Json& object, const analysis::Judged& judged) {
     object["account"][name_of(cause)] = seconds;
   object["unexplained_seconds"] = account ? value(account->unexplained) : Json();
   object["cause"] = account ? value(account->cause()) : Json();
-  object["wasted_bytes"] = nullptr;
+  Json& wasted = object["wasted_bytes"];
+  if (const auto model = analysis::whole_model(judged.work)) {
+    for (std::size_t index = 0; const Level level : {Level::l2, Level::l3, Level::dram}) {
+      const double bytes = std::round(model->wasted_bytes.at(index++));
+      wasted[name_of(level)] = judged.work.bytes.contains(level) ? value(bytes) : Json();
+    }
+  }
   object["integer_operations"] = value(judged.work.integer_operations);
   object["branches"] = value(judged.work.branches);
   object["mispredictions"] = account ? value(account->mispredictions) : Json();

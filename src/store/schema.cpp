@@ -244,7 +244,8 @@ CREATE TABLE work_model ( -- of the `instructions` that paths went through
   misses REAL, huge_misses REAL,
   -- thread seconds, with each limit lifted and with none
   no_instructions REAL, no_divider REAL, no_chain REAL, no_branches REAL, no_l2 REAL, no_l3 REAL,
-  no_dram REAL, no_latency REAL, no_tlb REAL, no_core REAL, no_memory REAL, as_it_is REAL);
+  no_dram REAL, no_latency REAL, no_tlb REAL, no_core REAL, no_memory REAL, as_it_is REAL,
+  wasted_l2 REAL, wasted_l3 REAL, wasted_dram REAL);
 CREATE TABLE core (
   device INTEGER NOT NULL REFERENCES device, misprediction_cycles REAL, forwarding_cycles REAL,
   vector_forwarding_cycles REAL, conversion_cycles REAL, memory_seconds REAL,

@@ -94,11 +94,11 @@ inline constexpr Table work_model{
     "work_model", "work",
     "instructions, mispredictions, tlb_misses, misses, huge_misses, no_instructions, no_divider, "
     "no_chain, no_branches, no_l2, no_l3, no_dram, no_latency, no_tlb, no_core, no_memory, "
-    "as_it_is",
+    "as_it_is, wasted_l2, wasted_l3, wasted_dram",
     [](auto& m) {
       return std::tuple_cat(
           std::tie(m.instructions, m.mispredictions, m.tlb_misses, m.misses, m.huge_misses),
-          each_of(m.thread_seconds));
+          each_of(m.thread_seconds), each_of(m.wasted_bytes));
     }};
 inline constexpr Table core{
     "core", "device",

@@ -123,6 +123,15 @@ TEST_F(CoreModel, AStreamTakesTheRateOfReading) {
       loop_of(load_elsewhere, 1, [](std::uint64_t at) { return 64 * at; }, from_memory);
   EXPECT_NEAR(trip.without(Lifted::nothing), 64.0 / 4, 0.2);
   EXPECT_EQ(cause_of(trip), Cause::dram);
+  EXPECT_EQ(trip.wasted_bytes[2], 0);
+}
+
+TEST_F(CoreModel, ShortRunsWasteWhatIsPrefetchedBeyondThem) {
+  const auto four_of_sixteen = [](std::uint64_t at) { return 64 * (at / 4 * 16 + at % 4); };
+  const Modelled trip = loop_of(load_elsewhere, 1, four_of_sixteen, from_memory);
+  EXPECT_NEAR(trip.wasted_bytes[0], 64.0 / 4, 0.1);
+  EXPECT_NEAR(trip.wasted_bytes[2], 3 * 64.0 / 4, 0.1);
+  EXPECT_GE(trip.without(Lifted::latency), (64 + 48) / 4.0 - 0.1);
 }
 
 TEST_F(CoreModel, AChaseWaitsForEachLineAndPage) {

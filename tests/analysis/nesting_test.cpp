@@ -15,7 +15,7 @@ TEST(Nesting, GoesByIndentationInCAndFortran) {
                                    "    schedule(static)",
                                    "    for (int i = 0; i < n; ++i)",
                                    "    {",
-                                   "// for nothing",
+                                   "  double misplaced;",
                                    "\ta[i] = 0;",
                                    "    }",
                                    "    format(step);",

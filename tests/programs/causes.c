@@ -107,14 +107,14 @@ int main(int words, char** word) {
     for (int again = 0; again < 200000; ++again) instructions(near.y, near.x);
     for (int again = 0; again < 60000; ++again) divider(near.y, near.x, 3);
     sum += (uint64_t)chain(1, 50000000);
-    for (int again = 0; again < 100; ++again) sum += branches(numbers, random_count);
+    for (int again = 0; again < 200; ++again) sum += branches(numbers, random_count);
     for (int again = 0; again < 50000; ++again) sum += in_l2(streamed, l2);
     for (int again = 0; again < 600; ++again) sum += in_l3(streamed, l3);
     for (int again = 0; again < 12; ++again) sum += in_dram(streamed, dram);
     sum += latency(lines, 6000000) + tlb(pages, 3000000);
     for (int again = 0; again < 25000; ++again) recurrence(near.y + 1, near.y);
     for (int again = 0; again < 100000; ++again) scatter(near.y, near.x);
-    for (int again = 0; again < 8000; ++again) powers(near.y, near.x);
+    for (int again = 0; again < 16000; ++again) powers(near.y, near.x);
   }
   return printf("%lu\n", sum) < 0;
 }

@@ -38,7 +38,7 @@ void expect_causes(const Recording& recording) {
   }
   EXPECT_NEAR(recording.kernel("tlb")["tlb_misses"], 2.8e6, 0.3e6);
   EXPECT_LT(recording.kernel("latency")["tlb_misses"], 1e6);
-  const double guessed = 100 << 18;
+  const double guessed = 200 << 18;
   EXPECT_NEAR(recording.kernel("branches")["mispredictions"], guessed / 2, 0.05 * guessed);
   EXPECT_GE(recording.kernel("branches")["branches"], 2 * guessed);
 }

@@ -67,7 +67,9 @@ TEST_P(Launchers, GiveTheWholeProfileInOneJob) {
   const Recording job = Recording::merged(files_in(folder_));
   expect_known_work(job);
   EXPECT_EQ(job.report()["run"]["passes"].size(), 1);
-  EXPECT_EQ(job.report()["total"]["method"], Recording({"true"}).report()["total"]["method"]);
+  json methods = Recording({"true"}).report()["total"]["method"];
+  methods["account"] = "modelled";
+  EXPECT_EQ(job.report()["total"]["method"], methods);
 }
 
 TEST_P(Launchers, GiveExactFlopsFromUnder) {

@@ -226,6 +226,10 @@ void advise_on_accesses(const Subject& row, Found& found) {
     advise_on_blocking(row, use, found);
     advise_on_writing(row, use, found);
   }
+  // Padding is the smaller change.
+  const auto stride = std::ranges::find(found, "strided-access", &Advice::id);
+  if (stride != found.end() && std::ranges::count(found, "conflict-misses", &Advice::id) != 0)
+    stride->is_general = true;
 }
 
 }  // namespace rafter::analysis

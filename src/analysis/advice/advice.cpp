@@ -14,7 +14,6 @@ namespace rafter::analysis {
 namespace {
 
 constexpr double least_row_share = 0.001;
-constexpr double fewest_advised_samples = 8;
 constexpr double least_of_the_run = 0.01;
 constexpr double least_of_a_row = 0.12;
 constexpr std::size_t most_first = 3;
@@ -35,6 +34,7 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
     if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
       continue;
     const Subject& subject = rows.emplace_back(setting, index);
+    advise_on_calls(subject, found);
     if (row.work.samples < fewest_advised_samples || !is_timed(row.work) ||
         row.verdict.bound == Bound::system)
       continue;
@@ -42,7 +42,6 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
     advise_on_instructions(subject, own);
     advise_on_control(subject, own);
     advise_on_waiting(subject, own);
-    advise_on_calls(subject, own);
     advise_on_accesses(subject, own);
     advise_on_threads(subject, own);
     std::ranges::copy_if(own, std::back_inserter(found), [&](const Advice& advice) {

@@ -48,6 +48,7 @@ void advise_on_calls(const Subject& row, Found& found) {
   if (!code.is_users || code.unoptimised || row.loop->kind != KernelKind::loop) return;
   const std::vector<CallNode>& nodes = row.setting.profile.callers;
   double all = 0;
+  double samples = 0;
   const CallNode* longest = nullptr;
   const auto seconds_of = [&](const CallNode& node) {
     return row.setting.findings.callers[node.id - 1].work.seconds.value_or(0);
@@ -55,9 +56,10 @@ void advise_on_calls(const Subject& row, Found& found) {
   for (const CallNode& node : nodes) {
     if (!is_of_libm(node) || !node.parent || !lists(row, nodes[*node.parent - 1])) continue;
     all += seconds_of(node);
+    samples += row.setting.findings.callers[node.id - 1].work.samples.value_or(0);
     if (longest == nullptr || seconds_of(node) > seconds_of(*longest)) longest = &node;
   }
-  if (longest == nullptr) return;
+  if (longest == nullptr || samples < fewest_advised_samples) return;
   const Compiler compiler(code);
   const std::string flags = compiler.missing({"-O3", "-ffast-math"});
   const bool can_widen =

@@ -9,6 +9,8 @@
 
 namespace rafter::analysis {
 
+inline constexpr double fewest_advised_samples = 8;
+
 // What all rows have in common.
 struct Setting {
   const Profile& profile;

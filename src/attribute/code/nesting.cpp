@@ -4,6 +4,8 @@
 #include <cctype>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace rafter::attribute {
 namespace {
 
@@ -26,6 +28,7 @@ struct SourceText {
   bool is_comment() const { return text.empty() || begins_with_any({"//", "/*", "* ", "*/"}); }
   // Its indentation says nothing of its depth.
   bool is_aside() const { return is_comment() || begins_with_any({"#", "!", "{"}); }
+  bool is_whole_statement() const { return trimmed(text).ends_with(';'); }
   bool closes() const { return begins_with_any({"}", "end do", "enddo"}); }
 
   bool opens_loop() const {
@@ -52,7 +55,7 @@ std::vector<int> loops_around(std::span<const std::string> source, int line) {
   int depth = own.indent + (own.closes() ? 1 : 0);
   while (--line >= 1 && depth > 0) {
     const SourceText above(source[line - 1]);
-    if (above.is_aside() || above.indent >= depth) continue;
+    if (above.is_aside() || above.is_whole_statement() || above.indent >= depth) continue;
     depth = above.indent;
     if (above.opens_loop()) loops.insert(loops.begin(), line);
   }
