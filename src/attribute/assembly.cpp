@@ -17,16 +17,15 @@ namespace {
 Run run_of(const collect::Observations& seen, const Pass& pass, const launch::Options& options) {
   const launch::Ending& ending = seen.ending;
   Run run{.command = options.command,
-          .exit_status = ending.status,
+          .exit_status = ending.has_status ? std::optional(ending.status) : std::nullopt,
           .signal = ending.signal,
           .complete = !ending.signal,
           .passes = {pass},
           .threads = seen.times ? std::optional(seen.times->threads) : std::nullopt,
           .footprint_bytes = 1024.0 * static_cast<double>(ending.usage.ru_maxrss)};
-  if (options.skip || options.duration) {
-    run.window_start = std::min(options.skip.value_or(0), pass.seconds);
-    run.window_end =
-        std::min(*run.window_start + options.duration.value_or(pass.seconds), pass.seconds);
+  if (ending.kept_from) {
+    run.window_start = ending.age + *ending.kept_from - ending.start;
+    run.window_end = ending.age + ending.end - ending.start;
   }
   return run;
 }

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "analysis/advice/conclusions.h"
-#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/install.h"
 #include "base/privacy.h"
@@ -24,8 +23,6 @@ const std::map<std::string, report::PictureFormat> pictures{{"svg", report::Pict
 
 namespace fs = std::filesystem;
 
-bool has_failed(const Run& run) { return !run.complete || run.exit_status.value_or(0) != 0; }
-
 std::optional<Run> run_in(const fs::path& path) {
   try {
     if (store::is_profile(path)) return store::read_profile(path).run;
@@ -34,6 +31,10 @@ std::optional<Run> run_in(const fs::path& path) {
     return std::nullopt;
   }
 }
+
+}  // namespace
+
+bool has_failed(const Run& run) { return !run.complete || run.exit_status.value_or(0) != 0; }
 
 void spare_good_profile(const std::string& name) {
   std::error_code ignored;
@@ -44,23 +45,6 @@ void spare_good_profile(const std::string& name) {
     fs::rename(path, path + ".failed", ignored);
 }
 
-// Returns its name.
-std::optional<std::string> saved_elsewhere(const Profile& profile) {
-  std::error_code unusable;
-  const fs::path folder = fs::temp_directory_path(unusable);
-  std::string name = (unusable ? "/tmp" : folder) / "rescued-XXXXXX.rafter";
-  if (!Descriptor(mkstemps(name.data(), sizeof ".rafter" - 1))) return std::nullopt;
-  try {
-    save(profile, OutputFile(name));
-    return name;
-  } catch (const Error&) {
-    unlink(name.c_str());
-    return std::nullopt;
-  }
-}
-
-}  // namespace
-
 void conceal(Profile& profile) {
   const std::vector<std::string> secrets = mask_secrets(profile.run.command);
   for (Warning& warning : profile.warnings) warning.text = without(secrets, warning.text);
@@ -70,20 +54,6 @@ Profile load(const std::string& path) {
   Profile profile = store::read_profile(path);
   conceal(profile);
   return profile;
-}
-
-void save_run(const Profile& profile, const OutputFile& output) {
-  try {
-    save(profile, output);
-  } catch (const Error& error) {
-    const std::optional<std::string> name = saved_elsewhere(profile);
-    std::fputc('\n', stderr);
-    std::fputs(report::summary(profile, {.colour = wants_colour(STDERR_FILENO)}).c_str(), stderr);
-    if (name)
-      throw Error(error.status(), error.what(), fmt::format("the profile is in '{}'", *name));
-    throw Error(error.status(), fmt::format("the recording is incomplete: {}", error.what()),
-                error.hint());
-  }
 }
 
 void save(const Profile& profile, const OutputFile& output) {

@@ -16,13 +16,13 @@ void conceal(Profile& profile);
 // Concealed, as its file may not be.
 Profile load(const std::string& path);
 
-// With the conclusions that its SQL views show. Failed runs never push the last good profile out of
-// FILE.old: the one before is then kept as FILE.failed.
-void save(const Profile& profile, const OutputFile& output);
+bool has_failed(const Run& run);
+// Before a failed run is written, which must not push the last good profile out of FILE.old: a
+// failed one in FILE becomes FILE.failed.
+void spare_good_profile(const std::string& name);
 
-// For a run, which may be hard to repeat. Where the output cannot be written after all, it saves
-// the profile under TMPDIR if it can, prints its summary, and throws Error.
-void save_run(const Profile& profile, const OutputFile& output);
+// With the conclusions that its SQL views show, and sparing a good profile.
+void save(const Profile& profile, const OutputFile& output);
 
 // On standard error, of a profile that was just written to the name after -o.
 void summarise(const Profile& profile, const std::optional<std::string>& output);

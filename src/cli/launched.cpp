@@ -59,4 +59,11 @@ void run_natively_unless_chosen(const launch::Options& options) {
   launch::refuse_command(command.path, errno);
 }
 
+int process_id_in(const std::string& text) {
+  const std::string digits(trimmed(text));
+  if (all_digits(digits) && digits.size() < 10 && std::stoi(digits) > 0) return std::stoi(digits);
+  throw Error(ExitStatus::bad_input, fmt::format("{} is not a process id", in_quotes(text)),
+              "give one number, as 'ps' shows it");
+}
+
 }  // namespace rafter::cli

@@ -14,4 +14,7 @@ void check_launch(const launch::Options& options, const std::optional<std::strin
 // Becomes the program itself, if --ranks leaves this rank out.
 void run_natively_unless_chosen(const launch::Options& options);
 
+// Throws Error unless the text is one.
+int process_id_in(const std::string& text);
+
 }  // namespace rafter::cli

@@ -23,10 +23,10 @@ int fail(const rafter::Error& error) {
 int main(int argc, char** argv) {
   using namespace rafter;
   try {
-    const std::vector verbs{cli::record_verb(),  cli::report_verb(), cli::view_verb(),
-                            cli::machine_verb(), cli::import_verb(), cli::sweep_verb(),
-                            cli::compare_verb(), cli::merge_verb(),  cli::query_verb(),
-                            cli::doctor_verb()};
+    const std::vector verbs{cli::record_verb(), cli::snapshot_verb(), cli::report_verb(),
+                            cli::view_verb(),   cli::machine_verb(),  cli::import_verb(),
+                            cli::sweep_verb(),  cli::compare_verb(),  cli::merge_verb(),
+                            cli::query_verb(),  cli::doctor_verb()};
     return cli::run_verb(verbs, {argv + 1, argv + argc});
   } catch (const Error& error) {
     return fail(error);

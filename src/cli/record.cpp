@@ -9,15 +9,18 @@
 #include <cstdio>
 #include <memory>
 
+#include "analysis/advice/conclusions.h"
 #include "base/error.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/launched.h"
 #include "cli/machine_cache.h"
+#include "cli/run_file.h"
 #include "cli/verbs.h"
 #include "import/text/numbers.h"
 #include "model/names.h"
+#include "record/attached.h"
 #include "store/store.h"
 
 namespace rafter::cli {
@@ -28,6 +31,7 @@ constexpr std::size_t longest_region_name = 240;
 struct RecordArguments {
   launch::Options options;
   std::optional<std::string> output;
+  std::optional<std::string> process;
   std::optional<std::string> pass;
   std::optional<std::string> sampler;
   std::optional<std::string> stress;
@@ -51,8 +55,34 @@ double seconds_of(const std::string& interval) {
               "write it as 10ms or 0.5s; a bare number is milliseconds");
 }
 
+void check_window(const RecordArguments& given) {
+  const launch::Options& options = given.options;
+  if (given.process && !options.command.empty())
+    throw Error(ExitStatus::bad_input, "--pid takes no program",
+                "give a process or a program, not both");
+  if (given.process && (options.twice || options.pass || options.counters || options.ranks)) {
+    throw Error(ExitStatus::bad_input,
+                "--pid takes none of --twice, --pass, --counters and --ranks", "leave them out");
+  }
+  if (options.stop && !options.duration)
+    throw Error(ExitStatus::bad_input, "--stop ends the program when a window closes",
+                "add --duration");
+  if ((options.skip || options.duration) && (options.twice || options.pass)) {
+    throw Error(ExitStatus::bad_input,
+                "--skip and --duration would choose different work in each pass",
+                "leave out --twice and --pass");
+  }
+  if (!(options.skip.value_or(0) >= 0) || !(options.checkpoint_seconds.value_or(0) >= 0) ||
+      !(options.duration.value_or(1) > 0)) {
+    throw Error(ExitStatus::bad_input,
+                "--skip and --checkpoint cannot be negative, and --duration must be positive",
+                "give each in seconds");
+  }
+}
+
 void check(const RecordArguments& given) {
-  if (given.options.command.empty()) {
+  check_window(given);
+  if (given.options.command.empty() && !given.process) {
     throw Error(ExitStatus::bad_input, "no program was given",
                 "write 'rafter record -- ./program ARGUMENTS'");
   }
@@ -60,15 +90,6 @@ void check(const RecordArguments& given) {
   if (options.twice && (given.once || options.counters)) {
     throw Error(ExitStatus::bad_input, "--twice takes neither --once nor --counters",
                 "leave one out");
-  }
-  if ((options.skip || options.duration) && (options.twice || options.pass)) {
-    throw Error(ExitStatus::bad_input,
-                "--skip and --duration would choose different work in each pass",
-                "leave out --twice and --pass");
-  }
-  if (!(options.skip.value_or(0) >= 0) || !(options.duration.value_or(1) > 0)) {
-    throw Error(ExitStatus::bad_input, "--skip cannot be negative, and --duration must be positive",
-                "give each in seconds");
   }
   if (options.region && (options.region->empty() || options.region->size() > longest_region_name)) {
     throw Error(ExitStatus::bad_input, "--region needs a name of 1 to 240 bytes",
@@ -116,6 +137,35 @@ void check(const RecordArguments& given) {
   _exit(128 + signal);
 }
 
+record::Services services_for(const RecordArguments& given, RunFile& file) {
+  const std::optional<launch::Placement>& placement = given.options.placement;
+  const auto keep = [&](Profile& profile) {
+    conceal(profile);
+    file.keep(profile);
+    if (placement && placement->size != 1) {
+      if (placement->rank == 0 && !given.quiet)
+        say(fmt::format("wrote {}; 'rafter merge' joins the files of all ranks", file.name()));
+    } else if (!given.quiet) {
+      std::fputc('\n', stderr);
+      summarise(profile, given.output);
+    }
+  };
+  record::Services services{
+      .machine = [&] { return placement ? machine_of_rank(placement->neighbours) : own_machine(); },
+      .gpu_roofs = [&](const std::string& name) { return gpu_called(name, !placement); },
+      .cached_gpu_roofs = [](const std::string& name) { return gpu_called(name, false); },
+      .write =
+          [](Profile& profile, const std::string& name) {
+            conceal(profile);
+            store::write_profile(profile, OutputFile(name), analysis::conclusions_of(profile));
+          },
+      .keep = keep,
+      .amend = [&](const Profile& profile) { file.amend(profile); }};
+  if (file.can_be_replaced())
+    services.keep_checkpoint = [&](std::string_view bytes) { file.keep_checkpoint(bytes); };
+  return services;
+}
+
 int run(RecordArguments& given) {
   given.options.counters = given.options.counters || given.options.counter_table;
   if (given.pass) given.options.pass = from_name<PassKind>(*given.pass);
@@ -128,8 +178,10 @@ int run(RecordArguments& given) {
     say("--all-sets leaves the times unknown, so there will be no timeline; --twice gives one");
   options.timeline = options.timeline || given.once || given.interval;
   options.placement = launch::own_placement();
-  check_launch(options, given.output);
-  run_natively_unless_chosen(options);
+  if (!given.process) {
+    check_launch(options, given.output);
+    run_natively_unless_chosen(options);
+  }
   if (given.output)
     given.output =
         launch::file_name_for(*given.output, options.placement ? options.placement->rank : 0);
@@ -142,8 +194,7 @@ int run(RecordArguments& given) {
   options.short_bursts = given.stress == "short-bursts";
   options.no_linking = given.stress == "no-linking";
   options.far_cache = given.stress == "far-cache";
-  const OutputFile output(given.output.value_or(store::default_path),
-                          OutputFile::Earlier::keep_as_old);
+  RunFile file(given.output.value_or(store::default_path));
 
   if (options.twice && !given.quiet) {
     say(options.timeline ? "the program runs three times: to time it, to count its work, and to "
@@ -151,23 +202,13 @@ int run(RecordArguments& given) {
                          : "the program runs twice, to time it and to count its work (a third time "
                            "if it may time itself)");
   }
-  record::Recording recording = record::record(
-      options,
-      [&] {
-        return options.placement ? machine_of_rank(options.placement->neighbours) : own_machine();
-      },
-      [&](const std::string& name) { return gpu_called(name, !options.placement); });
-  conceal(recording.profile);
-  save_run(recording.profile, output);
-  if (options.placement && options.placement->size != 1) {
-    if (options.placement->rank == 0 && !given.quiet)
-      say(fmt::format("wrote {}; 'rafter merge' joins the files of all ranks", output.name()));
-  } else if (!given.quiet) {
-    std::fputc('\n', stderr);
-    summarise(recording.profile, given.output);
+  if (given.process) {
+    record::record_attached(process_id_in(*given.process), options, services_for(given, file));
+    return 0;
   }
-  if (recording.signal) die_of(*recording.signal);
-  return recording.status;
+  const record::Outcome outcome = record::record(options, services_for(given, file));
+  if (outcome.signal) die_of(*outcome.signal);
+  return outcome.status;
 }
 
 }  // namespace
@@ -202,7 +243,15 @@ Verb record_verb() {
            {"--region", "Keep only this marked region, or this function and its callees",
             &options.region},
            {"--skip", "Leave out the first so many seconds", &options.skip},
-           {"--duration", "Keep only so many seconds", &options.duration},
+           {"--duration", "Keep only so many seconds; the program then goes on natively",
+            &options.duration},
+           {"--stop", "End the program after --duration", &options.stop},
+           {"--pid", "Record a process that is running, for --duration or until Ctrl-C",
+            &given->process},
+           {"--checkpoint",
+            "Save the profile so far every so many seconds (default: 4 at first, and up to 60; 0 "
+            "for never)",
+            &options.checkpoint_seconds},
            {"--no-source", "Keep source lines and assembly out of the profile", &given->no_source},
            {"--no-objects", "Do not charge traffic to arrays and other data", &given->no_objects},
            {"--cache", "The caches to simulate, as in L1=32K:8,L2=1M:16,L3=32M", &options.caches},

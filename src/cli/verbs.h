@@ -6,6 +6,7 @@
 namespace rafter::cli {
 
 Verb record_verb();
+Verb snapshot_verb();
 Verb report_verb();
 Verb view_verb();
 Verb machine_verb();

@@ -1,2 +1,2 @@
-rafter_library(collect rafter_launch rafter_isa rafter_coresim rafter_symbols rafter_import)
+rafter_library(collect rafter_launch rafter_attach rafter_isa rafter_coresim rafter_symbols rafter_import)
 rafter_optimise(collect)

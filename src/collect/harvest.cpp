@@ -21,16 +21,16 @@ Harvest::Harvest(Arena& arena, Regions& regions, Ranks& ranks, const wire::Regio
 bool Harvest::begin_process(const wire::ProcessRecord& process,
                             std::span<const wire::Bank* const> banks, int sign) {
   const std::optional<int> rank = ranks_.of_role(process.role);
-  if (!rank) return false;
+  if (!rank || process.stretch != stretch_) return false;
   banks_.clear();
   const bool goes_on =
-      process.id == std::exchange(renewed_process_, process.is_past ? process.id.load() : 0);
+      process.id == std::exchange(renewed_process_, process.is_continued ? process.id.load() : 0);
   if (!goes_on) tally_.begin_process(*rank);
   bursts_.begin_process();
   for (auto& [id, region] : by_region_) region.bursts.begin_process();
   for (const wire::Bank* bank : banks) {
     const Regions::Place place = regions_.place(table_, bank->region);
-    if (stopped_ || !place.selected) continue;
+    if (!place.selected) continue;
     banks_.emplace_back(bank, nullptr);
     objects_.add_bank(*bank);
     bursts_.add_bank(*bank);
@@ -39,7 +39,7 @@ bool Harvest::begin_process(const wire::ProcessRecord& process,
     RegionTally& region =
         by_region_.try_emplace(place.region, RegionTally{Tally(levels_)}).first->second;
     region.entries += sign * static_cast<double>(bank->counters[wire::entries_counter]);
-    region.threads += sign > 0 && !process.is_past ? 1 : 0;
+    region.threads += sign > 0 && !process.is_continued ? 1 : 0;
     region.tally.begin_process(*rank);
     region.bursts.add_bank(*bank);
     banks_.back().second = &region;
@@ -79,18 +79,17 @@ Arena::Reader Harvest::reader(int sign) {
 
 void Harvest::take_finished() { arena_.read_finished(reader(1)); }
 
-void Harvest::restart() {
+void Harvest::restart(std::uint32_t stretch) {
+  stretch_ = stretch;
   tally_ = Tally(levels_);
   bursts_ = {};
+  objects_ = {};
   by_region_.clear();
-  arena_.head().schedule.start_afresh();
   if (windows_ != nullptr) windows_->restart();
-  arena_.read_rest(reader(-1));
 }
 
 void Harvest::stop() {
-  if (!stopped_) arena_.read_rest(reader(1));
-  stopped_ = true;
+  arena_.read_rest(reader(1));
   bursts_.finish();
 }
 

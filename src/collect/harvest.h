@@ -18,9 +18,9 @@ class Harvest {
           WindowLedger* windows);
 
   void take_finished();
-  // Forgets everything up to now.
-  void restart();
-  // Takes all that there is now, and nothing after it.
+  // Forgets everything, and from now on takes only the records of that stretch of the run.
+  void restart(std::uint32_t stretch);
+  // Takes all that there is now. Nothing may follow.
   void stop();
 
   const Tally& tally() const { return tally_; }
@@ -48,7 +48,7 @@ class Harvest {
   const wire::RegionTable& table_;
   std::vector<Level> levels_;
   bool has_bursts_;
-  bool stopped_ = false;
+  std::uint32_t stretch_ = 0;
   int renewed_process_ = 0;  // whose past record was read last
   Tally tally_;
   BurstFindings bursts_;

@@ -13,6 +13,10 @@ Warning not_counted(const std::string& reason) {
   return {"not-counted", fmt::format("FLOPs and bytes are unknown, because {}.", reason)};
 }
 
+std::string place_of_refusal(const wire::ArenaHead& head) {
+  return head.refused_at.front() != '\0' ? head.refused_at.data() : "the program";
+}
+
 std::string cause_of(Refusal refusal, const std::string& where) {
   switch (refusal) {
     case Refusal::uses_gs:
@@ -33,6 +37,14 @@ std::string cause_of(Refusal refusal, const std::string& where) {
       return where + " could not be loaded";
     case Refusal::old_processor:
       return "this processor has no XSAVE instruction";
+    case Refusal::thread_is_stuck:
+      return "a thread could not be stopped at the start of a window";
+    case Refusal::restartable_sequences:
+      return where + " has restartable sequences, which would not be atomic in the translator";
+    case Refusal::runs_another_program:
+      return "it ran another program";
+    case Refusal::host_is_silent:
+      return "Rafter was suspended";
     default:
       return "it started CUDA, which Rafter does not translate";
   }
@@ -58,9 +70,12 @@ std::optional<Warning> why_untranslatable(const launch::Command& command) {
   }
 }
 
+std::string cause_of_refusal(const wire::ArenaHead& head) {
+  return cause_of(head.refusal, place_of_refusal(head));
+}
+
 std::optional<Warning> why_incomplete(const wire::ArenaHead& head) {
-  const std::string where =
-      head.refused_at.front() != '\0' ? head.refused_at.data() : "the program";
+  const std::string where = place_of_refusal(head);
   if (head.refusal == Refusal::none) {
     if (head.processes != 0) return std::nullopt;
     return not_counted("Rafter's loader did not start: check that Zydis is installed");

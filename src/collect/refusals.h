@@ -15,4 +15,7 @@ std::optional<Warning> why_untranslatable(const launch::Command& command);
 // Nothing if it counted all.
 std::optional<Warning> why_incomplete(const wire::ArenaHead& head);
 
+// As in "it started CUDA", of a head that has a refusal.
+std::string cause_of_refusal(const wire::ArenaHead& head);
+
 }  // namespace rafter::collect

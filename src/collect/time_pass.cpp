@@ -68,83 +68,136 @@ launch::Command with_sampler(launch::Command command, int library, int mailbox) 
   return command;
 }
 
-class TimePass {
+class TimePass : public LivePass {
  public:
-  TimePass(const launch::Start& start, Observations& seen, std::optional<EventPlan> events)
-      : start_(start), seen_(seen), registry_(seen.registry) {
-    if (events) counters_.emplace(std::move(*events), registry_.catalog);
-  }
+  explicit TimePass(Registry registry) : seen_{std::move(registry)} {}
 
-  void run(launch::SamplerChoice choice) {
-    const bool can_enter = start_.command.kind == wire::ExecutableKind::glibc;
+  void launch(launch::Start start, launch::SamplerChoice choice, std::optional<EventPlan> events) {
+    gpu_.emplace(start.command, registry_);
+    if (events) counters_.emplace(std::move(*events), registry_.catalog);
+    const bool can_enter = start.command.kind == wire::ExecutableKind::glibc;
     const bool prefers_timers = choice == launch::SamplerChoice::automatic
-                                    ? needs_inside_view(start_.command)
+                                    ? needs_inside_view(start.command)
                                     : choice == launch::SamplerChoice::timer;
     const bool needs_perf =
         choice == launch::SamplerChoice::perf || (counters_ && !(prefers_timers && can_enter));
-    if ((needs_perf || !prefers_timers) && sample_by_perf(needs_perf)) return;
-    if (can_enter) return sample_by_timers();
-    seen_.ending = launch::Process(start_.command, start_.streams, start_.signals).run([] {});
+    if (!(needs_perf || !prefers_timers) || !launch_with_perf(start, needs_perf)) {
+      if (can_enter) {
+        launch_with_timers(start);
+      } else {
+        process_.emplace(start.command, start.streams, start.signals);
+      }
+    }
+    target_ = &*process_;
+    if (counters_) counters_->start();
+  }
+
+  bool attach(launch::RunningProcess& process) {
+    auto rings = PerfRings::open(process.id(), PerfRings::From::now);
+    if (!rings) return false;
+    sample_by(std::move(rings)).know(process.id());
+    process.set_start(launch::monotonic_seconds());
+    target_ = &process;
+    return true;
+  }
+
+  launch::Target& target() override { return *target_; }
+
+  void collect() override {
+    if (!sampler_) return;
+    sampler_->collect(false);
+    if (counters_) counters_->collect();
+    note_where_blocked(target_->id(), *sampler_, registry_.catalog, registry_.paths, ledger_);
+  }
+
+  void await_window() override { ledger_.keep_from(TimeLedger::never); }
+  void open_window(double time) override { ledger_.keep_from(time); }
+  void close_window(double time) override { ledger_.keep_until(time); }
+  void restart(double time) override { ledger_.restart(time); }
+
+  std::function<void()> prepare_copy() override {
+    if (counters_)
+      throw Error(ExitStatus::bad_input, "hardware counters are read only at the end of a run",
+                  "record without --counters");
+    const auto copy = std::make_shared<Descriptor>(memory_ ? memory_->copy() : Descriptor());
+    return [this, copy] {
+      is_copy_ = true;
+      if (memory_) memory_->become(std::move(*copy));
+      if (gpu_) gpu_->become_copy();
+    };
+  }
+
+  Observations finish(const launch::Ending& ending) override {
+    seen_.ending = ending;
+    if (counters_) {
+      counters_->stop();
+      seen_.counters = counters_->facts();
+    }
+    if (sampler_) {
+      if (!is_copy_) sampler_->collect(true);
+      seen_.has_entered = sampler_->space_of(target_->id()) != nullptr;
+      seen_.times = ledger_.finish(ending);
+      warn_of_gaps(registry_, *seen_.times, sampler_->dropped());
+    }
+    if (regions_ != nullptr) {
+      seen_.times->knows_regions = true;
+      if (ending.has_status) registry_.regions.note_faults(*regions_);
+    }
+    if (gpu_) seen_.gpu = gpu_->finish(registry_);
+    return std::move(seen_);
   }
 
  private:
+  PerfSampler& sample_by(std::unique_ptr<PerfRings> rings) {
+    sampler_ = std::make_unique<PerfSampler>(std::move(rings), registry_.catalog, registry_.paths,
+                                             ledger_);
+    return static_cast<PerfSampler&>(*sampler_);
+  }
+
   // False, with the program not yet started, if perf events are refused.
-  bool sample_by_perf(bool is_needed) {
-    launch::Process process(start_.command, start_.streams, start_.signals);
-    if (counters_) counters_->attach(process.id());
-    auto rings = PerfRings::open(process.id());
+  bool launch_with_perf(const launch::Start& start, bool is_needed) {
+    const pid_t id = process_.emplace(start.command, start.streams, start.signals).id();
+    if (counters_) counters_->attach(id);
+    auto rings = PerfRings::open(id);
     if (!rings && is_needed) {
       throw Error(ExitStatus::own_failure,
                   fmt::format("cannot use perf events: {}", std::strerror(errno)),
                   "leave out --sampler, or see 'rafter doctor'");
     }
     if (!rings) return false;
-    TimeLedger ledger(registry_.paths, registry_.ranks);
-    PerfSampler sampler(std::move(rings), registry_.catalog, registry_.paths, ledger);
-    sample(process, sampler, ledger);
+    sample_by(std::move(rings));
     return true;
   }
 
-  void sample_by_timers() {
+  void launch_with_timers(const launch::Start& start) {
     const std::string path = injected_file("librafter-sampler.so");
-    const Descriptor library(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!library) {
+    library_ = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!library_) {
       throw Error(ExitStatus::own_failure, fmt::format("cannot read '{}'", path),
                   "keep Rafter's 'lib' folder beside its 'bin'");
     }
-    const launch::SharedMemory memory(MailboxSampler::wanted_bytes(), wire::Mailbox::bytes_for(1));
-    launch::Process process(with_sampler(start_.command, library.get(), memory.descriptor()),
-                            start_.streams, start_.signals);
-    if (counters_) counters_->attach(process.id());
-    TimeLedger ledger(registry_.paths, registry_.ranks);
-    MailboxSampler sampler({memory.data(), memory.size()}, registry_, ledger);
-    sample(process, sampler, ledger);
-    seen_.times->knows_regions = true;
-    registry_.regions.note_faults(sampler.regions());
+    memory_.emplace(MailboxSampler::wanted_bytes(), wire::Mailbox::bytes_for(1));
+    process_.emplace(with_sampler(start.command, library_.get(), memory_->descriptor()),
+                     start.streams, start.signals);
+    if (counters_) counters_->attach(process_->id());
+    auto sampler = std::make_unique<MailboxSampler>(std::span(memory_->data(), memory_->size()),
+                                                    registry_, ledger_);
+    regions_ = &sampler->regions();
+    sampler_ = std::move(sampler);
   }
 
-  void sample(launch::Process& process, Sampler& sampler, TimeLedger& ledger) {
-    const int id = process.id();
-    if (counters_) counters_->start();
-    seen_.ending = process.run([&] {
-      sampler.collect(false);
-      if (counters_) counters_->collect();
-      note_where_blocked(id, sampler, registry_.catalog, registry_.paths, ledger);
-    });
-    if (counters_) {
-      counters_->stop();
-      seen_.counters = counters_->facts();
-    }
-    sampler.collect(true);
-    seen_.has_entered = sampler.space_of(id) != nullptr;
-    seen_.times = ledger.finish(seen_.ending);
-    warn_of_gaps(registry_, *seen_.times, sampler.dropped());
-  }
-
-  const launch::Start& start_;
-  Observations& seen_;
-  Registry& registry_;
+  Observations seen_;
+  Registry& registry_ = seen_.registry;
+  std::optional<GpuWatch> gpu_;
   std::optional<CounterSampler> counters_;
+  Descriptor library_;
+  std::optional<launch::SharedMemory> memory_;
+  std::optional<launch::Process> process_;
+  launch::Target* target_ = nullptr;
+  TimeLedger ledger_{registry_.paths, registry_.ranks};
+  std::unique_ptr<Sampler> sampler_;  // null if none can enter the program
+  const wire::RegionTable* regions_ = nullptr;
+  bool is_copy_ = false;
 };
 
 }  // namespace
@@ -170,13 +223,16 @@ void warn_of_gaps(Registry& registry, const TimeFacts& times, std::uint64_t drop
   }
 }
 
-Observations run_time_pass(launch::Start start, Registry registry, launch::SamplerChoice choice,
-                           std::optional<EventPlan> events) {
-  Observations seen{std::move(registry)};
-  GpuWatch gpu(start.command, seen.registry);
-  TimePass(start, seen, std::move(events)).run(choice);
-  seen.gpu = gpu.finish(seen.registry);
-  return seen;
+std::unique_ptr<LivePass> time_pass(launch::Start start, Registry registry,
+                                    launch::SamplerChoice choice, std::optional<EventPlan> events) {
+  auto pass = std::make_unique<TimePass>(std::move(registry));
+  pass->launch(std::move(start), choice, std::move(events));
+  return pass;
+}
+
+std::unique_ptr<LivePass> time_pass(launch::RunningProcess& process, Registry registry) {
+  auto pass = std::make_unique<TimePass>(std::move(registry));
+  return pass->attach(process) ? std::move(pass) : nullptr;
 }
 
 }  // namespace rafter::collect

@@ -33,6 +33,7 @@ class Simulator {
 
   // It stands for `weight` of the run's work.
   void add_path(std::span<const Executed> path, double weight);
+  void forget_paths() { paths_.clear(); }
 
   // One for each operation. `totals_of` also gets an address that the operation went to.
   std::vector<Finding> findings(

@@ -1,6 +1,8 @@
 #include "launch/family.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
+
 #include <charconv>
 #include <csignal>
 #include <filesystem>
@@ -15,12 +17,28 @@ namespace rafter::launch {
 namespace {
 
 // The fields of /proc/PID/stat, counted from the one after the name.
-enum Field { state = 0, parent = 1, first_time = 11, last_time = 14, threads = 17 };
+enum Field {
+  state = 0,
+  parent = 1,
+  flags = 6,
+  first_time = 11,
+  last_time = 14,
+  threads = 17,
+  started = 19
+};
 
 std::uint64_t number(std::string_view text) {
   std::uint64_t value = 0;
   std::from_chars(text.begin(), text.end(), value);
   return value;
+}
+
+// Empty if the thread is gone.
+std::vector<std::string> fields_of(int thread) {
+  const std::string text = read_process_file(thread, "stat");
+  const auto words = words_of(std::string_view(text).substr(text.rfind(')') + 1));
+  return words.size() > started ? std::vector<std::string>(words.begin(), words.end())
+                                : std::vector<std::string>();
 }
 
 std::multimap<pid_t, Relative> all_by_parent() {
@@ -70,6 +88,42 @@ std::string read_process_file(int thread, const char* name) {
   std::ostringstream text;
   text << std::ifstream(fmt::format("/proc/{}/{}", thread, name)).rdbuf();
   return text.str();
+}
+
+std::string status_field(int thread, std::string_view name) {
+  const std::string text = read_process_file(thread, "status");
+  for (const std::string_view line : words_of(text, "\n")) {
+    if (line.substr(0, line.find(':')) == name)
+      return std::string(trimmed(line.substr(name.size() + 1)));
+  }
+  return "";
+}
+
+long status_number(int thread, std::string_view name) {
+  return static_cast<long>(number(status_field(thread, name)));
+}
+
+std::vector<pid_t> threads_of(pid_t process) {
+  constexpr std::uint64_t is_io_worker = 0x10;
+  std::vector<pid_t> found;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator each(fmt::format("/proc/{}/task", process), gone), end;
+       each != end; each.increment(gone)) {
+    const auto id = static_cast<pid_t>(number(each->path().filename().native()));
+    const std::vector<std::string> fields = fields_of(id);
+    if (!fields.empty() && fields[state] != "Z" && fields[state] != "X" &&
+        (number(fields[flags]) & is_io_worker) == 0)
+      found.push_back(id);
+  }
+  return found;
+}
+
+double age_of(pid_t process) {
+  const std::vector<std::string> fields = fields_of(process);
+  double uptime = 0;
+  std::ifstream("/proc/uptime") >> uptime;
+  const auto ticks = static_cast<double>(fields.empty() ? 0 : number(fields[started]));
+  return std::max(0.0, uptime - ticks / static_cast<double>(sysconf(_SC_CLK_TCK)));
 }
 
 }  // namespace rafter::launch

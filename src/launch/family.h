@@ -26,4 +26,14 @@ void end_descendants_of(pid_t ancestor);
 // The text of /proc/THREAD/NAME, or "" if the thread is gone.
 std::string read_process_file(int thread, const char* name);
 
+// The value of one line of /proc/THREAD/status, or "" if there is none; and as a number, or 0.
+std::string status_field(int thread, std::string_view name);
+long status_number(int thread, std::string_view name);
+
+// Those that run its code, the oldest first: no zombie, and no worker of the kernel's.
+std::vector<pid_t> threads_of(pid_t process);
+
+// Since it was started.
+double age_of(pid_t process);
+
 }  // namespace rafter::launch

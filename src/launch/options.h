@@ -28,6 +28,8 @@ struct Options {
   std::optional<std::string> region;
   std::optional<double> skip;
   std::optional<double> duration;
+  bool stop = false;                         // the program, when the window closes
+  std::optional<double> checkpoint_seconds;  // 0 for never
   bool all_sets = false;
   bool short_bursts = false;
   bool no_linking = false;

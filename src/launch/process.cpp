@@ -3,10 +3,6 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-#include <sched.h>
-#include <chrono>
-#include <thread>
-
 #include "launch/family.h"
 
 namespace rafter::launch {
@@ -40,15 +36,6 @@ class Stillness {
 
 }  // namespace
 
-int allowed_cpus() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
-}
-
-double monotonic_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 Process::Process(const Command& command, Streams streams, SignalRelay& signals,
                  const std::vector<int>& inherited)
     : name_(command.path),
@@ -78,6 +65,7 @@ void Process::become(const Command& command, Streams streams,
 }
 
 Process::~Process() {
+  watcher_ = {};
   if (!has_ended_) kill(id(), SIGKILL);
 }
 
@@ -94,7 +82,8 @@ bool Process::await_report(double seconds) {
   return false;
 }
 
-void Process::watch(Ending& ending) {
+void Process::watch() {
+  Ending& ending = ending_;
   for (Stillness stillness; !await_report(seconds_between_looks);) {
     if (patience_ && stillness.seconds_of(descendants_of(keeper_.id())) > *patience_) {
       ending.was_stuck = true;
@@ -115,24 +104,41 @@ void Process::watch(Ending& ending) {
   ending.status = ending.signal ? 128 + *ending.signal : WEXITSTATUS(report.status);
 }
 
-Ending Process::run(const std::function<void()>& meanwhile) {
-  // On a thread of its own, so that a slow `meanwhile` delays neither signals nor the clock.
-  Ending ending;
-  const Pipe ended;
-  std::jthread watcher([&] {
-    watch(ending);
-    std::ignore = write(ended.writer.get(), "", 1);
+void Process::start() {
+  ending_.start = monotonic_seconds();
+  watcher_ = std::jthread([this] {
+    watch();
+    std::ignore = write(over_.writer.get(), "", 1);
   });
-  ending.start = monotonic_seconds();
   int error = 0;
   if (write(release_.writer.get(), "", 1) == 1 &&
       read(failure_.reader.get(), &error, sizeof error) > 0) {
     refuse_command(name_, error);
   }
-  for (pollfd end{ended.reader.get(), POLLIN}; poll(&end, 1, 10) <= 0;) meanwhile();
-  watcher.join();
+}
+
+bool Process::await_end(double seconds) {
+  pollfd over{over_.reader.get(), POLLIN};
+  return poll(&over, 1, static_cast<int>(1e3 * seconds)) > 0;
+}
+
+Ending Process::ending() {
+  if (!await_end(0)) {
+    Ending so_far = ending_so_far(id(), ending_.start);
+    long& largest = so_far.usage.ru_maxrss;
+    for (const Relative& each : descendants_of(keeper_.id()))
+      largest = std::max(largest, status_number(each.id, "VmHWM"));
+    return so_far;
+  }
+  watcher_ = {};
   signals_.relay(std::nullopt);
-  return ending;
+  return ending_;
+}
+
+Ending Process::run() {
+  start();
+  while (!await_end(1)) continue;
+  return ending();
 }
 
 }  // namespace rafter::launch

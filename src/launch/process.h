@@ -1,31 +1,16 @@
 // One run of the program.
 #pragma once
 
-#include <sys/resource.h>
-
-#include <cstdint>
-#include <functional>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "launch/command.h"
 #include "launch/keeper.h"
 #include "launch/signal_relay.h"
+#include "launch/target.h"
 
 namespace rafter::launch {
-
-int allowed_cpus();
-double monotonic_seconds();
-
-struct Ending {
-  int status = 0;  // 128 + the signal, when one ended the program
-  std::optional<int> signal;
-  double start = 0;  // in monotonic_seconds()
-  double end = 0;
-  rusage usage{};                     // of all its processes that ended
-  std::vector<std::string> outlived;  // the names of those that did not
-  bool was_stuck = false;             // so Rafter ended it
-};
 
 struct Streams {
   int input = -1;   // each negative where Rafter's own is inherited
@@ -42,25 +27,29 @@ struct Start {
   SignalRelay& signals;
 };
 
-class Process {
+// A run ends with its last process, or a second after the program itself.
+class Process : public Target {
  public:
-  // The child waits for `run`, so that it can be watched from its first instruction.
+  // The child waits for `start`, so that it can be watched from its first instruction.
   Process(const Command& command, Streams streams, SignalRelay& signals,
           const std::vector<int>& inherited = {});
   Process(const Process&) = delete;
-  ~Process();
+  // It waits for a run that has started, so that a failure of Rafter's does not cost the user their
+  // job.
+  ~Process() override;
 
-  pid_t id() const { return keeper_.program(); }
+  pid_t id() const override { return keeper_.program(); }
+  void start() override;
+  bool await_end(double seconds) override;
+  Ending ending() override;
 
-  // Calls `meanwhile` about a hundred times a second until the run ends: with its last process, or
-  // a second after the program itself. Throws Error if it cannot be started. What `meanwhile`
-  // throws is held back until then, so that it does not cost the user their job.
-  Ending run(const std::function<void()>& meanwhile);
+  // From its start to its end, unwatched.
+  Ending run();
 
  private:
   void become(const Command& command, Streams streams, const std::vector<int>& inherited) const;
   bool await_report(double seconds);
-  void watch(Ending& ending);
+  void watch();
 
   std::string name_;
   std::optional<double> patience_;
@@ -69,6 +58,9 @@ class Process {
   Pipe failure_;
   bool has_ended_ = false;
   Keeper keeper_;
+  Pipe over_;  // readable once `ending_` is whole
+  Ending ending_;
+  std::jthread watcher_;  // so that a busy host delays neither signals nor the clock
 };
 
 }  // namespace rafter::launch

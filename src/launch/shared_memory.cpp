@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <climits>
+
 #include "base/limits.h"
 #include "base/units.h"
 #include "launch/pipe.h"
@@ -46,6 +48,23 @@ SharedMemory::~SharedMemory() { munmap(data_, size_); }
 void SharedMemory::release(std::size_t offset, std::size_t size) const {
   fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
             static_cast<off_t>(size));
+}
+
+Descriptor SharedMemory::copy() const {
+  Descriptor copy(checked(memfd_create("rafter-copy", MFD_CLOEXEC), "make shared memory"));
+  checked(resize(copy.get(), size_) ? 0 : -1, "make shared memory");
+  for (off_t at = 0; (at = lseek(file_.get(), at, SEEK_DATA)) >= 0;) {
+    const off_t length = std::min<off_t>(lseek(file_.get(), at, SEEK_HOLE) - at, INT_MAX);
+    at += checked(static_cast<int>(pwrite(copy.get(), data_ + at, length, at)), "copy the counts");
+  }
+  return copy;
+}
+
+void SharedMemory::become(Descriptor copy) {
+  file_ = std::move(copy);
+  const void* memory =
+      mmap(data_, size_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.get(), 0);
+  checked(memory == MAP_FAILED ? -1 : 0, "map the counts");
 }
 
 std::string path_of_descriptor(int descriptor) {

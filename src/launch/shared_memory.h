@@ -28,6 +28,11 @@ class SharedMemory {
   // Gives the pages back; they then read as zero.
   void release(std::size_t offset, std::size_t size) const;
 
+  // Another file with what this holds now, copied from its start to its end. Throws Error.
+  Descriptor copy() const;
+  // In a forked child, which has not inherited the memory: takes that file for it.
+  void become(Descriptor copy);
+
  private:
   Descriptor file_;
   std::byte* data_ = nullptr;

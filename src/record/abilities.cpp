@@ -44,7 +44,7 @@ Ability hardware_counters() {
 Ability timer_sampler(const launch::Start& start, const collect::Registry& registry) {
   try {
     const collect::Observations pass =
-        collect::run_time_pass(start, registry, launch::SamplerChoice::timer);
+        collect::observe_whole(*collect::time_pass(start, registry, launch::SamplerChoice::timer));
     if (pass.ending.status == 0 && pass.has_entered)
       return {"timer sampler", true, "one sample at each of the kernel's ticks"};
     return {"timer sampler", false,
@@ -57,8 +57,8 @@ Ability timer_sampler(const launch::Start& start, const collect::Registry& regis
 Ability translator(const launch::Start& start, const collect::Registry& registry) {
   if (const auto obstacle = collect::why_untranslatable(start.command))
     return {"translator", false, obstacle->text};
-  const collect::Observations pass =
-      collect::run_translated_pass(start, registry, {}, launch::recount, {}, {});
+  const collect::Observations pass = collect::observe_whole(
+      *collect::translated_pass(start, registry, {{}, launch::recount, {}, {}}));
   if (pass.refusal) return {"translator", false, pass.refusal->text};
   if (pass.ending.status != 0)
     return {"translator", false, "a test program failed in it: please report this as a bug"};

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
 #include <utility>
 
 #include "attribute/assembly.h"
@@ -37,18 +38,20 @@ Warning gpu_not_counted(const launch::Options& options) {
 class Recorder {
  public:
   Recorder(const launch::Options& options, launch::Runs& runs, Profile machine,
-           std::optional<collect::EventPlan> events, const attribute::GpuRoofs& gpu_roofs)
+           std::optional<collect::EventPlan> events, std::optional<Desk>& desk,
+           const Services& services)
       : options_(options),
         runs_(runs),
         machine_(std::move(machine)),
         events_(std::move(events)),
-        gpu_roofs_(gpu_roofs),
+        desk_(desk),
+        services_(services),
         settings_(collect::settings_for(options, machine_.devices.front())) {
     if (const auto file = symbols::ElfFile::open(runs.command().path))
       machine_.job.program_build = file->build_id();
   }
 
-  Recording record() {
+  Outcome record() {
     const bool counts =
         !options_.counters && options_.pass.value_or(PassKind::traffic) == PassKind::traffic;
     if (const auto obstacle = counts ? collect::why_untranslatable(runs_.command()) : std::nullopt)
@@ -56,16 +59,35 @@ class Recorder {
     while (const std::optional<launch::Step> step = launch::next_step(options_, progress())) {
       if (!(step->is_hidden ? repeat(*step) : run_first(*step))) break;
     }
+    const bool runs_on = !first_->ending.has_status;
+    if (runs_on && options_.stop) launch::stop(first_pass_->target());
     Profile profile = joined();
     runs_.describe(profile);
     for (const Warning& warning : warnings_) add_warning(profile.warnings, warning);
     if (was_stopped_) profile.run.complete = false;
-    const int status =
-        was_stopped_ ? static_cast<int>(ExitStatus::own_failure) : *profile.run.exit_status;
-    return {std::move(profile), status, runs_.fatal_signal()};
+    services_.keep(profile);
+    if (runs_on) return await_rest(profile);
+    return {was_stopped_ ? static_cast<int>(ExitStatus::own_failure) : *profile.run.exit_status,
+            runs_.fatal_signal()};
   }
 
  private:
+  // After the window. How a server is shut down then says nothing about it, but a failure does.
+  Outcome await_rest(Profile& profile) {
+    launch::Target& program = first_pass_->target();
+    while (!program.await_end(1)) continue;
+    if (options_.stop) return {};
+    const launch::Ending ending = program.ending();
+    if (std::ranges::count(std::array{SIGINT, SIGTERM, SIGHUP, SIGKILL}, ending.signal) == 0) {
+      profile.run.exit_status = ending.status;
+      profile.run.signal = ending.signal;
+      profile.run.complete = profile.run.complete && !ending.signal;
+      profile.run.passes.front().seconds = ending.end - ending.start;
+      services_.amend(profile);
+    }
+    return {ending.status, ending.signal};
+  }
+
   launch::Progress progress() const {
     launch::Progress progress{.is_translatable = is_translatable_,
                               .has_times = first_ && first_->times,
@@ -82,12 +104,20 @@ class Recorder {
 
   collect::Observations observe(const launch::Step& step, const launch::Start& start) {
     collect::Registry registry(catalog_, options_);
-    if (step.kind == PassKind::time || step.kind == PassKind::counters)
-      return collect::run_time_pass(start, std::move(registry), options_.sampler, events_);
-    if (step.kind != PassKind::gpu)
-      return collect::run_translated_pass(start, std::move(registry), options_, step, settings_,
-                                          machine_.devices.front(),
-                                          traffic_ ? &*traffic_->counts : nullptr);
+    if (step.kind != PassKind::gpu) {
+      std::unique_ptr<collect::LivePass> pass =
+          step.kind == PassKind::time || step.kind == PassKind::counters
+              ? collect::time_pass(start, std::move(registry), options_.sampler, events_)
+              : collect::translated_pass(start, std::move(registry),
+                                         {options_, step, settings_, machine_.devices.front(),
+                                          traffic_ ? &*traffic_->counts : nullptr});
+      if (step.is_hidden) return collect::observe_whole(*pass);
+      collect::Observations seen =
+          follow(*pass, options_, desk_, interim_for(step.kind, options_, machine_, services_));
+      if (!seen.ending.has_status) first_pass_ = std::move(pass);
+      return seen;
+    }
+    desk_.reset();
     const collect::WorkPass pass = collect::run_work_pass_alone(start);
     return {.registry = std::move(registry),
             .ending = *pass.ending,
@@ -100,7 +130,7 @@ class Recorder {
       first_.emplace(observe(step, runs_.begin()));
     } catch (const launch::NoSharedMemory& error) {
       // That memory is made before the program starts, so a native run will still be its only one.
-      if (step.tracing != wire::Tracing::in_bursts || options_.skip || options_.duration) throw;
+      if (step.tracing != wire::Tracing::in_bursts) throw;
       cannot_translate(not_counted(error));
       return true;
     }
@@ -171,7 +201,8 @@ class Recorder {
 
   Profile profile_from(collect::Observations& seen, PassKind kind) {
     const Pass pass{kind, seen.ending.end - seen.ending.start};
-    return attribute::profile_of(std::move(seen), pass, options_, machine_, gpu_roofs_);
+    return attribute::profile_of(std::move(seen), pass, options_, machine_,
+                                 first_pass_ ? services_.cached_gpu_roofs : services_.gpu_roofs);
   }
 
   Profile joined() {
@@ -195,12 +226,14 @@ class Recorder {
   launch::Runs& runs_;
   Profile machine_;
   std::optional<collect::EventPlan> events_;
-  const attribute::GpuRoofs& gpu_roofs_;
+  std::optional<Desk>& desk_;
+  const Services& services_;
   wire::Settings settings_;
   symbols::Catalog catalog_;
   std::vector<Warning> warnings_;
   bool is_translatable_ = true;
-  bool was_stopped_ = false;  // by the translator, in the only run
+  bool was_stopped_ = false;                       // by the translator, in the only run
+  std::unique_ptr<collect::LivePass> first_pass_;  // if the program has outlasted its window
   std::optional<collect::Observations> first_;
   // Of hidden runs.
   std::optional<collect::Observations> traffic_;
@@ -210,14 +243,14 @@ class Recorder {
 
 }  // namespace
 
-Recording record(const launch::Options& options, const std::function<Profile()>& machine,
-                 const attribute::GpuRoofs& gpu_roofs) {
+Outcome record(const launch::Options& options, const Services& services) {
   launch::Runs runs(options.command, options.twice);
   std::vector<Cache> trial;
   if (options.caches) collect::override_caches(trial, *options.caches);
   std::optional<collect::EventPlan> events;
   if (options.counters) events = collect::plan_events(options.counter_table);
-  return Recorder(options, runs, machine(), std::move(events), gpu_roofs).record();
+  std::optional<Desk> desk(std::in_place);
+  return Recorder(options, runs, services.machine(), std::move(events), desk, services).record();
 }
 
 }  // namespace rafter::record

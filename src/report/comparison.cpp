@@ -20,9 +20,9 @@ using analysis::SpeedUp;
 using Figure = std::optional<double>;
 
 SpeedUp speed_up_of(const Match& match, std::size_t side) {
-  return match.sides[0] && match.sides[side]
-             ? analysis::speed_up(*match.sides[0], *match.sides[side])
-             : SpeedUp();
+  if (!match.sides[0] || !match.sides[side]) return {};
+  const SpeedUp speed = analysis::speed_up(*match.sides[0], *match.sides[side]);
+  return match.is_of_windows ? analysis::per_work(speed) : speed;
 }
 
 template <class Key>
@@ -55,12 +55,15 @@ std::string sentence_of(const Compared& compared, const Match& match, std::size_
       "more work (lane operations)", "fewer units (threads or multiprocessors)", "a lower clock",
       "fewer instructions per cycle (IPC)", "fewer lanes for each instruction (vectors)"};
   const SpeedUp speed = speed_up_of(match, side);
+  if (!speed.value && match.is_of_windows)
+    return "The speed-up is unknown: a window has no times or no counts.";
   if (!speed.value) return "The speed-up is unknown: one of the two has no time.";
   const bool is_faster = *speed.value >= 1;
   const std::string start = fmt::format(
-      "{} is {:.2f} times as {} as {}{}", compared.names[side],
+      "{} is {:.2f} times as {} as {}{}{}", compared.names[side],
       is_faster ? *speed.value : 1 / *speed.value, is_faster ? "fast" : "slow", compared.names[0],
-      &match == &compared.comparison.total ? "" : " in " + match.name);
+      &match == &compared.comparison.total ? "" : " in " + match.name,
+      match.is_of_windows ? ", by the operations a second in their windows" : "");
   if (!speed.largest) return start + "; some of the factors are unknown.";
   return fmt::format("{}. The largest factor is {}: {:.2f}.{}", start,
                      (is_faster ? better : worse)[*speed.largest], *speed.factors[*speed.largest],

@@ -126,9 +126,16 @@ Line line_of(const Node& node, const analysis::Judged& judged) {
 }
 
 template <class Node>
-std::string table(const std::vector<Node>& nodes, const std::vector<analysis::Judged>& judged) {
-  std::string text = line_of(Node(), {}).header();
-  for (const Node& node : nodes) text += line_of(node, judged[node.id - 1]).cells();
+std::string table(const std::vector<Node>& nodes, const std::vector<analysis::Judged>& judged,
+                  const Run& run) {
+  const auto in_window = [&](Line line) {
+    if (!run.window_start) return line;
+    line.add("window_start", run.window_start);
+    line.add("window_end", run.window_end);
+    return line;
+  };
+  std::string text = in_window(line_of(Node(), {})).header();
+  for (const Node& node : nodes) text += in_window(line_of(node, judged[node.id - 1])).cells();
   return text;
 }
 
@@ -196,8 +203,8 @@ std::string csv(const Profile& profile, bool of_callers, View view,
   }
   if (view == View::objects) return object_table(profile, findings);
   if (view == View::timeline) return window_table(profile, findings);
-  return of_callers ? table(profile.callers, findings.callers)
-                    : table(profile.kernels, findings.kernels);
+  return of_callers ? table(profile.callers, findings.callers, profile.run)
+                    : table(profile.kernels, findings.kernels, profile.run);
 }
 
 }  // namespace rafter::report

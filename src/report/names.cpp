@@ -69,7 +69,13 @@ std::string title_of(const Profile& profile, std::size_t width) {
   // An imported command is one word, spaces and all.
   const bool is_line = !profile.imports.empty() && !profile.run.command.empty();
   words[0].erase(0, words[0].rfind('/', is_line ? words[0].find(' ') : std::string::npos) + 1);
-  return fitted(fmt::format("{}", fmt::join(words, " ")), width);
+  const Run& run = profile.run;
+  const std::string window =
+      run.window_start && run.window_end
+          ? fmt::format(", a window from {:.2f} s to {:.2f} s", *run.window_start, *run.window_end)
+          : "";
+  return fitted(fmt::format("{}", fmt::join(words, " ")), window.empty() ? width : width / 2) +
+         window;
 }
 
 std::size_t text_width(std::string_view text) {

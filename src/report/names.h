@@ -17,7 +17,7 @@ std::string label(const Kernel& kernel, std::size_t width);
 // "a.c:12", without the folder.
 std::string place_of(const std::string& file, std::optional<int> line);
 
-// The command, or else the first file that the profile was imported from.
+// The command, or else the first file that the profile was imported from; and its window, if any.
 std::string title_of(const Profile& profile, std::size_t width);
 
 // In characters, not bytes.

@@ -33,10 +33,10 @@ std::string run_line(const Profile& profile) {
     return text + (profile.devices.empty() ? "" : " " + fitted(profile.devices[0].name, 60)) + "\n";
   }
   if (run.window_start && run.window_end) {
-    text += fmt::format(" a window from {} to {} of", format_seconds(*run.window_start),
-                        format_seconds(*run.window_end));
+    text += " " + format_seconds(*run.window_end - *run.window_start);
+  } else if (!run.passes.empty()) {
+    text += " " + format_seconds(run.passes.front().seconds);
   }
-  if (!run.passes.empty()) text += " " + format_seconds(run.passes.front().seconds);
   if (const auto& ranks = profile.job.ranks; ranks.size() == 1) {
     text += fmt::format(", rank {}", ranks[0].number);
   } else if (!ranks.empty()) {

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "wire/attach.h"
 #include "wire/bursts.h"
 #include "wire/executable.h"
 #include "wire/objects.h"
@@ -29,7 +30,12 @@ enum class Refusal : std::uint32_t {
   cannot_load,
   old_processor,
   starts_cuda,
+  thread_is_stuck,
   child_not_followed,  // it ran natively from its start, unsampled
+  // Only after attaching.
+  restartable_sequences,
+  runs_another_program,
+  host_is_silent,
 };
 
 struct CacheShape {
@@ -77,6 +83,14 @@ struct ArenaHead {
   std::atomic<Refusal> refusal;
   std::array<char, 256> refused_at;     // a program or module
   std::atomic<bool> has_ended_program;  // for want of the memory to let it go on
+  // While these differ, counts are on their way from one record to another.
+  std::atomic<std::uint32_t> renewals_begun;
+  std::atomic<std::uint32_t> renewals_ended;
+  Attachment attachment;
+  // The host's orders. A process begins a new record for each stretch of the run, and goes on
+  // natively, unsampled, when it is let go.
+  alignas(64) std::atomic<std::uint32_t> stretch;
+  std::atomic<bool> lets_go;
   alignas(64) Schedule schedule;
 };
 
@@ -122,7 +136,10 @@ struct ProcessRecord {
   std::atomic<std::int32_t> id;
   std::atomic<bool> leaving;  // it is about to exit, or to run another program
   std::atomic<bool> is_past;  // it holds what a process counted before it began a new record
-  std::atomic<Offset> log;    // its newest chunk
+  bool is_continued;          // and that one is of the same stretch
+  std::uint32_t stretch;
+  WayOut way_out;
+  std::atomic<Offset> log;  // its newest chunk
   std::atomic<Offset> banks;
 };
 

@@ -20,6 +20,7 @@ enum class MessageKind : std::uint32_t {
   clocked_time,  // likewise, in a burst or while translating: the header's totals have that time
   running,       // a tick of the traffic pass, with only the program counter
   simulating,    // likewise, while the accesses made there were simulated
+  thread_found,  // the clock readings of a thread that ran before Rafter came
   thread_end,    // the thread's last clock readings
   allocation,    // as a sample, where the object that `work` numbers was first allocated
   counts,        // `data` is the Increments of the bank at the arena's offset `work`

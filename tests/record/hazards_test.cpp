@@ -1,6 +1,8 @@
 // The program behaves as it does natively in every pass, and its known FLOPs are counted.
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "support/recording.h"
 
 namespace rafter::test {
@@ -54,6 +56,27 @@ TEST_P(Hazards, HoldAfterTheProcessHasGoneOnNatively) {
   EXPECT_EQ(recording.outcome().out, run(command, options).out);
   EXPECT_TRUE(recording.has_warning("not-counted"));
   EXPECT_TRUE(recording.report()["total"]["instructions"].is_null());
+}
+
+TEST_P(Hazards, HoldWhenAttachedToAndReleased) {
+  std::mt19937 dice(std::hash<std::string>()(GetParam().name) +
+                    testing::UnitTest::GetInstance()->random_seed() *
+                        (GTEST_FLAG_GET(shuffle) ? 1 : 0));
+  for (const std::string moment : {"before", "during"}) {
+    const TemporaryFolder folder;
+    const std::string delay = std::to_string(dice() % (moment == "before" ? 12'000 : 2000));
+    const std::string duration = std::to_string(1e-3 * static_cast<double>(2 + dice() % 20));
+    SCOPED_TRACE(moment + " " + delay + " " + duration);
+    const Outcome outcome = run({"sh", "-c",
+                                 R"("$1" "$2" $3 $4 & until [ -e ready ]; do sleep 0.01; done
+            "$0" record --quiet --pid $! --duration $5; : >released; wait $!)",
+                                 RAFTER_BUILD_DIR "/bin/rafter",
+                                 program(GetParam().is_static ? "hazards-static" : "hazards"),
+                                 GetParam().name, moment, delay, duration},
+                                {.folder = folder.path()});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.out, testing::EndsWith(" holds\n"));
+  }
 }
 
 const std::vector<Hazard> hazards{{"c_library", 1},

@@ -74,6 +74,17 @@ void add_shares(const Judged& judged, const Device& device, Comparable& result) 
   }
 }
 
+SpeedUp with_largest(SpeedUp result) {
+  result.largest.reset();
+  if (result.value &&
+      std::ranges::all_of(result.factors, [](const auto& factor) { return factor.has_value(); })) {
+    result.largest = (*result.value >= 1 ? std::ranges::max_element(result.factors)
+                                         : std::ranges::min_element(result.factors)) -
+                     result.factors.begin();
+  }
+  return result;
+}
+
 }  // namespace
 
 Comparable comparable(const Side& side) {
@@ -116,13 +127,13 @@ SpeedUp speed_up(const Side& from, const Side& to) {
                  {ratio(before.lane_operations, after.lane_operations),
                   ratio(after.units, before.units), ratio(after.clock, before.clock),
                   ratio(after.ipc, before.ipc), ratio(after.lanes, before.lanes)}};
-  if (result.value &&
-      std::ranges::all_of(result.factors, [](const auto& factor) { return factor.has_value(); })) {
-    result.largest = (*result.value >= 1 ? std::ranges::max_element(result.factors)
-                                         : std::ranges::min_element(result.factors)) -
-                     result.factors.begin();
-  }
-  return result;
+  return with_largest(result);
+}
+
+SpeedUp per_work(SpeedUp speed) {
+  speed.value = ratio(speed.value, speed.factors[0]);
+  speed.factors[0] = ratio(speed.factors[0], speed.factors[0]);
+  return with_largest(speed);
 }
 
 }  // namespace rafter::analysis

@@ -36,5 +36,7 @@ struct SpeedUp {
 };
 
 SpeedUp speed_up(const Side& from, const Side& to);
+// For the same amount of work, where each side did what it could in a given time.
+SpeedUp per_work(SpeedUp speed);
 
 }  // namespace rafter::analysis

@@ -112,6 +112,8 @@ std::optional<std::string> flaw_of(const Profile& profile, const Rule& rule) {
   if (!run.complete) return "the run is incomplete";
   if (run.exit_status.value_or(0) != 0)
     return fmt::format("the program's exit status was {}", *run.exit_status);
+  if (run.window_start)
+    return "it is a window of so many seconds, in which a slower program does less; use --region";
   if (profile.kernels.empty() && profile.imports.empty()) return "nothing was recorded";
   constexpr std::array of_all{"nothing-selected", "passes-disagree", "may-time-itself",
                               "process-outlived", "pass-cut",        "point-failed",

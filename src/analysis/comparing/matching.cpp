@@ -163,7 +163,11 @@ std::string bare_name(const std::string& name) {
 
 Comparison compare(const std::vector<Profile>& profiles,
                    const std::map<std::string, std::string>& aliases) {
-  return Matcher(profiles, aliases).compare();
+  Comparison comparison = Matcher(profiles, aliases).compare();
+  comparison.total.is_of_windows = std::ranges::any_of(
+      profiles, [](const Profile& profile) { return profile.run.window_start.has_value(); });
+  for (Match& match : comparison.kernels) match.is_of_windows = comparison.total.is_of_windows;
+  return comparison;
 }
 
 }  // namespace rafter::analysis

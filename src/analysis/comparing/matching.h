@@ -14,6 +14,7 @@ struct Side {
 struct Match {
   std::string name;
   std::vector<std::optional<Side>> sides;  // one for each profile
+  bool is_of_windows = false;              // whose seconds say nothing of speed; see `per_work`
 };
 
 struct Comparison {

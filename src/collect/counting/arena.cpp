@@ -4,10 +4,15 @@
 
 #include <csignal>
 #include <ranges>
+#include <thread>
 
+#include "attach/attach.h"
 #include "base/error.h"
 #include "base/install.h"
 #include "cachesim/set.h"
+#include "isa/instruction.h"
+#include "launch/family.h"
+#include "launch/target.h"
 
 namespace rafter::collect {
 namespace {
@@ -129,6 +134,36 @@ void Arena::read_rest(const Reader& reader) {
   take_new_processes();
   for (const auto& [offset, tracked] : processes_) {
     if (!tracked.is_read) read(at<wire::ProcessRecord>(offset), reader);
+  }
+}
+
+void Arena::let_go() {
+  constexpr double patience = 1;
+  head().lets_go = true;
+  const double deadline = launch::monotonic_seconds() + patience;
+  for (bool must_look = true; must_look && launch::monotonic_seconds() < deadline;) {
+    must_look = false;
+    take_new_processes();
+    for (const auto& [offset, tracked] : processes_) {
+      const auto& process = at<wire::ProcessRecord>(offset);
+      if (tracked.is_read || process.is_past || launch::threads_of(process.id).empty()) continue;
+      // Once it is leaving, no thread begins another wait in the translator.
+      const bool has_left = process.leaving;
+      if constexpr (isa::host_is_x86) {
+        if (attach::release_sleepers(process.id, process.way_out) || !has_left) must_look = true;
+      }
+    }
+    if (must_look) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+Descriptor Arena::copy() const {
+  // A process may have been killed while it moved its counts.
+  for (const double deadline = launch::monotonic_seconds() + 1;;) {
+    const std::uint32_t ended = head().renewals_ended;
+    Descriptor copy = memory_.copy();
+    if (head().renewals_begun == ended || launch::monotonic_seconds() > deadline) return copy;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
 }
 

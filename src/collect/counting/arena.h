@@ -30,6 +30,13 @@ class Arena {
   // Reads the others as they stand.
   void read_rest(const Reader& reader);
 
+  // Tells all processes to go on natively, and waits a little for them to do so.
+  void let_go();
+
+  // Of a moment at which no counts are on their way. See launch::SharedMemory.
+  Descriptor copy() const;
+  void become(Descriptor copy) { memory_.become(std::move(copy)); }
+
  private:
   struct Tracked {
     bool is_read = false;

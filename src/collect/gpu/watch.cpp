@@ -32,8 +32,9 @@ GpuWatch::GpuWatch(launch::Command& command, Registry& registry) {
 
 GpuActivity GpuWatch::finish(Registry& registry) {
   if (!folder_) return {};
-  meter_->stop();
+  if (!is_copy_) meter_->stop();
   GpuActivity activity = read_activity(folder_->path(), registry);
+  if (is_copy_) return activity;
   for (auto& [uuid, device] : activity.devices) {
     if (const auto means = meter_->between(uuid, device.first, device.last)) {
       device.watts = means->watts;

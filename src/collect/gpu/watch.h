@@ -14,11 +14,14 @@ class GpuWatch {
   // Gives the command CUDA's variables for injection.
   GpuWatch(launch::Command& command, Registry& registry);
 
+  // In a forked child, which has no thread that watches the power.
+  void become_copy() { is_copy_ = true; }
   GpuActivity finish(Registry& registry);
 
  private:
   std::optional<ScratchFolder> folder_;
   std::optional<PowerMeter> meter_;
+  bool is_copy_ = false;
 };
 
 // With no run that watched, the kernels are the launches that were measured.

@@ -85,7 +85,7 @@ WorkPass measure(const launch::Start& start, const std::string& ncu,
   command.arguments.insert(command.arguments.end(), {"--export", report, start.command.path});
   command.arguments.insert(command.arguments.end(), start.command.arguments.begin() + 1,
                            start.command.arguments.end());
-  WorkPass pass{launch::Process(command, start.streams, start.signals).run([] {})};
+  WorkPass pass{launch::Process(command, start.streams, start.signals).run()};
   const std::string tail = said();
   if (Descriptor file(open(report.c_str(), O_RDONLY | O_CLOEXEC)); file) {
     import::Input measured("Nsight Compute's report", std::move(file));

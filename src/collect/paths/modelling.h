@@ -28,6 +28,8 @@ class Modelling {
   void add_path(const wire::MessageHeader& header, std::string_view words,
                 const AddressSpace& space);
 
+  void restart() { simulator_.forget_paths(); }
+
   // Models the paths with the traffic of the whole pass.
   void finish(const CountFacts& counts, double footprint_bytes);
   // The counts then point into this.

@@ -14,6 +14,10 @@ using wire::MessageKind;
 
 constexpr std::size_t most_images = 4096;
 
+double time_of(const wire::MessageHeader& header) {
+  return 1e-9 * static_cast<double>(header.time_ns);
+}
+
 }  // namespace
 
 std::size_t MailboxSampler::wanted_bytes() {
@@ -113,7 +117,7 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
   if (last.process != header.process) last = {};
   Sample sample{.process = header.process,
                 .thread = header.thread,
-                .time = 1e-9 * static_cast<double>(header.time_ns),
+                .time = time_of(header),
                 .family = header.family};
   if (header.cpu_ns < last.cpu_ns) return sample;
   const double seconds = seconds_between(last.cpu_ns, header.cpu_ns);
@@ -133,7 +137,7 @@ void MailboxSampler::receive_tick(const Message& message) {
   const wire::MessageHeader& header = message.header;
   const std::optional<PlacedPath> path =
       header.kind == MessageKind::time_sample ? std::optional(place(message)) : std::nullopt;
-  if (path && header.is_uncounted) uncounted_.insert(path->leaf);
+  if (path && header.is_uncounted && ledger_.covers(time_of(header))) uncounted_.insert(path->leaf);
   if (!books_time_) return;
   if (windows_ != nullptr && !header.is_uncounted && registry_.ranks.of_process(header.process))
     windows_->add_tick(header, path && path->spinning);
@@ -176,9 +180,15 @@ void MailboxSampler::receive(const Message& message) {
       return;
     }
     case MessageKind::counts:
-      return windows_->add_counts(header, message.data);
+      if (ledger_.has_begun(time_of(header))) windows_->add_counts(header, message.data);
+      return;
     case MessageKind::window_end:
-      return windows_->end_window(header);
+      if (ledger_.has_begun(time_of(header))) return windows_->end_window(header);
+      return windows_->pass_over(header);
+    case MessageKind::thread_found:
+      last_readings_[header.thread] = header;
+      if (windows_ != nullptr) windows_->pass_over(header);
+      return;
     case MessageKind::thread_end: {
       Sample sample = progress_of(header);
       sample.system_seconds = std::min(sample.system_seconds, sample.cpu_seconds);
@@ -192,12 +202,12 @@ void MailboxSampler::receive(const Message& message) {
       return receive_tick(message);
     case MessageKind::work_sample: {
       const PlacedPath path = place(message);
-      if (path.selected && ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
+      if (path.selected && ledger_.covers(time_of(header)))
         paths_.nodes()[path.id].work += static_cast<double>(header.work);
       return;
     }
     case MessageKind::path:
-      if (ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
+      if (ledger_.covers(time_of(header)))
         modelling_->add_path(header, message.data, space_of(images_[header.image]));
       return;
     case MessageKind::running:
@@ -208,15 +218,17 @@ void MailboxSampler::receive(const Message& message) {
       if (windows_ != nullptr)
         windows_->add_tick(
             header, catalog_[at.module].is_of_mpi() || catalog_[at.module].is_spin_wait(at.offset));
+      const double seconds = progress_of(header).cpu_seconds;
+      if (!ledger_.covers(time_of(header))) return;
       Pace& pace = pace_[at];
-      (header.kind == MessageKind::running ? pace.running : pace.simulating) +=
-          progress_of(header).cpu_seconds;
+      (header.kind == MessageKind::running ? pace.running : pace.simulating) += seconds;
       return;
     }
   }
 }
 
-void MailboxSampler::collect(bool /*last*/) {
+void MailboxSampler::collect(bool last) {
+  if (last) drainer_ = {};
   drain();
   std::vector<Message> messages;
   {

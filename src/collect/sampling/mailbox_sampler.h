@@ -29,6 +29,11 @@ class MailboxSampler : public Sampler {
   const AddressSpace* space_of(int process) override;
   std::uint64_t dropped() const override { return mailbox_.dropped; }
 
+  // Forgets where samples have fallen.
+  void restart() {
+    pace_.clear();
+    uncounted_.clear();
+  }
   // The ledger then gets nothing.
   void leave_time_out() { books_time_ = false; }
   const wire::RegionTable& regions() const { return mailbox_.regions; }

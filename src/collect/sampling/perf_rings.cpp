@@ -12,6 +12,7 @@
 #include <bit>
 #include <cstring>
 
+#include "launch/family.h"
 #include "launch/placement.h"
 #include "launch/process.h"
 #include "wire/samples.h"
@@ -194,22 +195,35 @@ PerfRings::~PerfRings() {
   for (const Ring& ring : rings_) munmap(ring.page, ring.bytes + getpagesize());
 }
 
-std::unique_ptr<PerfRings> PerfRings::open(pid_t process) {
-  int error = 0;
+std::unique_ptr<PerfRings> PerfRings::open(pid_t process, From from) {
+  int error = ESRCH;
+  const std::vector<pid_t> threads =
+      from == From::now ? launch::threads_of(process) : std::vector{process};
+  if (from == From::now) {
+    // Each thread needs descriptors for each CPU.
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   const RingBudget budget = RingBudget::own();
   for (const bool sees_kernel : {true, false}) {
     const std::size_t least = std::max(budget.ring_bytes() / 8, smallest_ring);
-    for (std::size_t bytes = budget.ring_bytes(); bytes >= least; bytes /= 2) {
+    for (std::size_t bytes = budget.ring_bytes(); bytes >= least && !threads.empty(); bytes /= 2) {
       perf_event_attr ticks =
           sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, tick_ns, sees_kernel);
       ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
       ticks.sample_regs_user = register_mask;
       ticks.sample_stack_user = std::min(wire::most_stack_bytes, bytes / 16);
-      ticks.context_switch = 1;
-      const Counter faults{sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS,
-                                         faults_per_event, sees_kernel)};
+      ticks.context_switch = ticks.mmap = ticks.comm = ticks.comm_exec = ticks.task = 1;
+      perf_event_attr faults = sampled_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS,
+                                             faults_per_event, sees_kernel);
+      ticks.disabled = faults.disabled = from == From::next_exec ? 1 : 0;
       std::unique_ptr<PerfRings> rings(new PerfRings(sees_kernel, bytes));
-      if (rings->attach(process, ticks, {faults}, budget)) return rings;
+      const auto joins = [&](pid_t thread) { return rings->join(thread, {ticks, faults}); };
+      if (rings->attach(threads.front(), ticks, {{faults}}, budget) &&
+          std::all_of(threads.begin() + 1, threads.end(), joins))
+        return rings;
       error = errno;
     }
   }
@@ -288,6 +302,18 @@ bool PerfRings::attach(pid_t process, perf_event_attr leader, const std::vector<
     }
   });
   return !rings_.empty();
+}
+
+bool PerfRings::join(pid_t thread, const std::vector<perf_event_attr>& events) {
+  for (Ring& ring : rings_) {
+    for (const perf_event_attr& attributes : events) {
+      Descriptor event = open_event(attributes, thread, ring.cpu);
+      if (!event) return errno == ESRCH;
+      if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.leader.get()) != 0) return false;
+      ring.of_other_threads.push_back(std::move(event));
+    }
+  }
+  return true;
 }
 
 void PerfRings::drain() {

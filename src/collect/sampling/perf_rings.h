@@ -60,8 +60,9 @@ class PerfRings {
   static constexpr std::uint64_t tick_ns = 997'000;  // no multiple of a round period
   static constexpr std::uint64_t faults_per_event = 32;
 
-  // Counting starts at the process's next `exec`. Null, with `errno` set, if it is not allowed.
-  static std::unique_ptr<PerfRings> open(pid_t process);
+  enum class From { next_exec, now };
+  // Null, with `errno` set, if it is not allowed.
+  static std::unique_ptr<PerfRings> open(pid_t process, From from = From::next_exec);
 
   struct Counter {
     perf_event_attr event;  // from sampled_event()
@@ -98,11 +99,13 @@ class PerfRings {
     perf_event_mmap_page* page = nullptr;
     std::size_t bytes = 0;
     std::set<int> throttled;  // of the followers
+    std::vector<Descriptor> of_other_threads;
   };
 
   PerfRings(bool sees_kernel, std::size_t ring_bytes);
   bool attach(pid_t process, perf_event_attr leader, const std::vector<Counter>& followers,
               const RingBudget& budget);
+  bool join(pid_t thread, const std::vector<perf_event_attr>& events);
   void drain();
 
   bool sees_kernel_;

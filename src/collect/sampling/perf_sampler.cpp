@@ -18,6 +18,7 @@ Sample sample_at(const PerfEvent& event) {
 
 void PerfSampler::collect(bool last) {
   for (const PerfEvent& event : rings_->take(last)) handle(event);
+  if (last) rings_.reset();
 }
 
 const AddressSpace* PerfSampler::space_of(int process) { return images_.find(process); }

@@ -16,6 +16,9 @@ class PerfSampler : public Sampler {
               TimeLedger& ledger)
       : rings_(std::move(rings)), catalog_(catalog), paths_(paths), ledger_(ledger) {}
 
+  // Of a process that is running already.
+  void know(int process) { images_.read(process); }
+
   void collect(bool last) override;
   const AddressSpace* space_of(int process) override;
   std::uint64_t dropped() const override { return dropped_; }

@@ -1,6 +1,15 @@
 #include "collect/sampling/process_images.h"
 
+#include "launch/family.h"
+
 namespace rafter::collect {
+
+void ProcessImages::read(int process) {
+  const std::vector<pid_t> threads = launch::threads_of(process);
+  if (threads.empty()) return;
+  images_[process].threads = static_cast<int>(threads.size());
+  images_[process].space.read(launch::read_process_file(threads.front(), "maps"), catalog_);
+}
 
 void ProcessImages::follow(const PerfEvent& event) {
   using Kind = PerfEvent::Kind;

@@ -13,6 +13,8 @@ class ProcessImages {
  public:
   explicit ProcessImages(symbols::Catalog& catalog) : catalog_(catalog) {}
 
+  // Takes a process as it is now, from /proc.
+  void read(int process);
   void follow(const PerfEvent& event);
 
   AddressSpace& operator[](int process) { return images_[process].space; }

@@ -45,9 +45,16 @@ void TimeLedger::book(const PlacedPath& path, const AddressTime& time) {
   paths_.nodes()[path.id].time += time;
 }
 
-void TimeLedger::limit(double begin, double end) {
-  begin_ = begin;
-  end_ = end;
+void TimeLedger::restart(double time) {
+  begin_ = closed_until_ = time;
+  facts_ = {};
+  windows_.clear();
+  overheads_.clear();
+  for (CallPaths::Node& node : paths_.nodes()) {
+    node.time = {};
+    node.work = 0;
+  }
+  for (auto& [id, thread] : threads_) thread = {.last = thread.last};
 }
 
 void TimeLedger::note_first_thread(int process, const PlacedPath& path) {
@@ -69,14 +76,14 @@ void TimeLedger::add(const Sample& sample, PlacedPath path) {
   }
   first_seen_ = std::min(first_seen_, sample.time);
   if (sample.thread == sample.process) note_first_thread(sample.process, path);
-  path.selected = (path.selected ||
-                   (path.role == TeamRole::none && selected_processes_.contains(sample.process))) &&
-                  covers(sample.time);
+  path.selected = path.selected ||
+                  (path.role == TeamRole::none && selected_processes_.contains(sample.process));
   if (sample.time > latest_.time) latest_ = sample;
-  if (path.in_mpi && path.selected) facts_.in_mpi[*rank] += sample.cpu_seconds;
   Thread& thread = threads_[sample.thread];
   if (!sample.is_traced || !thread.last) thread.last = path;
   if (sample.family != 0) families_[sample.family] = path;
+  path.selected = path.selected && covers(sample.time);
+  if (path.in_mpi && path.selected) facts_.in_mpi[*rank] += sample.cpu_seconds;
   if (path.spinning) {
     book(path, {.waiting_seconds = sample.cpu_seconds, .page_faults = sample.page_faults});
   } else {
@@ -222,7 +229,7 @@ void TimeLedger::reconcile(const rusage& usage) {
 TimeFacts TimeLedger::finish(const launch::Ending& ending) {
   closed_until_ = std::max(closed_until_, ending.start);
   close_windows(window_of(ending.end) + 1, ending.end);
-  if (unsampled_.selected && begin_ <= ending.start && end_ >= ending.end) reconcile(ending.usage);
+  if (unsampled_.selected && ending.has_status && begin_ <= ending.start) reconcile(ending.usage);
   if (facts_.threads > cpus_) fit_to_cpus(ending.end - ending.start);
   facts_.threads = std::max(facts_.threads, 1);
   return std::move(facts_);

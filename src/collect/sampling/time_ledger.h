@@ -1,6 +1,7 @@
 // Books the samples of one pass, whichever sampler took them. Its size does not grow with time.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <limits>
 #include <map>
@@ -32,12 +33,18 @@ struct Sample {
 
 class TimeLedger {
  public:
+  static constexpr double never = std::numeric_limits<double>::max();
+
   TimeLedger(CallPaths& paths, Ranks& ranks);
 
   Ranks& ranks() { return ranks_; }
 
-  // Keeps only what falls between these times.
-  void limit(double begin, double end);
+  // Keeps only what falls between these times. Another thread may set them.
+  void keep_from(double time) { begin_ = time; }
+  void keep_until(double time) { end_ = time; }
+  // Forgets all that came before it.
+  void restart(double time);
+  bool has_begun(double time) const { return time > begin_; }
   bool covers(double time) const { return time > begin_ && time <= end_; }
   void add(const Sample& sample, PlacedPath path);
   // Books what followed the thread's last sample where that sample, or its family's last, was.
@@ -73,8 +80,8 @@ class TimeLedger {
   Ranks& ranks_;
   PlacedPath unsampled_;
   int cpus_;
-  double begin_ = 0;
-  double end_ = std::numeric_limits<double>::max();
+  std::atomic<double> begin_ = 0;
+  std::atomic<double> end_ = never;
   std::set<int> selected_processes_;
   TimeFacts facts_;
   Sample latest_;
@@ -82,7 +89,7 @@ class TimeLedger {
   double cpu_seconds_ = 0;
   double system_seconds_ = 0;
   double faults_left_out_ = 0;
-  double first_seen_ = std::numeric_limits<double>::max();
+  double first_seen_ = never;
   std::map<std::int64_t, std::vector<Stint>> windows_;
   std::map<std::int64_t, double> overheads_;
   std::map<std::int64_t, PlacedPath> blocked_at_;

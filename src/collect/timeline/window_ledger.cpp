@@ -116,6 +116,12 @@ void WindowLedger::end_window(const wire::MessageHeader& header) {
   if (windows_ > most_windows || increments_ > most_increments) shrink();
 }
 
+void WindowLedger::pass_over(const wire::MessageHeader& header) {
+  Lane& lane = lane_of(header);
+  lane.last = lane.latest = header;
+  lane.ticks = lane.spinning_ticks = lane.own_ticks = 0;
+}
+
 void WindowLedger::shrink() {
   for (const std::size_t before = windows_; true;) {
     windows_ = increments_ = 0;
@@ -209,7 +215,12 @@ void WindowLedger::end_process(const BurstFindings* bursts) {
 }
 
 void WindowLedger::restart() {
-  for (Lane& lane : lanes_) lane.windows.clear();
+  for (Lane& lane : lanes_) {
+    lane.windows.clear();
+    lane.next = {};
+  }
+  banks_.clear();
+  windows_ = increments_ = 0;
 }
 
 std::vector<CountedWindow> WindowLedger::finish(const launch::Ending& ending) {
@@ -225,8 +236,9 @@ std::vector<CountedWindow> WindowLedger::finish(const launch::Ending& ending) {
       CountedWindow& window = open.window;
       if (!window.work.instructions) continue;  // outside what was selected
       window.thread = thread;
+      const double origin = ending.kept_from.value_or(ending.start);
       for (double* time : {&window.start, &window.end})
-        *time = std::clamp(*time, ending.start, ending.end) - ending.start;
+        *time = std::clamp(*time, origin, ending.end) - origin;
       window.work.method.flops = Method::counted;
       for (const auto& [level, bytes] : window.work.bytes)
         window.work.method.bytes[level] = level == Level::l1 ? Method::counted : Method::modelled;

@@ -36,6 +36,8 @@ class WindowLedger {
   void add_tick(const wire::MessageHeader& header, bool spinning);
   void add_counts(const wire::MessageHeader& header, std::string_view increments);
   void end_window(const wire::MessageHeader& header);
+  // The thread's next window begins at these readings, and none is kept before it.
+  void pass_over(const wire::MessageHeader& header);
 
   // From the arena, for each process: its selected banks, then its log, then the end. What a
   // thread had no chance to report goes into its last window.

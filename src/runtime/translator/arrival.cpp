@@ -50,13 +50,14 @@ void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucon
   thread.summoned = false;
   following::stop_clock(thread);
   follow_schedule(thread);
-  meeting::attend(thread, program_counter(machine));
-  if (meeting::has_left(thread)) return depart_from_handler(thread, context);
-  const Translating translating(thread);
   if (thread.deferred.exchange(false)) {
+    const Translating translating(thread);
     mask_of(context) = signals.interrupted_mask;
     enter_handler(thread, signals.info, signals.base_mask, context);
   }
+  meeting::attend(thread, program_counter(machine));
+  if (meeting::has_left(thread)) return depart_from_handler(thread, context);
+  const Translating translating(thread);
   program_counter(machine) = code_cache::entry_for(thread, program_counter(machine));
 }
 

@@ -1,4 +1,5 @@
-// What the runtime does each time that translated code comes to it.
+#include "runtime/translator/dispatcher.h"
+
 #include <algorithm>
 
 #include "runtime/translator/bursts/following.h"
@@ -11,7 +12,9 @@
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/native/departure.h"
+#include "runtime/translator/native/resumption.h"
 #include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/signals/signals.h"
 #include "runtime/translator/thread/translating.h"
 #include "runtime/translator/thread/windows.h"
 
@@ -24,6 +27,12 @@ bool tells_time(long number) {
                              SYS_setitimer,     SYS_timer_settime,   SYS_nanosleep,
                              SYS_select,        SYS_clock_nanosleep, SYS_timerfd_settime};
   return std::ranges::find(calls, number) != calls.end();
+}
+
+// Whether a call with a mask of its own was ended by a signal that the thread otherwise blocks.
+bool is_ended_through_mask(const Thread& thread, long result) {
+  return result == -EINTR && thread.deferred &&
+         (thread.signals.interrupted_mask & only(thread.signals.info.si_signo)) != 0;
 }
 
 // The exit is a copy, because the code cache may be renewed while the thread waits.
@@ -47,14 +56,17 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
     if (!result) result = family(call);
   }
   if (!result) result = call.wait();
-  const bool was_made = *result != SYSTEM_CALL_NOT_MADE;
+  // Natively, only making that call again lets the signal through.
+  const bool was_made = *result != SYSTEM_CALL_NOT_MADE &&
+                        !(meeting::has_left(thread) && is_ended_through_mask(thread, *result));
   const std::uint64_t next = exit.target - (was_made ? 0 : system_call_length);
   if (was_made) registers.end_system_call(*result, exit.target);
   if (meeting::has_left(thread)) depart_from_system_call(thread, next);
   end_window_if_due(thread);
   thread.working_for = 0;
   follow_creator(thread);
-  if (was_made && meeting::generation() == generation && exit.mode == thread.pacing.mode())
+  if (was_made && exit.code != 0 && meeting::generation() == generation &&
+      exit.mode == thread.pacing.mode())
     return exit.code;
   const Translating translating(thread);
   return code_cache::entry_for(thread, next);
@@ -118,6 +130,7 @@ template <class Serve>
 std::uint64_t dispatch(Thread& thread, const Serve& serve) {
   thread.registers.stop_stepping();
   const std::uint64_t next = serve(thread, static_cast<std::uint32_t>(thread.slot(GS_EXIT)));
+  errands::hear_host();
   if (errands::wanted != 0 || is_behind_schedule(thread)) thread.summoned = true;
   return next;
 }
@@ -129,6 +142,25 @@ std::uint64_t after_marker(Thread& thread, std::uint32_t number) {
 }
 
 }  // namespace
+
+std::uint64_t make_system_call(Thread& thread, std::uint64_t next) {
+  Exit exit{};
+  exit.target = next;
+  return after_system_call(thread, exit);
+}
+
+long rafter_on_stopped_call(wire::Restart restart, std::uint64_t mask) {
+  Thread& thread = this_thread();
+  if (!thread.is_still) {
+    set_mask(mask);
+    return SYSTEM_CALL_NOT_MADE;
+  }
+  const std::uint64_t next = thread.working_for + system_call_length;
+  meeting::attend(thread, next);
+  thread.signals.parting_mask = mask;
+  depart_from_system_call(thread, resume({restart, next, thread.waiting_since_ns, mask},
+                                         thread.signals.actions, thread.registers));
+}
 
 std::uint64_t rafter_dispatch(Thread* thread) { return dispatch(*thread, after_exit); }
 std::uint64_t rafter_dispatch_marker(Thread* thread) { return dispatch(*thread, after_marker); }

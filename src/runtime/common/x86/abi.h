@@ -49,6 +49,7 @@ struct Registers {
   std::uint64_t result() const { return general[rax]; }
 
   int system_call_number() const { return static_cast<int>(general[rax]); }
+  void set_system_call_number(int number) { general[rax] = number; }
   std::array<std::uint64_t, 6> system_call_arguments() const {
     return {general[rdi], general[rsi], general[rdx], general[r10], general[r8], general[r9]};
   }

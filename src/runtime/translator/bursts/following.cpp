@@ -38,8 +38,7 @@ void make_room(Following& following) {
   const std::uint64_t memory = address_of(pages::allocate(size));
   const std::uint64_t end =
       (memory + before + pointer_period - 1) / pointer_period * pointer_period;
-  system_call(SYS_munmap, memory, end - before - memory);
-  system_call(SYS_munmap, end + path_bytes, memory + size - end - path_bytes);
+  pages::trim({memory, size}, {end - before, before + path_bytes});
   following.visits = pointer_to<std::uint8_t>(end - before);
   following.path = pointer_to<std::uint64_t>(end - path_bytes);
 }

@@ -6,12 +6,16 @@
 
 namespace rafter::runtime {
 
-void adopt(Thread& thread) {
+void adopt_without_ticks(Thread& thread) {
+  thread.id = this_thread_id();
+  thread.timer = -1;
   set_bank_pointer(thread.bank);
   system_call(SYS_sigaltstack, &thread.signal_stack, nullptr);
   join_schedule(thread);
-  thread.timer =
-      thread.borrows_process ? -1 : start_cpu_timer(this_thread_id(), SIGTRAP, &arena::sender());
+}
+
+void start_ticks(Thread& thread) {
+  if (!thread.borrows_process) thread.timer = start_cpu_timer(thread.id, SIGTRAP, &arena::sender());
 }
 
 void retire(Thread& thread) {

@@ -54,6 +54,7 @@ void sample_translated_code(Thread& thread, mcontext_t context) {
 }  // namespace
 
 void sample_time(Thread& thread, const mcontext_t& interrupted) {
+  errands::hear_host();
   if (errands::wanted != 0) thread.summoned = true;
   if (regions::holding(program_counter(interrupted)) != nullptr)
     return sample_translated_code(thread, interrupted);

@@ -22,6 +22,7 @@ wire::ProcessRecord* record;
 Offset record_offset;
 Offset child_offset;
 std::uint32_t number;
+std::atomic<std::uint32_t> own_stretch;
 wire::LogChunk* chunk;
 // Those below take what is counted after the rest have run out.
 constexpr wire::CounterId first_counter = 1 + wire::counters_per_access;
@@ -51,6 +52,7 @@ wire::LogPosition log_end() {
 }
 
 void announce(wire::ProcessRecord& added, Offset offset) {
+  added.way_out = {address_of(rafter_system_call_made), address_of(rafter_on_stopped_call)};
   added.next = head().new_processes;
   while (!head().new_processes.compare_exchange_weak(added.next, offset)) {
   }
@@ -77,6 +79,7 @@ wire::ArenaHead& head() { return *mapped_head; }
 SampleSender& sender() { return the_sender; }
 wire::ProcessRecord& process() { return *record; }
 std::uint32_t process_number() { return number; }
+bool is_behind_host() { return own_stretch != head().stretch; }
 
 bool open(int descriptor) {
   Offset size = 0;
@@ -110,6 +113,7 @@ wire::ProcessRecord* register_child() {
     child->role = record->role;
     child->inherited = log_end();
   }
+  child->stretch = head().stretch;
   announce(*child, child_offset);
   return child;
 }
@@ -117,6 +121,7 @@ wire::ProcessRecord* register_child() {
 void become(wire::ProcessRecord* child) {
   record = keep_from_children(child);
   record_offset = child_offset;
+  own_stretch = record->stretch;
   record->id = static_cast<int>(system_call(SYS_getpid));
   number = ++head().processes;
   chunk = nullptr;
@@ -162,12 +167,14 @@ void log(wire::LogEntry entry, std::span<const wire::Note> notes,
   std::ranges::copy(std::as_bytes(text), std::ranges::copy(fixed, copy).out);
 }
 
-bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Bank&, wire::Bank&)) {
+bool begin_new_record(std::span<wire::Bank* const> banks, BankMover move) {
   std::vector<std::pair<wire::Bank*, Offset>> copies(banks.size());
   for (auto& [copy, offset] : copies) copy = allocate<wire::Bank>(offset);
   Offset fresh_offset = 0;
   wire::ProcessRecord* fresh = keep_from_children(allocate<wire::ProcessRecord>(fresh_offset));
   const bool has_room = !errands::is_wanted(errands::go_native);
+  const std::uint32_t stretch = head().stretch;
+  if (has_room) ++head().renewals_begun;
   Offset past_banks = 0;
   for (auto live = banks.begin(); const auto& [copy, offset] : copies) {
     if (wire::Bank& bank = **live++; has_room) {
@@ -175,7 +182,7 @@ bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Ban
       copy->self = std::exchange(bank.self, offset);
       copy->thread = bank.thread;
       copy->region = bank.region;
-      move(bank, *copy);
+      move(bank, *copy, stretch != own_stretch);
     }
     if (copy != nullptr) system_call(SYS_munmap, copy, sizeof *copy);
   }
@@ -183,6 +190,8 @@ bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Ban
 
   fresh->role = record->role;
   fresh->id = record->id.load();
+  record->is_continued = stretch == own_stretch;
+  own_stretch = fresh->stretch = stretch;
   fresh->banks = record->banks.exchange(past_banks);
   announce(*fresh, fresh_offset);
   if (chunk != nullptr) system_call(SYS_munmap, std::exchange(chunk, nullptr), sizeof *chunk);
@@ -195,6 +204,7 @@ bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Ban
     append(size, {rest.first(size)});
     rest = rest.subspan(size);
   }
+  ++head().renewals_ended;
   return true;
 }
 

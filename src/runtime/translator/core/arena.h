@@ -20,6 +20,8 @@ SampleSender& sender();
 void note_refusal(wire::Refusal reason, std::string_view where);
 
 wire::ProcessRecord& process();
+// Whether the host has begun a stretch that the process's record is not of. It needs no lock.
+bool is_behind_host();
 std::uint32_t process_number();
 
 // A forked child inherits none of its parent's chunks. The parent registers the child, so that the
@@ -36,6 +38,7 @@ void log(wire::LogEntry entry, std::span<const wire::Note> notes,
 
 // Leaves the log to the host, with a copy of each of the process's banks that `move` has filled.
 // Counters are then numbered anew. False, with nothing changed, if there is no room.
-bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Bank&, wire::Bank&));
+using BankMover = void (*)(wire::Bank& live, wire::Bank& past, bool ends_stretch);
+bool begin_new_record(std::span<wire::Bank* const> banks, BankMover move);
 
 }  // namespace rafter::runtime::arena

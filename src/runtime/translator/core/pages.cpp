@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <new>
 
 #include "runtime/common/system_call.h"
@@ -16,6 +17,12 @@ constexpr std::size_t reserve_bytes = std::size_t{16} << 20;
 
 std::atomic<long> reserve;
 void (*on_exhaustion)();
+std::array<Range, 1 << 15> noted;  // any more are left behind
+std::atomic<std::size_t> noted_count;
+
+std::span<Range> noted_ranges() {
+  return std::span(noted).first(std::min(noted_count.load(), noted.size()));
+}
 
 long map(std::size_t size) {
   return system_call(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE,
@@ -48,8 +55,31 @@ void run_out() {
 
 void* allocate(std::size_t size) {
   for (;; spend_reserve()) {
-    if (const long start = map(size); !failed(start)) return pointer_to<void>(start);
+    const long start = map(size);
+    if (failed(start)) continue;
+    note({static_cast<std::uint64_t>(start), size});
+    return pointer_to<void>(start);
   }
+}
+
+void trim(Range allocated, Range kept) {
+  for (Range& range : noted_ranges()) {
+    if (range.start == allocated.start) range = kept;
+  }
+  const std::uint64_t end = kept.start + kept.size;
+  system_call(SYS_munmap, allocated.start, kept.start - allocated.start);
+  system_call(SYS_munmap, end, allocated.start + allocated.size - end);
+}
+
+void note(Range mapped) {
+  if (!errands::is_attached) return;
+  if (const std::size_t index = noted_count++; index < noted.size()) noted[index] = mapped;
+}
+
+std::vector<Range> all() {
+  std::vector<Range> ranges(noted_ranges().begin(), noted_ranges().end());
+  if (reserve > 0) ranges.push_back({static_cast<std::uint64_t>(reserve), reserve_bytes});
+  return ranges;
 }
 
 }  // namespace rafter::runtime::pages

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
 namespace rafter::runtime::pages {
 
@@ -15,5 +17,16 @@ void end_program();
 
 // Zeroed.
 void* allocate(std::size_t size);
+
+struct Range {
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
+};
+// Gives back all of what `allocate` returned but for `kept`.
+void trim(Range allocated, Range kept);
+// Of memory that the runtime has mapped by other means.
+void note(Range mapped);
+// What there is to unmap when the translator leaves a process for good. It needs the lock.
+std::vector<Range> all();
 
 }  // namespace rafter::runtime::pages

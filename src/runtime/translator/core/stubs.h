@@ -4,11 +4,15 @@
 #include <ucontext.h>
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
+
+#include "wire/attach.h"
 
 namespace rafter::runtime {
 
 struct Thread;
+struct ThreadState;
 
 extern "C" {
 
@@ -28,8 +32,8 @@ std::uint64_t rafter_dispatch_marker(Thread* thread);
 void rafter_resume_tail();
 void rafter_resume_end();
 
-// Restores the program's state, and goes on natively at `address`, after a system call.
-[[noreturn]] void rafter_leave(Thread* thread, std::uint64_t address);
+// Restores the program's state but for rcx, and goes on natively at `address`.
+[[noreturn]] void rafter_leave(ThreadState* thread, std::uint64_t address);
 // Native code calls this before some system calls. It changes only rax, rcx and r11, and rcx is
 // then zero if the call is still to be made. `words` are the number and the arguments.
 void rafter_native_call();
@@ -40,6 +44,15 @@ long rafter_system_call(long number, const std::uint64_t* arguments);
 void rafter_system_call_check();
 void rafter_system_call_made();
 void rafter_system_call_skipped();
+// The host makes a thread that waits there jump to this; see wire::WayOut.
+long rafter_on_stopped_call(wire::Restart restart, std::uint64_t mask);
+
+// The host sends each thread of a running process here. It saves the vectors and calls the next.
+void rafter_gate();
+[[noreturn]] void rafter_on_gate(const wire::StoppedThread* stopped, std::byte* vectors);
+// Unmaps `count` pairs of an address and a size, and ends the thread. A copy of it runs anywhere.
+void rafter_unmap_and_exit(const void* ranges, std::size_t count);
+void rafter_unmap_and_exit_end();
 
 // `clone` or `clone3`, whose child calls rafter_start_thread.
 long rafter_clone(long number, const std::uint64_t* arguments, Thread* child);

@@ -16,6 +16,7 @@ long Call::wait() const {
   [[maybe_unused]] const volatile wire::Waiting waiting{wire::Waiting::mark, thread->working_for,
                                                         thread->registers.stack_pointer(),
                                                         thread->registers.frame_pointer()};
+  thread->waiting_since_ns = monotonic_ns();
   thread->is_still = true;
   const long result = make();
   meeting::attend(*thread, next);

@@ -3,10 +3,12 @@
 
 #include "runtime/translator/clock/lifetime.h"
 #include "runtime/translator/core/arena.h"
+#include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/families.h"
 #include "runtime/translator/meeting/meeting.h"
+#include "runtime/translator/native/departure.h"
 #include "runtime/translator/signals/signals.h"
 #include "wire/loader_call.h"
 
@@ -43,8 +45,10 @@ std::string path_from(int folder, const char* path) {
 int redirect(Call& call) {
   const RuntimeLock lock;
   const bool is_at = call.number == SYS_execveat;
-  const std::uint64_t* given = call.arguments.data() + (is_at ? 1 : 0);
+  std::uint64_t* given = call.arguments.data() + (is_at ? 1 : 0);
   const char* name = checked_text(given[0]);
+  if (name != nullptr) given[0] = address_of(resolve_own_executable(name));
+  if (arena::head().lets_go) return -1;
   // A `vfork` child cannot free them. Natively, it has the thread pointer of its waiting parent.
   static std::map<std::uint64_t, ExecWords> by_thread_pointer;
   ExecWords& words =
@@ -78,8 +82,7 @@ int redirect(Call& call) {
 
 long exec_natively(Call& call) {
   // No handler of the program's may run while the lock is held.
-  SignalSet mask = 0;
-  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
+  const SignalSet mask = set_mask(all_signals);
   const int descriptor = redirect(call);
   set_mask(mask);
   const long error = call.make();
@@ -93,6 +96,11 @@ Result exec_call(Call& call) {
   if (call.number != SYS_execve && call.number != SYS_execveat) return std::nullopt;
   if (call.thread == nullptr) return exec_natively(call);
   Thread& thread = *call.thread;
+  if (errands::is_attached) {
+    if (thread.borrows_process) depart_from_system_call(thread, call.next - system_call_length);
+    errands::give_up(wire::Refusal::runs_another_program);
+    return SYSTEM_CALL_NOT_MADE;
+  }
   const int descriptor = redirect(call);
   retire(thread);
   if (!thread.borrows_process) arena::process().leaving = true;

@@ -11,6 +11,7 @@
 #include "runtime/translator/kernel/families.h"
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/meeting/meeting.h"
+#include "runtime/translator/native/departure.h"
 #include "runtime/translator/signals/signals.h"
 #include "runtime/translator/thread/translating.h"
 
@@ -70,24 +71,34 @@ long fork_process(Call& call, Cloning& cloning) {
   Thread& thread = *call.thread;
   const std::uint64_t stack_pointer = cloning.replace_stack(0);
   RuntimeLock lock;
-  wire::ProcessRecord* child = arena::register_child();
-  if (child == nullptr) return SYSTEM_CALL_NOT_MADE;
+  wire::ProcessRecord* child = errands::is_attached ? nullptr : arena::register_child();
+  if (child == nullptr && !errands::is_attached) return SYSTEM_CALL_NOT_MADE;
   const long result = call.make();
   if (result != 0) {
-    arena::forget(child);
+    if (child != nullptr) arena::forget(child);
     return result;
   }
   // Nothing may use %gs until `adopt`: the parent's bank is not mapped here.
   if (cloning.has(CLONE_SETTLS)) lock.program_pointer = cloning.thread_pointer();
   RuntimeLock::reclaim_thread_pointer();
-  arena::become(child);
-  keep_only(thread);
-  code_map::forget_described();
   thread.registers.stack_pointer() = stack_pointer;
   thread.signals.held_trap.reset();
   if (cloning.has(CLONE_CLEAR_SIGHAND)) clear_handlers(thread);
+  if (child == nullptr) return 0;
+  arena::become(child);
+  keep_only(thread);
+  code_map::forget_described();
   if (thread.bank != nullptr) adopt(thread);
   return 0;
+}
+
+// It has none of the arena.
+[[noreturn]] void release_forked_child(const Call& call, SignalSet mask) {
+  Thread& thread = *call.thread;
+  restore_actions(*thread.signals.actions);
+  thread.registers.end_system_call(0, call.next);
+  thread.signals.parting_mask = mask;
+  depart_from_system_call(thread, call.next);
 }
 
 Thread* prepare_child(const Call& call, const Cloning& cloning) {
@@ -134,8 +145,13 @@ long clone(Call& call) {
   if (!block_all_signals(mask)) return SYSTEM_CALL_NOT_MADE;
   const long result =
       cloning.has(CLONE_VM) ? share_memory(call, cloning, mask) : fork_process(call, cloning);
+  if (result == 0 && errands::is_attached) release_forked_child(call, mask);
   meeting::attend(*call.thread, call.next);
-  set_mask(mask);
+  if (meeting::has_left(*call.thread)) {
+    call.thread->signals.parting_mask = mask;
+  } else {
+    set_mask(mask);
+  }
   return result;
 }
 

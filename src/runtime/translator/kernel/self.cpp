@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <charconv>
 
+#include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/kernel/families.h"
 
@@ -75,6 +76,7 @@ const char* resolve_own_executable(const char* path) {
 }
 
 Result self_call(Call& call) {
+  if (errands::is_attached) return std::nullopt;
   switch (call.number) {
     case SYS_readlink:
       return read_link(call, 0);

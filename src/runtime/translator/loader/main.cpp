@@ -6,6 +6,8 @@
 
 #include <cstring>
 
+#include "runtime/translator/attach/unloading.h"
+#include "runtime/translator/attach/warden.h"
 #include "runtime/translator/cache/changes.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/clock/lifetime.h"
@@ -34,6 +36,14 @@ constexpr std::uint64_t program_address = 0x5500'0000'0000;
 // The kernel's break is to be the program's, so that it needs no help if it goes on natively. The
 // loader's C library then finds no room above its own, and maps memory instead.
 void leave_heap_alone() { current_break = pointer_to<void>(-page_bytes); }
+
+// A running process has a heap already, which not even a constructor of the loader's may touch.
+void before_constructors(int /*count*/, char** /*arguments*/, char** environment) {
+  if (!is_to_attach(environment)) return;
+  leave_heap_alone();
+  confine_heap();
+}
+[[gnu::used, gnu::section(".preinit_array")]] const auto early_start = before_constructors;
 
 // Where the kernel refuses, the heap lies after the loader, and /proc shows the loader's layout.
 void describe_to_kernel(const Request& request, const Image& program,
@@ -95,11 +105,12 @@ bool has_xsave() {
   const std::uint64_t started_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   leave_heap_alone();
   RuntimeLock::set_up();
+  if (is_to_attach(environment)) has_xsave() ? hand_over_to_warden(environment) : _exit(0);
   std::uint64_t entry = 0;
   {
     RuntimeLock lock;
     const Request& request = take_request(arguments, environment);
-    if (!arena::open(request.arena)) start_natively();
+    if (!arena::open(request.arena) || arena::head().lets_go) start_natively();
     pages::set_up(start_natively);
     arena::process().role =
         wire::role_of(std::string_view(request.name).substr(request.name.rfind('/') + 1),
@@ -117,7 +128,8 @@ bool has_xsave() {
     thread->overhead_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - started_ns;
     reinterpret_cast<_libc_fpstate*>(thread->vectors)->mxcsr = vector_control();
     set_bank_pointer(thread->bank);
-    set_up_signals(*thread);
+    take_over_actions(*thread);
+    set_mask(take_over_mask(*thread, set_mask(all_signals)));
     adopt(*thread);
     entry = code_cache::entry_for(*thread, first);
     lock.program_pointer = 0;

@@ -74,6 +74,19 @@ std::span<const Item> table_in(std::span<const char> file, std::uint64_t offset,
   return {reinterpret_cast<const Item*>(file.data() + offset), bytes / sizeof(Item)};
 }
 
+// The kernel knows such a sequence by its address, which translation changes. In a program that the
+// translator has started, it refuses them; in one that was running, they are in use.
+bool has_restartable_sequences(std::span<const char> bytes) {
+  const std::string_view code(bytes.data(), bytes.size());
+  const std::string_view signature(reinterpret_cast<const char*>(&wire::sequence_signature),
+                                   sizeof wire::sequence_signature);
+  for (std::size_t at = 0; (at = code.find(signature, at + 1)) != code.npos;) {
+    const bool is_constant_of_move = (code[at - 1] & 0xf8) == 0xb8;  // as where it is registered
+    if (!is_constant_of_move) return true;
+  }
+  return false;
+}
+
 void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start, Scan scan) {
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(file.data());
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return;
@@ -84,6 +97,9 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start,
            page_floor(segment.p_offset) == offset;
   });
   if (code == segments.end()) return;
+  if (errands::is_attached &&
+      has_restartable_sequences(table_in<char>(file, code->p_offset, code->p_filesz)))
+    errands::give_up(wire::Refusal::restartable_sequences, code_map::path_of(scan.module));
   const std::uint64_t bias = start - page_floor(code->p_vaddr);
   for (const Elf64_Phdr& segment : arena::settings().objects ? segments : segments.first(0)) {
     if (segment.p_type != PT_LOAD) continue;
@@ -117,7 +133,8 @@ void scan_symbols(int file, std::string_view path, std::uint64_t offset, std::ui
   path.remove_prefix(path.rfind('/') + 1);
   if (path == "librafter-cupti.so") errands::give_up(wire::Refusal::starts_cuda);
   const bool may_have_any =
-      is_program || arena::settings().objects || arena::settings().function[0] != '\0' ||
+      is_program || errands::is_attached || arena::settings().objects ||
+      arena::settings().function[0] != '\0' ||
       std::ranges::any_of(std::array{"libc.", "libc-", "liblikwid", "libpython", "libcuda."},
                           [&](const char* name) { return path.starts_with(name); });
   struct stat status{};

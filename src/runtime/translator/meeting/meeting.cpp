@@ -10,6 +10,7 @@
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/meeting/renewal.h"
 #include "runtime/translator/native/departure.h"
+#include "runtime/translator/signals/signals.h"
 
 namespace rafter::runtime::meeting {
 namespace {
@@ -29,8 +30,10 @@ bool take_chair(const Thread& thread, bool is_late) {
   is_chaired = std::ranges::all_of(all_threads(), [&](const Thread* other) {
     return !other->in_use || other->is_still || (leaves && is_late && other->borrows_process);
   });
-  if (!is_chaired && is_late) errands::wanted &= ~errands::renew;
-  return is_chaired;
+  if (is_chaired || !is_late) return is_chaired;
+  errands::wanted &= ~errands::renew;
+  if (arena::is_behind_host()) errands::give_up(wire::Refusal::thread_is_stuck);
+  return false;
 }
 
 void run_errand(Thread& thread) {
@@ -49,12 +52,7 @@ void run_errand(Thread& thread) {
   system_call(SYS_futex, &errands_run, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-}  // namespace
-
-void attend(Thread& thread, std::uint64_t address) {
-  thread.is_still = false;
-  if (errands::wanted == 0) return;
-  thread.stands_at = address;
+void wait_for_errands(Thread& thread) {
   const std::uint64_t start = clock_ns(CLOCK_MONOTONIC);
   do {
     thread.is_still = true;
@@ -69,6 +67,23 @@ void attend(Thread& thread, std::uint64_t address) {
     }
     if (errands::wanted == 0) thread.is_still = false;
   } while (errands::wanted != 0 || thread.is_still);
+}
+
+}  // namespace
+
+void attend(Thread& thread, std::uint64_t address) {
+  thread.is_still = false;
+  errands::hear_host();
+  if (errands::wanted == 0) return;
+  thread.stands_at = address;
+  // The program may get its handlers back meanwhile, and none of them is to run on this stack.
+  const SignalSet mask = set_mask(all_signals);
+  wait_for_errands(thread);
+  if (has_left(thread)) {
+    thread.signals.parting_mask = mask;
+  } else {
+    set_mask(mask);
+  }
 }
 
 // The parent of a `vfork` child cannot come to a meeting before that child has gone.

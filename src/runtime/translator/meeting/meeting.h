@@ -10,7 +10,8 @@
 namespace rafter::runtime::meeting {
 
 // Returns when there is no errand, or the thread is to go on natively. It must hold no lock, and
-// nothing of the code cache. `address` is the program's next instruction.
+// nothing of the code cache. `address` is the program's next instruction. A thread that has left
+// has all signals blocked, and its `parting_mask`.
 void attend(Thread& thread, std::uint64_t address);
 
 bool has_left(const Thread& thread);

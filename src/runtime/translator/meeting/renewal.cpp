@@ -10,14 +10,15 @@
 namespace rafter::runtime {
 namespace {
 
-void move_counts(wire::Bank& live, wire::Bank& past) {
+void move_counts(wire::Bank& live, wire::Bank& past, bool ends_stretch) {
   for (wire::CounterId id = 0; id < arena::counters_in_use(); ++id) {
-    if (const std::uint64_t count = live.count(id)) past.counters[id] = count;
+    if ((live.counters[id] | live.advances[id]) == 0) continue;
+    past.counters[id] = live.count(id);
     live.counters[id] = live.advances[id] = 0;
   }
   past.evidence.used = std::exchange(live.evidence.used, 0);
   std::copy_n(live.evidence.entries.begin(), past.evidence.used, past.evidence.entries.begin());
-  ObjectLedger::move_accesses(live.cells, past.cells);
+  ObjectLedger::move_accesses(live.cells, past.cells, ends_stretch);
 }
 
 }  // namespace

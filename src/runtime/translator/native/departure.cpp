@@ -1,8 +1,9 @@
 #include "runtime/translator/native/departure.h"
 
 #include "runtime/translator/core/arena.h"
-#include "runtime/translator/core/lock.h"
+#include "runtime/translator/core/errands.h"
 #include "runtime/translator/native/diversions.h"
+#include "runtime/translator/native/farewell.h"
 #include "runtime/translator/native/sampler.h"
 #include "runtime/translator/signals/signals.h"
 
@@ -20,6 +21,7 @@ SignalSet depart(Thread& thread, SignalSet mask) {
   }
   if (signals.held_trap) send_again(*signals.held_trap);
   set_bank_pointer(nullptr);
+  thread.has_departed = true;
   return mask | (signals.trap_blocked ? only(SIGTRAP) : 0);
 }
 
@@ -30,8 +32,10 @@ void prepare_departure(const Thread& thread) {
     if (each->timer >= 0) system_call(SYS_timer_delete, std::exchange(each->timer, -1));
   }
   restore_actions(*thread.signals.actions);
-  native_sampler::start(*thread.regions);
-  divert_system_calls_and_markers();
+  if (!errands::is_attached) {
+    if (!arena::head().lets_go) native_sampler::start(*thread.regions);
+    divert_system_calls_and_markers();
+  }
   arena::process().leaving = true;
 }
 
@@ -41,12 +45,10 @@ void depart_from_handler(Thread& thread, ucontext_t& context) {
 }
 
 void depart_from_system_call(Thread& thread, std::uint64_t address) {
-  SignalSet mask = 0;
-  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &mask, sizeof mask);
-  mask = depart(thread, mask);
+  const SignalSet mask =
+      depart(thread, thread.signals.parting_mask.value_or(set_mask(all_signals)));
   system_call(SYS_sigaltstack, &thread.signals.alternate_stack, nullptr);
-  set_mask(mask);
-  rafter_leave(&thread, address);
+  farewell::leave(thread, mask, address);
 }
 
 }  // namespace rafter::runtime

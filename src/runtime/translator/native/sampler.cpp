@@ -49,6 +49,10 @@ void on_tick(int signal, siginfo_t* info, void* context) {
     return;
   }
   const Sampled& thread = *static_cast<Sampled*>(info->si_value.sival_ptr);
+  if (const itimerspec never{}; arena::head().lets_go) {
+    system_call(SYS_timer_settime, thread.timer, 0, &never, nullptr);
+    return;
+  }
   wire::Slot* slot = arena::sender().begin_sample(wire::MessageKind::time_sample,
                                                   static_cast<ucontext_t*>(context)->uc_mcontext);
   if (slot == nullptr) return;
@@ -108,6 +112,7 @@ void start(RegionStack& creator) {
 }
 
 void adopt(const Thread& thread) {
+  if (process == 0) return;
   // The host tells from a sample's stack whether it is in the function that --region names.
   thread.regions->set_in_function(false);
   add(*thread.regions, thread.overhead_ns,
@@ -115,6 +120,7 @@ void adopt(const Thread& thread) {
 }
 
 void adopt_newcomer() {
+  if (process == 0) return;
   Sampled* earlier = own_entry();
   if (system_call(SYS_getpid) != process) {
     if (earlier != nullptr) first_regions = earlier->regions;

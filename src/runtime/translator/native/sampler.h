@@ -15,7 +15,7 @@ namespace native_sampler {
 // it or waiting for it.
 inline constexpr int tick_signal = 32;
 
-// Once. Threads that start from now on are in the regions of `creator`.
+// Once, or the others do nothing. Threads that start from now on are in the regions of `creator`.
 void start(RegionStack& creator);
 // On a thread that leaves the translator.
 void adopt(const Thread& thread);

@@ -24,16 +24,18 @@ long set_action(Thread& thread, int signal, const KernelAction& action) {
   return 0;
 }
 
-void set_up_signals(Thread& first) {
+void take_over_actions(Thread& first) {
   first.signals.actions = &process_actions;
   for (int signal = 1; signal < NSIG; ++signal) {
-    system_call(SYS_rt_sigaction, signal, nullptr, &process_actions[signal], sizeof(SignalSet));
+    KernelAction& action = process_actions[signal];
+    system_call(SYS_rt_sigaction, signal, nullptr, &action, sizeof(SignalSet));
+    if (action.handler > 1 || signal == SIGTRAP) set_action(first, signal, action);
   }
-  set_action(first, SIGTRAP, process_actions[SIGTRAP]);
-  const SignalSet trap = only(SIGTRAP);
-  SignalSet earlier = 0;
-  system_call(SYS_rt_sigprocmask, SIG_UNBLOCK, &trap, &earlier, sizeof trap);
-  first.signals.trap_blocked = (earlier & trap) != 0;
+}
+
+SignalSet take_over_mask(Thread& thread, SignalSet mask) {
+  thread.signals.trap_blocked = (mask & only(SIGTRAP)) != 0;
+  return mask & ~only(SIGTRAP);
 }
 
 void restore_actions(const SignalActions& actions) {
@@ -46,8 +48,10 @@ void restore_actions(const SignalActions& actions) {
   }
 }
 
-void set_mask(SignalSet mask) {
-  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+SignalSet set_mask(SignalSet mask) {
+  SignalSet earlier = 0;
+  system_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &earlier, sizeof mask);
+  return earlier;
 }
 
 bool block_all_signals(SignalSet& earlier) {

@@ -89,7 +89,7 @@ Thread* new_thread(RegionStack* creator) {
   Thread& thread = spare != threads.end() ? **spare : *make_thread();
   if (thread.bank == nullptr) give_first_bank(thread);
   if (thread.bank == nullptr) return nullptr;
-  thread.is_still = false;
+  thread.is_still = thread.has_departed = false;
   thread.in_use = true;
   thread.regions = &RegionStack::claim(creator);
   thread.function_frame = 0;

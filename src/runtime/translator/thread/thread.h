@@ -32,6 +32,7 @@ struct SignalState {
   bool trap_blocked = false;  // the runtime needs SIGTRAP, so the kernel never blocks it
   std::optional<siginfo_t> held_trap;
   std::optional<SignalSet> waiting_mask;  // of `sigsuspend` and its kin, while they wait
+  std::optional<SignalSet> parting_mask;  // what it was before all were blocked for a departure
   // The deferred signal, the mask that it found, and the one that its handler adds to.
   siginfo_t info{};
   SignalSet interrupted_mask = 0;
@@ -80,7 +81,10 @@ struct Thread : ThreadState {
   std::atomic<bool> in_use = false;
   // It waits in the kernel or in a meeting, and holds nothing of the code cache.
   std::atomic<bool> is_still = false;
-  std::uint64_t stands_at = 0;  // the program's next instruction, in a meeting
+  std::uint64_t stands_at = 0;         // the program's next instruction, in a meeting
+  std::uint64_t waiting_since_ns = 0;  // CLOCK_MONOTONIC, at the start of its last wait
+  std::atomic<bool> has_departed = false;
+  int id = 0;
   std::uint32_t number = 0;
   wire::Bank* bank = nullptr;      // the one that %gs points to
   std::vector<wire::Bank*> banks;  // by their whereabouts; null where there is none yet
@@ -122,6 +126,13 @@ struct StrayReturns {
 inline StrayReturns stray_returns;
 
 inline constexpr std::size_t vector_state_bytes = SAVED_VECTOR_BYTES;
+
+// Without a system call, where the kernel allows that.
+inline std::uint64_t monotonic_ns() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000UL + time.tv_nsec;
+}
 
 inline Thread& this_thread() { return *pointer_to<Thread>(own_slot(GS_THREAD)); }
 

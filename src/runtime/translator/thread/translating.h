@@ -11,19 +11,13 @@ class OwnTime {
   explicit OwnTime(Thread& thread) : thread_(thread) { thread.is_translating = true; }
   OwnTime(const OwnTime&) = delete;
   ~OwnTime() {
-    if (thread_.pacing.tracing_since_ns == 0) thread_.overhead_ns += now() - start_;
+    if (thread_.pacing.tracing_since_ns == 0) thread_.overhead_ns += monotonic_ns() - start_;
     thread_.is_translating = false;
   }
 
  private:
-  static std::uint64_t now() {
-    timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1'000'000'000UL + time.tv_nsec;
-  }
-
   Thread& thread_;
-  std::uint64_t start_ = now();
+  std::uint64_t start_ = monotonic_ns();
 };
 
 // Likewise, and holds the lock.

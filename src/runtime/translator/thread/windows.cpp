@@ -55,9 +55,7 @@ void end_window(Thread& thread) {
 void end_window_if_due(Thread& thread) {
   const std::uint64_t interval = arena::settings().interval_ns;
   if (interval == 0) return;
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  const std::uint64_t now = time.tv_sec * 1'000'000'000UL + time.tv_nsec;
+  const std::uint64_t now = monotonic_ns();
   if (thread.window_end_ns == 0) thread.window_end_ns = (now / interval + 1) * interval;
   if (now >= thread.window_end_ns) end_window(thread);
 }

@@ -35,16 +35,21 @@ void ObjectLedger::use(wire::Bank& bank, const wire::Settings& settings) {
   if (thread_ != 0 && !has_threads) has_threads = true;
 }
 
-void ObjectLedger::move_accesses(wire::CellTable& live, wire::CellTable& past) {
+void ObjectLedger::move_accesses(wire::CellTable& live, wire::CellTable& past, bool ends_stretch) {
   ObjectLedger ledger;
   ledger.table_ = &live;
   live.chains = {};
   live.gained = {};
   for (std::uint32_t index = 0, used = std::exchange(live.used, 0); index < used; ++index) {
-    const wire::Cell cell = live.cells[index];
-    if (cell.access != wire::Cell::blocks && cell.access < wire::Cell::first_node) {
-      past.cells[past.used++] = cell;
-      continue;
+    wire::Cell cell = live.cells[index];
+    const bool is_of_blocks = cell.access == wire::Cell::blocks;
+    const bool moves = ends_stretch || (!is_of_blocks && cell.access < wire::Cell::first_node);
+    if (moves) past.cells[past.used++] = cell;
+    if (moves && (!is_of_blocks || cell.stride == 0)) continue;
+    // A new stretch starts with the blocks that are live, as if they had just been allocated.
+    if (moves) {
+      cell.moved[0] = cell.moved[0] / cell.touches * cell.stride;
+      cell.touches = cell.moved[2] = cell.stride;
     }
     wire::Cell& kept = ledger.cell_of(cell.access, cell.object);
     kept.next = std::exchange(kept, cell).next;

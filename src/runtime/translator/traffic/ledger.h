@@ -17,8 +17,9 @@ class ObjectLedger {
   static inline wire::ObjectId (*object_of_caller)(std::uint64_t caller) = nullptr;
 
   void use(wire::Bank& bank, const wire::Settings& settings);
-  // Leaves in `live` only the cells that name no counter.
-  static void move_accesses(wire::CellTable& live, wire::CellTable& past);
+  // Leaves in `live` only the cells that name no counter; at the end of a stretch, only live
+  // blocks.
+  static void move_accesses(wire::CellTable& live, wire::CellTable& past, bool ends_stretch);
 
   // Multiplies what each access's cell has gained since `before`, which is then brought up to date.
   using Weighed = std::array<std::uint64_t, 4>;

@@ -44,9 +44,10 @@ void emit_restoring(Assembler& code) {
 void set_up() {
   // Below where any linker puts a program, if that is free.
   constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT;
-  void* memory = mmap(pointer_to<void>(0xf0000), 2 * modes * sizeof(Table) + sizeof *change_count,
-                      PROT_READ | PROT_WRITE, flags, -1, 0);
+  constexpr std::size_t size = 2 * modes * sizeof(Table) + sizeof *change_count;
+  void* memory = mmap(pointer_to<void>(0xf0000), size, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (memory == MAP_FAILED) pages::run_out();
+  pages::note({address_of(memory), size});
   tables = static_cast<Table*>(memory);
   change_count = pointer_to<std::atomic<std::uint32_t>>(address_of(tables + 2 * modes));
   clear();

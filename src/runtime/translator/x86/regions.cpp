@@ -62,6 +62,7 @@ Region empty_region(std::uint64_t base, bool is_traced) {
 }
 
 Region& add(std::uint64_t base, bool is_traced) {
+  pages::note({base, region_bytes});
   all[count] = new Region(empty_region(base, is_traced));
   if (count + 1 == all.size()) errands::give_up(wire::Refusal::too_much_code);
   return *all[count++];

@@ -163,6 +163,34 @@ entry rafter_system_call_skipped
   mov $SYSTEM_CALL_NOT_MADE, %rax
   ret
 
+entry rafter_gate
+  mov %rsp, %rdi
+  sub $SAVED_VECTOR_BYTES, %rsp
+  mov $SAVED_VECTOR_STATE, %eax
+  xor %edx, %edx
+  xsave64 (%rsp)
+  pushq $0
+  popfq
+  ldmxcsr default_mxcsr(%rip)
+  mov %rsp, %rsi
+  call rafter_on_gate
+
+entry rafter_unmap_and_exit
+  mov %rdi, %rbx
+  mov %rsi, %rbp
+1:
+  mov (%rbx), %rdi
+  mov 8(%rbx), %rsi
+  add $16, %rbx
+  mov $11, %eax
+  syscall
+  dec %rbp
+  jnz 1b
+  xor %edi, %edi
+  mov $60, %eax
+  syscall
+entry rafter_unmap_and_exit_end
+
 entry rafter_clone
   push %rbx
   mov %rdx, %rbx

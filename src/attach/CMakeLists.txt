@@ -1,0 +1,5 @@
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  rafter_library(attach rafter_launch)
+else()
+  add_library(rafter_attach INTERFACE)
+endif()
