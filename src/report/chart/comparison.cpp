@@ -41,7 +41,7 @@ void add_own_roofs(const Compared& compared, std::size_t side, Level level, Char
 }  // namespace
 
 std::optional<Series> moves_of(const Compared& compared, std::size_t match, Level level) {
-  const auto& [name, sides] = compared.comparison.kernels[match];
+  const auto& [name, sides, is_of_windows] = compared.comparison.kernels[match];
   Series series{fitted(name, 32), Link::arrows, {}, static_cast<int>(match) + 1};
   for (std::size_t side = 0; side < sides.size(); ++side) {
     if (!has_flop_rate(sides[side])) continue;

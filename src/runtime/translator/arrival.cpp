@@ -56,7 +56,7 @@ void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucon
     enter_handler(thread, signals.info, signals.base_mask, context);
   }
   meeting::attend(thread, program_counter(machine));
-  if (meeting::has_left(thread)) return depart_from_handler(thread, context);
+  if (meeting::has_left(thread)) depart_from_handler(thread, context);
   const Translating translating(thread);
   program_counter(machine) = code_cache::entry_for(thread, program_counter(machine));
 }

@@ -31,7 +31,8 @@ void add_area(const Area& area, std::string_view program) {
   changes::map(area.begin, {area.end, area.protection, area.shared,
                             is_module ? code_map::module_number(area.path, file) : 0, area.offset});
   if (file < 0) return;
-  scan_symbols(file, area.path, area.offset, area.begin, area.path == program);
+  const bool is_own = address_of(read_areas) - area.begin < area.end - area.begin;
+  if (!is_own) scan_symbols(file, area.path, area.offset, area.begin, area.path == program);
   close(file);
 }
 

@@ -75,7 +75,12 @@ void confine_heap() {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TOP_PAD, heap_bytes);
   void* first = std::malloc(1);
-  own_heap = {page_floor(address_of(first)), heap_bytes + page_bytes};
+  // Its successor is newer than the oldest C library that the loader runs with.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  const int size = mallinfo().arena;
+#pragma GCC diagnostic pop
+  if (size >= heap_bytes) own_heap = {page_floor(address_of(first)), page_floor(size)};
   // It then joins no area of the program's.
   madvise(pointer_to<void>(own_heap.start), own_heap.size, MADV_DONTDUMP);
   std::free(first);

@@ -1,5 +1,7 @@
 #include "runtime/translator/native/departure.h"
 
+#include <cstring>
+
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/errands.h"
 #include "runtime/translator/native/diversions.h"
@@ -42,6 +44,10 @@ void prepare_departure(const Thread& thread) {
 void depart_from_handler(Thread& thread, ucontext_t& context) {
   mask_of(context) = depart(thread, mask_of(context));
   context.uc_stack = thread.signals.alternate_stack;
+  // On newer kernels, a return from the alternate stack cannot change that stack.
+  auto* copy = pointer_to<ucontext_t>(thread.stack_top) - 1;
+  std::memcpy(copy, &context, offsetof(ucontext_t, uc_sigmask) + sizeof(SignalSet));
+  rafter_return_through(copy);
 }
 
 void depart_from_system_call(Thread& thread, std::uint64_t address) {
