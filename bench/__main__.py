@@ -3,11 +3,11 @@
 import argparse
 import pathlib
 
-from . import account, advice, gate, importing, limits, merging, page, passes, roofs
+from . import account, advice, attaching, gate, importing, limits, merging, page, passes, roofs
 from .running import built
 from .workloads import Workload, workloads
 
-PARTS = ["passes", "accuracy", "account", "advice", "gate", "roofs", "import", "merge", "page", "limits"]
+PARTS = ["passes", "accuracy", "account", "advice", "gate", "attach", "roofs", "import", "merge", "page", "limits"]
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="measure only this; may be repeated")
@@ -36,6 +36,10 @@ for part in given.part or PARTS:
     elif part == "gate":
         own = [Workload("grid", [built("grid-rows")], threads) for threads in (1, 2)]
         gate.false_alarms(workloads(given.programs, given.only) if given.only else own)
+    elif part == "attach":
+        attaching.attaching(given.rounds)
+        attaching.paced()
+        attaching.snapshots(given.rounds)
     elif part == "page":
         page.speed()
     elif part == "import":

@@ -12,7 +12,7 @@ from .workloads import Workload
 KNOWN = {"instructions": "instructions", "divider": "divider", "chain": "chain", "branches": "branches", "in_l2": "L2",
          "in_l3": "L3", "in_dram": "DRAM", "latency": "latency", "tlb": "tlb", "small_pages": "system"}
 # The programs that were looked at while the model was written. The rest are held out.
-TUNED = {"lulesh", "cg", "ep", "lammps", "pointers", "numpy"}
+TUNED = {"lulesh", "cg", "ep", "mg", "lammps", "pointers", "numpy"}
 QUERIES = """
 import sqlite3
 db = sqlite3.connect(":memory:")

@@ -7,6 +7,7 @@ import tempfile
 
 from bench.running import RAFTER, run
 
+from . import attaching
 from .cases import CASES
 
 MODES: dict[str, list[str]] = {"default": [], "short-bursts": ["--stress", "short-bursts"], "twice": ["--twice"]}
@@ -42,5 +43,6 @@ parser.add_argument("--mode", action="append", choices=MODES, help="only this wa
 given = parser.parse_args()
 failed = [name for name, script in CASES.items()
           if name.startswith(tuple(given.names or [""])) and not holds(name, script, given.mode or list(MODES))]
+failed += [name for name in attaching.CASES if name.startswith(tuple(given.names or [""])) and not attaching.holds(name)]
 print(f"differ: {' '.join(failed)}" if failed else "all give their native results")
 sys.exit(bool(failed))

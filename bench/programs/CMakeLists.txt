@@ -1,1 +1,2 @@
 rafter_program(pointers SOURCES pointers.cpp)
+rafter_program(steady SOURCES steady.cpp)
