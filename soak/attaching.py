@@ -42,8 +42,6 @@ class Loop {
 LAMMPS = f"""
 label again
 clear
-package omp 2
-suffix omp
 include {MELT}
 print "result $(etotal:%.12g)"
 if "$(is_file(stop)) == 0" then "jump in again"
@@ -62,7 +60,8 @@ redis-cli -s socket shutdown nosave; wait $(cat pid)
 # Each leaves its process's id in `pid`, and does the same work over and over until there is a file `stop`.
 CASES = {
     "attach-redis": (REDIS, ""),
-    "attach-lammps": ("lmp -in in -log none >out & echo $! >pid; wait $!; grep ^result out | uniq", LAMMPS),
+    "attach-lammps": ("lmp -in in -log none $(lmp -h | grep -qw OPENMP && echo -sf omp) >out & echo $! >pid\n"
+                      "wait $!; grep ^result out | uniq", LAMMPS),
     "attach-numpy": ("/usr/bin/python3 in & echo $! >pid; wait $!", NUMPY),
     "attach-node": ("node in & echo $! >pid; wait $!", NODE),
     "attach-java": ("java --source 17 in & echo $! >pid; wait $!", JAVA),
