@@ -211,6 +211,16 @@ void warn_of_gaps(Registry& registry, const TimeFacts& times, std::uint64_t drop
                                         "times are less certain. Record on a quieter machine.",
                                         dropped)});
   }
+  if (const double share =
+          times.queued_seconds / (times.queued_seconds + all.seconds + all.blocked_seconds);
+      times.queued_seconds > 0.05 && share > 0.1) {
+    registry.warnings.push_back(
+        {"cpu-shared",
+         fmt::format(
+             "Other work had the program's CPUs for {} of the run, which the times leave out. "
+             "They are less certain: record on a quieter machine.",
+             format_percent(share))});
+  }
   const auto gaps = times.by_address.find(symbols::unsampled);
   const double unseen = gaps != times.by_address.end() ? gaps->second.thread_seconds : 0;
   if (unseen > 0.05 && unseen > 0.1 * all.thread_seconds) {

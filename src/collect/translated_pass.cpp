@@ -103,7 +103,9 @@ class TranslatedPass : public LivePass {
       head_.lets_go = true;
       throw attach::Obstacle(cause_of_refusal(head_));
     }
-    process.set_start(1e-9 * static_cast<double>(head_.attachment.began_ns));
+    const double start = 1e-9 * static_cast<double>(head_.attachment.began_ns);
+    process.set_start(start);
+    ledger_.restart(start);
   }
 
   launch::Target& target() override { return *target_; }

@@ -104,7 +104,7 @@ void Process::watch() {
   ending.status = ending.signal ? 128 + *ending.signal : WEXITSTATUS(report.status);
 }
 
-void Process::start() {
+double Process::start() {
   ending_.start = monotonic_seconds();
   watcher_ = std::jthread([this] {
     watch();
@@ -115,6 +115,13 @@ void Process::start() {
       read(failure_.reader.get(), &error, sizeof error) > 0) {
     refuse_command(name_, error);
   }
+  return ending_.start;
+}
+
+std::vector<pid_t> Process::processes() const {
+  std::vector<pid_t> ids;
+  std::ranges::transform(descendants_of(keeper_.id()), std::back_inserter(ids), &Relative::id);
+  return ids;
 }
 
 bool Process::await_end(double seconds) {
@@ -123,13 +130,7 @@ bool Process::await_end(double seconds) {
 }
 
 Ending Process::ending() {
-  if (!await_end(0)) {
-    Ending so_far = ending_so_far(id(), ending_.start);
-    long& largest = so_far.usage.ru_maxrss;
-    for (const Relative& each : descendants_of(keeper_.id()))
-      largest = std::max(largest, status_number(each.id, "VmHWM"));
-    return so_far;
-  }
+  if (!await_end(0)) return ending_so_far(*this, ending_.start);
   watcher_ = {};
   signals_.relay(std::nullopt);
   return ending_;

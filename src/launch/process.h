@@ -39,7 +39,8 @@ class Process : public Target {
   ~Process() override;
 
   pid_t id() const override { return keeper_.program(); }
-  void start() override;
+  double start() override;
+  std::vector<pid_t> processes() const override;
   bool await_end(double seconds) override;
   Ending ending() override;
 

@@ -72,19 +72,22 @@ void RunningProcess::hold_signals() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
-void RunningProcess::start() {
+double RunningProcess::start() {
   const double now = monotonic_seconds();
   age_ = std::max(0.0, age_of(id_) - (now - start_.emplace(start_.value_or(now))));
   largest_kibibytes_ = status_number(any_thread(), "VmHWM");
+  return *start_;
+}
+
+std::vector<pid_t> RunningProcess::processes() const {
+  const bool has_ended = faccessat(folder_.get(), "stat", F_OK, 0) != 0 ||
+                         (status_field(id_, "State").starts_with('Z') && threads_of(id_).empty());
+  return has_ended ? std::vector<pid_t>() : std::vector{id_};
 }
 
 bool RunningProcess::await_end(double seconds) {
-  const auto has_ended = [&] {
-    return faccessat(folder_.get(), "stat", F_OK, 0) != 0 ||
-           (status_field(id_, "State").starts_with('Z') && threads_of(id_).empty());
-  };
   constexpr timespec look{.tv_nsec = 10'000'000};
-  for (const double deadline = monotonic_seconds() + seconds; !has_ended();) {
+  for (const double deadline = monotonic_seconds() + seconds; !processes().empty();) {
     if (monotonic_seconds() >= deadline) return false;
     if (sigtimedwait(&held_, nullptr, &look) > 0) is_dismissed_ = true;
   }
@@ -92,9 +95,8 @@ bool RunningProcess::await_end(double seconds) {
 }
 
 Ending RunningProcess::ending() {
-  Ending ending = ending_so_far(any_thread(), *start_);
+  Ending ending = ending_so_far(*this, *start_);
   ending.usage.ru_maxrss = std::max(ending.usage.ru_maxrss, largest_kibibytes_);
-  ending.kept_from = start_;
   ending.age = age_;
   return ending;
 }

@@ -25,7 +25,8 @@ class RunningProcess : public Target {
   void set_start(double time) { start_ = time; }
 
   pid_t id() const override { return id_; }
-  void start() override;
+  double start() override;
+  std::vector<pid_t> processes() const override;
   bool await_end(double seconds) override;
   bool is_dismissed() const override { return is_dismissed_; }
   Ending ending() override;

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <thread>
 
 #include "launch/family.h"
 
@@ -18,19 +19,21 @@ double monotonic_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-Ending ending_so_far(pid_t process, double start) {
+Ending ending_so_far(const Target& target, double start) {
   Ending ending{.has_status = false, .start = start, .end = monotonic_seconds()};
-  ending.usage.ru_maxrss = status_number(process, "VmHWM");
+  long& largest = ending.usage.ru_maxrss;
+  for (const pid_t process : target.processes())
+    largest = std::max(largest, status_number(process, "VmHWM"));
   return ending;
 }
 
-void stop(Target& target) {
+void stop(const Target& target) {
   constexpr double seconds_to_tidy_up = 10;
-  if (target.await_end(0)) return;
-  kill(target.id(), SIGTERM);
-  if (target.await_end(seconds_to_tidy_up)) return;
-  end_descendants_of(target.id());
-  kill(target.id(), SIGKILL);
+  for (const pid_t process : target.processes()) kill(process, SIGTERM);
+  const double deadline = monotonic_seconds() + seconds_to_tidy_up;
+  while (!target.processes().empty() && monotonic_seconds() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  for (const pid_t process : target.processes()) kill(process, SIGKILL);
 }
 
 }  // namespace rafter::launch

@@ -32,20 +32,22 @@ class Target {
   virtual ~Target() = default;
 
   virtual pid_t id() const = 0;
-  // Throws Error if the program cannot be started.
-  virtual void start() = 0;
+  // Returns when the recording begins. Throws Error if the program cannot be started.
+  virtual double start() = 0;
   // Whether it ends within that time.
   virtual bool await_end(double seconds) = 0;
   // Whether the user has asked Rafter, and not the program, to stop.
   virtual bool is_dismissed() const { return false; }
+  // Those that have not ended.
+  virtual std::vector<pid_t> processes() const = 0;
   // Before its end, as if that were now.
   virtual Ending ending() = 0;
 };
 
-// For a process that has not ended.
-Ending ending_so_far(pid_t process, double start);
+// For a target that has not ended.
+Ending ending_so_far(const Target& target, double start);
 
-// Asks it to end, and kills it if it has not within some seconds.
-void stop(Target& target);
+// Asks its processes to end, and kills those that have not within some seconds.
+void stop(const Target& target);
 
 }  // namespace rafter::launch

@@ -10,4 +10,7 @@ namespace rafter::machine {
 // and /sys.
 std::uint64_t memory_limit_bytes(const std::filesystem::path& root = "/");
 
+// What all the processes of its control groups can touch beyond what they hold already.
+std::uint64_t spare_memory_bytes(const std::filesystem::path& root = "/");
+
 }  // namespace rafter::machine

@@ -1,1 +1,1 @@
-rafter_library(record rafter_attribute)
+rafter_library(record rafter_attribute rafter_machine)

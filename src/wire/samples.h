@@ -49,6 +49,7 @@ struct MessageHeader {
   std::uint64_t cpu_ns;
   std::uint64_t system_ns;
   std::uint64_t page_faults;
+  std::uint64_t sleeps;       // times that it gave up its CPU
   std::uint64_t overhead_ns;  // the part of `cpu_ns` that went into translating, between bursts
   std::uint64_t traced_ns;    // and the part that went by in bursts
   bool is_tracing;

@@ -76,6 +76,7 @@ foreach(id divide-bound strided-access conflict-misses needs-blocking write-allo
            false-sharing imbalance allocation-churn fuse-temporaries)
   advice_example(${id})
 endforeach()
+advice_example(integer-division)
 rafter_program(obstacles SOURCES advice/obstacles.c FLAGS -O3 -march=native -fopenmp)
 
 rafter_program(causes SOURCES causes.c FLAGS -O3 -fno-tree-vectorize)

@@ -36,6 +36,18 @@ struct Example {
 
 class Advice : public testing::TestWithParam<Example> {};
 
+TEST(IntegerDivision, GetsAdviceWhereTheDividerIsTheCause) {
+  const Recording slow({program("advice-integer-division")});
+  if (slow.kernel("kernel")["account"].value("divider", 0.0) <
+      0.6 * slow.kernel("kernel")["seconds"].get<double>())
+    GTEST_SKIP() << "this processor's table does not have the divider for its limit";
+  const json advice = advice_called(slow, "divide-bound");
+  ASSERT_FALSE(advice.is_null()) << slow.outcome().err;
+  EXPECT_THAT(advice["text"].get<std::string>(), HasSubstr("Integer divisions"));
+  EXPECT_EQ(advice_called(Recording({program("advice-integer-division-mended")}), "divide-bound"),
+            json());
+}
+
 TEST_P(Advice, GoesToTheSlowExampleAndNotToItsTwin) {
   const Example& example = GetParam();
   if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "the examples need AVX2";

@@ -112,7 +112,27 @@ TEST_P(Times, CoverThreadsAndChildren) {
   const double wall = report_["run"]["passes"][0]["seconds"];
   const double share = (figure("total", "seconds") + figure("total", "blocked_seconds")) / wall;
   EXPECT_LT(share, 1.1);
-  EXPECT_GT(share, GetParam() == Way::once ? 0.4 : 0.9);
+  if (report_["warnings"].dump().find("cpu-shared") != std::string::npos)
+    GTEST_SKIP() << "the machine is busy";
+  EXPECT_GT(share, GetParam() == Way::once ? 0.35 : 0.8);
+}
+
+TEST_P(Times, DoNotTakeWaitingForACpuForSleep) {
+  const int cpu = sched_getcpu();
+  cpu_set_t one{};
+  CPU_SET(cpu, &one);
+  const std::jthread rival([&](const std::stop_token& stop) {
+    sched_setaffinity(0, sizeof one, &one);
+    while (!stop.stop_requested()) continue;
+  });
+  const Outcome outcome =
+      as_user({"record", GetParam() == Way::once ? "--once" : "--pass=time", "taskset", "-c",
+               std::to_string(cpu), "sh", "-c", "i=0; while [ $((i+=1)) -lt 150000 ]; do :; done"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  report_ = parsed(as_user({"report", "--format", "json"}).out);
+  EXPECT_THAT(report_["warnings"].dump(), testing::HasSubstr("cpu-shared"));
+  EXPECT_LT(figure("total", "blocked_seconds"),
+            0.25 * report_["run"]["passes"][0]["seconds"].get<double>());
 }
 
 TEST_P(Times, GoOnWhenTheFirstThreadHasLeft) {

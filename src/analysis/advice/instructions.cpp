@@ -203,6 +203,17 @@ void advise_on_dividing(const Subject& row, const Arithmetic& mix, Found& found)
       saved, Cause::divider));
 }
 
+// The divider is busy, and not with floating point.
+void advise_on_integer_division(const Subject& row, Found& found) {
+  const double saved = row.saved_without(Lifted::divider);
+  if (!row.loop->code.is_users || saved < 0.1 * row.seconds || divider_seconds(row) > saved / 4)
+    return;
+  found.push_back(row.advice("divide-bound", "Integer divisions keep the divider busy.",
+                             "Make the divisor a constant that the compiler sees, or keep the "
+                             "quotient and the remainder in counters.",
+                             saved, Cause::divider));
+}
+
 // Gathers the rows that one change of flags would help.
 struct Flagged {
   std::vector<std::pair<double, const Subject*>> rows;
@@ -234,6 +245,7 @@ struct Flagged {
 }  // namespace
 
 void advise_on_instructions(const Subject& row, Found& found) {
+  advise_on_integer_division(row, found);
   const auto mix = arithmetic_of(row);
   if (!mix || !row.loop->code.is_users || row.loop->code.unoptimised || is_at_roof(row.judged))
     return;

@@ -45,6 +45,7 @@ struct TimeFacts {
   ByRank rank_seconds;         // each of that rank's own wall time
   std::map<int, std::map<int, double>> region_rank_seconds;
   std::map<int, double> in_mpi;  // CPU seconds, by rank
+  double queued_seconds = 0;     // in which no thread ran, though one was waiting for a CPU
 };
 
 // Where the traffic pass spent its threads' CPU seconds.

@@ -127,6 +127,8 @@ Sample MailboxSampler::progress_of(const wire::MessageHeader& header) {
   sample.cpu_seconds = seconds - sample.overhead_seconds;
   sample.system_seconds = std::min(seconds, seconds_between(last.system_ns, header.system_ns));
   sample.page_faults = static_cast<double>(header.page_faults - last.page_faults);
+  if (books_time_ && last.time_ns != 0 && header.sleeps == last.sleeps)
+    ledger_.note_queued(header.thread, time_of(last), sample.time - seconds);
   last = header;
   if (header.kind == MessageKind::thread_end) last.overhead_ns = last.traced_ns = 0;
   return sample;

@@ -131,6 +131,7 @@ bool read_event(Record record, const perf_event_header& header, PerfEvent& event
     case PERF_RECORD_SWITCH:
       event.kind =
           (header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0 ? Kind::switch_out : Kind::switch_in;
+      event.is_preempted = (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
       return true;
     default:
       return false;

@@ -26,6 +26,7 @@ struct PerfEvent {
   int cpu = 0;
   std::uint64_t time_ns = 0;
   bool in_kernel = false;
+  bool is_preempted = false;     // of `switch_out`
   symbols::Registers registers;  // the program's; of `faults`, only the program counter
   std::string bytes;             // a tick's stack, or a mapping's path
   std::uint64_t begin = 0;       // of a mapping

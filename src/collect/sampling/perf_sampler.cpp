@@ -52,6 +52,8 @@ void PerfSampler::handle(const PerfEvent& event) {
       }
       return;
     case Kind::switch_in:
+      if (const auto since = std::exchange(threads_[event.thread].preempted_at, {}))
+        ledger_.note_queued(event.thread, seconds_of(*since), seconds_of(event.time_ns));
       threads_[event.thread].cpus[event.cpu].running_since = event.time_ns;
       return;
     case Kind::switch_out:
@@ -59,6 +61,7 @@ void PerfSampler::handle(const PerfEvent& event) {
         Residence& here = thread->second.cpus[event.cpu];
         here.unsampled_ns += event.time_ns - here.running_since.value_or(event.time_ns);
         here.running_since.reset();
+        if (event.is_preempted) thread->second.preempted_at = event.time_ns;
       }
       return;
     case Kind::lost:

@@ -31,6 +31,7 @@ class PerfSampler : public Sampler {
   };
   struct Thread {
     std::map<int, Residence> cpus;
+    std::optional<std::uint64_t> preempted_at;
     double faults = 0;  // not yet booked
     std::optional<symbols::CodeAddress> faulted_at;
   };

@@ -50,6 +50,7 @@ void TimeLedger::restart(double time) {
   facts_ = {};
   windows_.clear();
   overheads_.clear();
+  queued_.clear();
   for (CallPaths::Node& node : paths_.nodes()) {
     node.time = {};
     node.work = 0;
@@ -132,6 +133,13 @@ void TimeLedger::note_blocked(double time, const PlacedPath& path) {
   close_windows(window_of(time) - open_windows, time);
 }
 
+void TimeLedger::note_queued(int thread, double begin, double end) {
+  begin = std::max(begin, closed_until_);
+  for (std::int64_t window = window_of(begin); begin < end && window <= window_of(end); ++window)
+    queued_[window][thread] +=
+        std::min(end, start_of(window + 1)) - std::max(begin, start_of(window));
+}
+
 void TimeLedger::book_by_rank(std::vector<Stint>& stints, double length) {
   std::ranges::stable_sort(stints, {}, &Stint::rank);
   for (auto first = std::ranges::lower_bound(stints, 0, {}, &Stint::rank); first != stints.end();) {
@@ -154,7 +162,12 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
     if (until <= closed_until_) continue;
     std::vector<Stint>& stints = windows_[window];
     const double length = without_overhead(stints, until - closed_until_, overheads_[window]);
-    const double idle = share_wall_time(stints, length, cpus_);
+    double idle = share_wall_time(stints, length, cpus_);
+    double queued = 0;
+    for (const auto& [thread, seconds] : queued_[window])
+      queued = std::max(queued, std::min(idle, seconds));
+    idle -= queued;
+    if (covers(until)) facts_.queued_seconds += queued;
     for (const Stint& stint : stints) {
       if (stint.wall_seconds <= 0) continue;
       const double scale = stint.wall_seconds / stint.cpu_seconds;
@@ -172,6 +185,7 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
       book(is_placed ? blocked_at_.begin()->second : unsampled_, {.blocked_seconds = idle});
     windows_.erase(window);
     overheads_.erase(window);
+    queued_.erase(window);
     closed_until_ = until;
   }
 }

@@ -52,6 +52,8 @@ class TimeLedger {
   void end_thread(const Sample& sample);
   // The program was asleep or in I/O there.
   void note_blocked(double time, const PlacedPath& path);
+  // The thread could have run meanwhile, but had no CPU. That is neither work nor blocked time.
+  void note_queued(int thread, double begin, double end);
   // The threads that a selected function starts are selected too, while its own thread waits.
   void note_first_thread(int process, const PlacedPath& path);
 
@@ -92,6 +94,7 @@ class TimeLedger {
   double first_seen_ = never;
   std::map<std::int64_t, std::vector<Stint>> windows_;
   std::map<std::int64_t, double> overheads_;
+  std::map<std::int64_t, std::map<int, double>> queued_;  // by window and thread
   std::map<std::int64_t, PlacedPath> blocked_at_;
   std::unordered_map<int, Thread> threads_;
   std::unordered_map<std::uint64_t, PlacedPath> families_;

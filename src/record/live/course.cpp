@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "launch/family.h"
+#include "machine/memory_limit.h"
 #include "record/live/copy.h"
 #include "record/live/window.h"
 
@@ -20,6 +22,17 @@ double seconds_to_checkpoint(double elapsed, std::optional<double> asked) {
   return asked.value_or(std::clamp(elapsed, first, longest));
 }
 
+// A copy grows to some times the size of Rafter itself, and all the ranks of a node make theirs at
+// once. That must not get the job killed for want of memory.
+bool has_room_for_copy(const launch::Options& options) {
+  constexpr double growth = 4;
+  constexpr double least_bytes = 200e6;
+  const double own = 1024.0 * static_cast<double>(launch::status_number(getpid(), "VmRSS"));
+  return static_cast<double>(machine::spare_memory_bytes()) >
+         std::max(least_bytes, growth * own) *
+             (options.placement ? options.placement->neighbours : 1);
+}
+
 class Course {
  public:
   Course(collect::LivePass& pass, const launch::Options& options, Desk& desk,
@@ -29,8 +42,7 @@ class Course {
   launch::Ending run() {
     const auto skip = options_.skip > 0 ? options_.skip : std::nullopt;
     if (skip) pass_.await_window();
-    target_.start();
-    start_ = target_.ending().start;
+    start_ = target_.start();
     WindowClock& window = window_.emplace(pass_, start_, skip, options_.duration);
     while (!target_.await_end(0.01) && !window.closed()) {
       if (target_.is_dismissed() || pass_.has_lost_target()) window.close();
@@ -117,6 +129,7 @@ class Course {
         checkpoint_.reset();
       } else if (!checkpoint_ && elapsed >= checkpoint_due_) {
         checkpoint_due_ = elapsed + seconds_to_checkpoint(elapsed, options_.checkpoint_seconds);
+        if (!has_room_for_copy(options_)) return;
         make_copy(checkpoint_, "checkpoint", false);
         checkpoint_->give_way();
       }

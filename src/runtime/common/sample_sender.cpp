@@ -71,7 +71,8 @@ wire::Slot* SampleSender::begin(wire::MessageKind kind) {
         .time_ns = clock_ns(CLOCK_MONOTONIC),
         .cpu_ns = cpu_ns,
         .system_ns = (usage.ru_stime.tv_sec * 1'000'000UL + usage.ru_stime.tv_usec) * 1000,
-        .page_faults = static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt)};
+        .page_faults = static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt),
+        .sleeps = static_cast<std::uint64_t>(usage.ru_nvcsw)};
     return &slot;
   }
   ++mailbox_->dropped;
