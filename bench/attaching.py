@@ -86,8 +86,8 @@ def paced() -> None:
 
 def snapshots(rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder, started([RAFTER, "record", built("steady")], folder) as recorder:
-        for flags in ([], ["--reset"]):
+        for words in (["snapshot"], ["snapshot", "--reset"]):
             steps_of(recorder)
-            seconds = max(run([RAFTER, "snapshot", str(recorder.pid), *flags], folder=folder).seconds for _ in range(rounds))
-            print(f"longest step during {' '.join(['snapshot', *flags])}: {1e3 * steps_of(recorder).longest:.1f} ms; "
+            seconds = max(run([RAFTER, *words, str(recorder.pid)], folder=folder).seconds for _ in range(rounds))
+            print(f"longest step during {' '.join(words)}: {1e3 * steps_of(recorder).longest:.1f} ms; "
                   f"the command takes {seconds:.2f} s")

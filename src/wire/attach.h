@@ -15,7 +15,7 @@ namespace rafter::wire {
 // The loader's only variable: RAFTER_ATTACH=ADDRESS_OF_ITS_IMAGE BYTES_OF_THAT PATH_OF_THE_ARENA.
 // It leaves the warden's entry in the first word of the image.
 inline constexpr std::string_view attach_prefix = "RAFTER_ATTACH=";
-inline constexpr std::string_view warden_name = "rafter-warden";
+inline constexpr const char* warden_name = "rafter-warden";
 
 // What the kernel is to do about a system call that a stop has interrupted, by its own numbers.
 enum class Restart : long {

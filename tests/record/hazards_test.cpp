@@ -59,21 +59,21 @@ TEST_P(Hazards, HoldAfterTheProcessHasGoneOnNatively) {
 }
 
 TEST_P(Hazards, HoldWhenAttachedToAndReleased) {
-  std::mt19937 dice(std::hash<std::string>()(GetParam().name) +
-                    testing::UnitTest::GetInstance()->random_seed() *
-                        (GTEST_FLAG_GET(shuffle) ? 1 : 0));
+  // --gtest_shuffle and --gtest_repeat try other moments.
+  const int seed = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
+  std::mt19937 dice(std::hash<std::string>()(GetParam().name) + seed);
   for (const std::string moment : {"before", "during"}) {
     const TemporaryFolder folder;
     const std::string delay = std::to_string(dice() % (moment == "before" ? 12'000 : 2000));
     const std::string duration = std::to_string(1e-3 * static_cast<double>(2 + dice() % 20));
-    SCOPED_TRACE(moment + " " + delay + " " + duration);
-    const Outcome outcome = run({"sh", "-c",
-                                 R"("$1" "$2" $3 $4 & until [ -e ready ]; do sleep 0.01; done
+    SCOPED_TRACE(testing::PrintToString(Words{moment, delay, duration}));
+    const Outcome outcome =
+        run({"sh", "-c",
+             R"("$1" "$2" $3 $4 & until [ -e ready ]; do sleep 0.01; done
             "$0" record --quiet --pid $! --duration $5; : >released; wait $!)",
-                                 RAFTER_BUILD_DIR "/bin/rafter",
-                                 program(GetParam().is_static ? "hazards-static" : "hazards"),
-                                 GetParam().name, moment, delay, duration},
-                                {.folder = folder.path()});
+             program("../bin/rafter"), program(GetParam().is_static ? "hazards-static" : "hazards"),
+             GetParam().name, moment, delay, duration},
+            {.folder = folder.path()});
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(outcome.out, testing::EndsWith(" holds\n"));
   }

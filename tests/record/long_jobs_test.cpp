@@ -20,7 +20,7 @@ class Server : public testing::Test {
       finish() { : >stop; wait $pid; }
       trap ': >stop' EXIT
     )";
-    return run({"bash", "-c", start + commands, RAFTER_BUILD_DIR "/bin/rafter", program("server")},
+    return run({"bash", "-c", start + commands, program("../bin/rafter"), program("server")},
                {.folder = folder_.path()});
   }
 

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view desk_name = "rafter-desk";
+constexpr const char* desk_name = "rafter-desk";
 
 // The file holds a request, a reply, and then the reply's bytes: a profile, or an error and its
 // hint.
@@ -65,7 +65,7 @@ fs::path desk_of(pid_t recorder) {
 
 }  // namespace
 
-Desk::Desk() : file_(memfd_create(desk_name.data(), MFD_CLOEXEC)) {}
+Desk::Desk() : file_(memfd_create(desk_name, MFD_CLOEXEC)) {}
 
 std::optional<Desk::Request> Desk::next() {
   const auto request = read_at<Request>(file_, 0);

@@ -65,7 +65,7 @@ void take_over() {
 }
 
 [[noreturn]] void ward() {
-  system_call(SYS_prctl, PR_SET_NAME, wire::warden_name.data());
+  system_call(SYS_prctl, PR_SET_NAME, wire::warden_name);
   bool has_arena = false;
   {
     const RuntimeLock lock;
