@@ -110,8 +110,8 @@ TEST_F(Server, HasSnapshotsWhoseWindowsAddUpExactly) {
 TEST_F(Server, LeavesItsLastCheckpointWhenKilled) {
   const Outcome outcome = script(R"($rafter record --quiet true
     set -m; $rafter record --checkpoint 0.3 -- $server & pid=$!
-    await profile.rafter.old; await profile.rafter; cp -p profile.rafter first
-    until [ profile.rafter -nt first ]; do sleep 0.01; done; kill -9 -$pid)");
+    next() { touch mark; until [ profile.rafter -nt mark ]; do sleep 0.01; done; }
+    await ready; next; next; cp profile.rafter first; next; kill -9 -$pid)");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const json left = report();
   EXPECT_FALSE(left["run"]["complete"]);
