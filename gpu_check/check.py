@@ -92,21 +92,56 @@ def crash() -> None:
     check("a crash keeps its kernels", not report["run"]["complete"] and kernel(report, "triad")["calls"] == 20, report["run"])
 
 
+def libraries() -> None:
+    modelled, measured = record(kernels, "libraries", mode="")[1], record(kernels, "libraries")[1]
+    product = kernel(modelled, "cublasGemmEx")
+    check("cuBLAS gives its shapes", product["flops"]["bf16"] == 4 * 2 * 8192**3, product["shapes"])
+    launched = [measured["kernels"][each["kernel"] - 1] for each in kernel(measured, "cublasGemmEx")["launched"]]
+    ratio = product["flops"]["bf16"] / sum(sum(each["flops"].values()) for each in launched)
+    check("modelled FLOPs are within 2% of Nsight Compute's", abs(ratio - 1) <= 0.02, ratio)
+    transform = kernel(modelled, "cufftExecZ2Z")
+    check("cuFFT gives its plan", transform["flops"]["fp64"] == 5 * 4096 * 12 * 1024, transform["shapes"])
+    captured = 1 + next(number for number, line in enumerate((HERE / "kernels.cu").read_text().splitlines()) if "// captured" in line)
+    check("a graph's kernel leads to its capture", kernel(modelled, "triad")["line"] == captured, kernel(modelled, "triad")["line"])
+
+
+def shapes() -> None:
+    report = record(kernels, "shapes")[1]
+    ratio = kernel(report, "triad")["flops"]["fp64"] / (2 * COUNT * (1 + 29 / 64))
+    check("a rare shape is measured", abs(ratio - 1) <= 0.01, ratio)
+
+
 def pytorch() -> None:
     if not importlib.util.find_spec("torch"):
         print("skipped PyTorch, which is not installed")
         return
-    report = record(sys.executable, str(HERE / "step.py"), mode="")[1]
-    check("kernels roll up by operator", "aten::linear" in [each["name"] for each in report["operators"]], report["operators"][:4])
+    step = [sys.executable, str(HERE / "step.py")]
+    printed, report = record(*step, "time", mode="")
+    gpu, native = report["gpus"][0], float(output_of(*step, "time"))
+    check("a GPT's step costs at most 5% more", float(printed) <= 1.05 * native, float(printed) / native)
+    check("its steps are found", abs(gpu["step"]["seconds"] / float(printed) - 1) <= 0.05, gpu["step"]["seconds"])
+    check("operators with formulas have 90% of its kernels' time", gpu["modelled_share"] >= 0.9, gpu["modelled_share"])
     lines = [each["line"] for each in report["callers"] if (each["file"] or "").endswith("step.py") and each["gpu_seconds"]]
     check("Python lines launch kernels", bool(lines), lines)
+    events = record(*step, "profile", mode="")[0]
+    output_of(rafter, "import", "trace.json")
+    traced = json.loads(output_of(rafter, "report", "--format", "json"))["gpus"][0]
+    ratio = traced["busy_seconds"] / 3 / gpu["step"]["busy_seconds"]
+    check("PyTorch's profiler keeps its clock, and agrees on busy time", abs(ratio - 1) <= 0.05, ratio)
+    check("it sees all that it sees natively", int(events) == int(output_of(*step, "profile")), events.strip())
+    if len(output_of("nvidia-smi", "-L").splitlines()) < 2:
+        print("skipped NCCL and peer copies, which need two GPUs")
+        return
+    printed, report = record(*step, "gpus")
+    check("--twice ends in spite of NCCL", float(printed) == 2, printed.strip())
+    check("a peer copy has a row", kernel(report, "[copy between devices]")["calls"] >= 1, "it has")
 
 
-subprocess.run(["nvcc", "-O2", "-g", "-lineinfo", "-arch=native", str(HERE / "kernels.cu"), "-lcublas", "-ldl", "-o", kernels], check=True)
-parts: list[Callable[[], None]] = [roofs, known_work, one_run, findings, cost, crash, pytorch]
+subprocess.run(["nvcc", "-O2", "-g", "-lineinfo", "-arch=native", str(HERE / "kernels.cu"), "-lcublas", "-lcufft", "-ldl", "-o", kernels], check=True)
+parts: list[Callable[[], None]] = [roofs, known_work, one_run, findings, cost, crash, libraries, shapes, pytorch]
 for part in parts:
     try:
         part()
-    except (LookupError, StopIteration, TypeError, ValueError) as error:
+    except (LookupError, StopIteration, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
         check(part.__name__, False, f"a figure is missing ({error!r})")
 sys.exit(1 if failures else 0)

@@ -1,6 +1,7 @@
-// usage: kernels known|findings|crash|steady|baselines   The programs of `./dev gpu-check`.
+// usage: kernels known|findings|crash|steady|baselines|libraries|shapes   The programs of `./dev gpu-check`.
 #include <cublas_v2.h>
 #include <cuda_bf16.h>
+#include <cufft.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <chrono>
@@ -112,6 +113,25 @@ void baselines(double* a, const double* b) {
   product<__nv_bfloat16, float>(blas, "bf16", CUDA_R_16BF, CUBLAS_COMPUTE_32F);
 }
 
+// A product, a transform, and a graph that is replayed ten times.
+void libraries(double* a, const double* b, const double* c) {
+  cublasHandle_t blas = nullptr;
+  cublasCreate(&blas);
+  product<__nv_bfloat16, float>(blas, "bf16", CUDA_R_16BF, CUBLAS_COMPUTE_32F);
+  cufftHandle plan = 0;
+  cufftPlan1d(&plan, 4096, CUFFT_Z2Z, 1024);
+  cufftExecZ2Z(plan, reinterpret_cast<cufftDoubleComplex*>(a), reinterpret_cast<cufftDoubleComplex*>(a), CUFFT_FORWARD);
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  triad<<<count / 256, 256, 0, stream>>>(a, b, c);  // captured
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&replay, graph, 0);
+  for (int round = 0; round < 10; ++round) cudaGraphLaunch(replay, stream);
+}
+
 int main(int words, char** word) {
   const std::string what = words > 1 ? word[1] : "";
   double* first = noise<double>(count);
@@ -122,6 +142,8 @@ int main(int words, char** word) {
   cudaMemcpyToSymbol(fixed_table, numbers, sizeof fixed_table, 0, cudaMemcpyDeviceToDevice);
   if (what == "baselines") baselines(first, second);
   if (what == "steady") std::printf("%g\n", seconds_each(20000, [&] { triad<<<count / 256 / 6, 256>>>(first, second, third); }));
+  if (what == "libraries") libraries(first, second, third);
+  for (int round = 0; round < 30 && what == "shapes"; ++round) triad<<<count / 256 / (round < 29 ? 64 : 1), 256>>>(first, second, third);
   nvtxRangePush("rounds");
   for (int round = 0; round < 20 && (what == "known" || what == "crash"); ++round) {
     triad<<<count / 256, 256>>>(first, second, third);

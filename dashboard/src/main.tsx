@@ -13,6 +13,7 @@ import { Selected } from "./parts/selected";
 import { nothing, selectionOf } from "./selection";
 import { terms } from "./terms";
 import { CompareView } from "./views/compare";
+import { GpuView } from "./views/gpu";
 import { KernelsView } from "./views/kernels";
 import { LatencyView } from "./views/latency";
 import { MachineView } from "./views/machine";
@@ -32,6 +33,7 @@ const views: [id: string, name: string, view: () => JSX.Element, data: (one: Pro
   ["kernels", "Kernels", KernelsView, (one) => one.kernels.length],
   ["source", "Source", SourceView, (one) => one.kernels.some((kernel) => kernel.file ?? kernel.source.length)],
   ["timeline", "Timeline", TimelineView, (one) => one.phases.length],
+  ["gpu", "GPU", GpuView, (one) => one.gpus.length],
   ["latency", "Latency", LatencyView, (one) => one.table.some((row) => row.latency_seconds)],
   ["data", "Data", ObjectsView, (one) => one.objects.length],
   ["stacks", "Call stacks", StacksView, (one) => one.callers.length],
@@ -98,12 +100,14 @@ function App({ page, first }: { page: Page; first: Profile }): JSX.Element {
   const profile = page.profiles[numberIn(address.profile) ?? 0] ?? first;
   const selection = useMemo(() => selectionOf(profile, address), [profile, address]);
   const [current, , View] = views.find(([id]) => id === address.view) ?? ["roofline", "", RooflineView];
+  // No option gives a program a GPU.
+  const tabs = views.filter(([id]) => id !== "gpu" || profile.gpus.length > 0);
   useLayoutEffect(() => addEventListener("keydown", (event) => event.key === "Escape" && go(nothing)), []);
   return (
     <ViewContext.Provider value={{ page, profile, address, go, selection }}>
       <Top />
       <nav>
-        {views.map(([id, name, , data]) => (
+        {tabs.map(([id, name, , data]) => (
           <button
             key={id}
             class={data(profile, page) ? "" : "empty"}

@@ -84,6 +84,23 @@ while [ "$1" != --export ]; do shift; done\ncp "${sample}" "$2"\n`;
   run([`${build}/bin/rafter`, "record", "--twice", "-o", name, `${build}/programs/mock-cuda`], { env });
 });
 
+// A product on one stream and a kernel on another, with a pause of the host's between them.
+export const traced = profile("traced", (name) => {
+  const host = (cat, name, ts, dur, args) => ({ ph: "X", cat, name, pid: 1, tid: 1, ts, dur, args });
+  const shapes = { "Input Dims": Array(2).fill([1024, 1024]), "Input type": ["float", "float"] };
+  const traceEvents = [
+    host("cpu_op", "aten::mm", 0, 10, shapes),
+    host("cuda_runtime", "cudaLaunchKernel", 2, 5, { correlation: 1 }),
+    host("kernel", "gemm", 10, 1000, { correlation: 1, device: 0, stream: 7 }),
+    host("user_annotation", markup, 20, 3980, {}),
+    host("cuda_runtime", "cudaLaunchKernel", 4000, 5, { correlation: 2 }),
+    host("kernel", "blur", 4010, 1000, { correlation: 2, device: 0, stream: 8 }),
+  ];
+  const deviceProperties = [{ id: 0, name: "NVIDIA H200" }];
+  writeFileSync(`${folder}/trace.json`, JSON.stringify({ deviceProperties, traceEvents }));
+  rafter("import", "trace.json", "-o", name);
+});
+
 // Two cache steps, at one and two threads.
 export const sizes = profile("sizes", (name) => {
   const rows = Array.from({ length: 22 }, (_, step) => 2 ** (10 + step)).flatMap((size) => {

@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { test } from "node:test";
 
 import { assertNear, card, saved, tab, valueAt, visit, withPage } from "./pages.js";
-import { build, crowd, markup, python, rafter, scaling, sizes, solver, versions } from "./profiles.js";
+import { build, crowd, markup, python, rafter, scaling, sizes, solver, traced, versions } from "./profiles.js";
 
 test("the first screen has advice, the text report's roofs and the table, and markup stays text", () =>
   withPage(solver().page, "", async (page) => {
@@ -35,6 +35,18 @@ test("a Python program opens at its own lines, and is drawn in instructions wher
     await card(page, "By Python line").locator("tr", { hasText: "return sum" }).click();
     assert.match(await page.locator("aside").innerText(), /work.py:2 return sum/);
     assert.equal(await page.locator('[data-frame="work.py:4"]').count(), 1);
+  }));
+
+test("a GPU's streams show their gaps, and an operator lights its kernels", () =>
+  withPage(traced().page, "view=gpu", async (page) => {
+    const width = async (selector) => Number(await page.locator(selector).getAttribute("width"));
+    assertNear((await width("[data-gap=host]")) / (await width('[data-kernel="1"]')), 2.99);
+    assert.ok((await card(page, "Where the host is").innerText()).includes(markup));
+    await visit(page, ["view=gpu&kernel=3"], () => 0);
+    assert.equal(await page.locator('[data-kernel="1"]').getAttribute("opacity"), "1");
+    assert.equal(await page.locator('[data-kernel="2"]').getAttribute("opacity"), "0.25");
+    await tab(page, "Roofline");
+    assert.equal(await page.locator('[data-subject="3"] [data-level=DRAM]').count(), 1);
   }));
 
 test("a zoomed chart keeps its points on its ticks", () =>

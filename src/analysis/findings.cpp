@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/latency.h"
 #include "analysis/objects.h"
+#include "analysis/operators.h"
 #include "analysis/rates.h"
 #include "base/text.h"
 
@@ -22,13 +24,22 @@ bool spoils(const Work& part, const Work& sum) {
 
 std::optional<Warning> above_roof_warning(const Findings& findings, bool is_imported) {
   std::vector<std::string> names;
+  bool is_modelled = true;
   for (const Judged& row : findings.rows) {
     const bool matters = 100 * row.work.seconds.value_or(0) >= findings.whole.seconds;
     if (row.verdict.above_roof && matters) {
       names.push_back(row.kernel->short_name());
+      is_modelled = is_modelled && row.kernel->op;
     }
   }
   if (names.empty()) return std::nullopt;
+  if (is_modelled) {
+    return Warning{
+        "above-roof",
+        fmt::format("Above a roof: {}. Data that stays in a cache between operators "
+                    "needs no DRAM, and an algorithm may need fewer FLOPs than its formula.",
+                    listed(names))};
+  }
   if (is_imported) {
     return Warning{"above-roof",
                    fmt::format("Above a roof: {}. Check that the roofs are those of the machine, "
@@ -73,7 +84,7 @@ void mark_if_small(const Profile& profile, Judged& judged) {
 
 std::optional<double> launch_bytes(const Profile& profile, const Judged& judged) {
   const int ranks = std::max(static_cast<int>(profile.job.ranks.size()), 1);
-  const Kernel* launched = judged.kernel->kind == KernelKind::gpu ? judged.kernel : nullptr;
+  const Kernel* launched = judged.kernel->kind >= KernelKind::gpu ? judged.kernel : nullptr;
   for (const Kernel* above = judged.kernel; above->parent;
        above = &profile.kernels[*above->parent - 1]) {
     if (above->kind == KernelKind::loop && above->threads > ranks) launched = above;
@@ -107,7 +118,8 @@ Findings examine(const Profile& profile) {
   };
 
   Findings findings{.warnings = profile.warnings};
-  const std::vector<Work> sums = inclusive_work(profile.kernels);
+  std::vector<Work> sums = inclusive_work(profile.kernels);
+  prefer_measured(profile, sums);
   std::vector<Work> spoilt(sums.size());
   Work all_spoilt;
   for (std::size_t index = sums.size(); index-- > 0;) {
@@ -115,7 +127,7 @@ Findings examine(const Profile& profile) {
     if (!kernel.joinable) spoilt[index] += kernel.self;
     if (kernel.parent) {
       spoilt[*kernel.parent - 1] += spoilt[index];
-    } else if (kernel.kind != KernelKind::region) {
+    } else if (kernel.kind != KernelKind::region && !kernel.op) {
       all_spoilt += spoilt[index];
     }
   }
@@ -160,11 +172,12 @@ Findings examine(const Profile& profile) {
 std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile,
                                                           const Findings& findings) {
   std::map<std::string, double> sums;
-  for (const CallNode& node : profile.callers) {
-    // An imported trace names its operators as it likes, and puts them above their kernels.
-    const bool is_imported =
-        !node.parent && node.self.seconds == 0 && node.self.method.seconds == Method::imported;
-    if ((is_imported || node.name.starts_with("aten::")) && findings.gpu_seconds[node.id - 1] > 0)
+  for (const Kernel& row : profile.kernels) {
+    if (row.op) sums[row.name] += row.self.seconds.value_or(0);
+  }
+  // Without such rows, a recording's call paths may have them.
+  for (const CallNode& node : sums.empty() ? profile.callers : std::span<const CallNode>()) {
+    if (node.name.starts_with("aten::") && findings.gpu_seconds[node.id - 1] > 0)
       sums[node.name] += findings.gpu_seconds[node.id - 1];
   }
   std::vector<std::pair<std::string, double>> operators(sums.begin(), sums.end());

@@ -5,6 +5,7 @@
 #include <span>
 #include <tuple>
 
+#include "analysis/operators.h"
 #include "analysis/rates.h"
 
 namespace rafter::analysis {
@@ -104,6 +105,25 @@ class Splitter {
   std::vector<bool> has_loop_row_;  // the kernel, or one under it
 };
 
+// Either the operators go, or what they launched of each kernel does.
+void count_operators_once(const Profile& profile, std::vector<Row>& rows) {
+  const std::set<int> devices = devices_by_operator(profile);
+  std::map<int, Launched> launched = launched_by_operators(profile);
+  std::erase_if(rows, [&](const Row& row) {
+    const bool is_by_operator = devices.contains(row.kernel->device);
+    return row.kernel->op
+               ? !is_by_operator
+               : is_by_operator && launched[row.kernel->id].launches >= row.kernel->calls;
+  });
+  for (Row& row : rows) {
+    if (!devices.contains(row.kernel->device) || !(summed_seconds(row.work) > 0)) continue;
+    const double left = 1 - launched[row.kernel->id].seconds / summed_seconds(row.work);
+    for (const auto figure : {&Work::seconds, &Work::thread_seconds, &Work::joules}) {
+      if (row.work.*figure) *(row.work.*figure) *= std::max(left, 0.0);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Row> default_rows(const Profile& profile) {
@@ -129,6 +149,7 @@ std::vector<Row> default_rows(const Profile& profile) {
       absorb(rows[index], row);
     }
   }
+  count_operators_once(profile, rows);
   // A tool that measures only marked regions has nothing else to show.
   for (const Kernel& kernel : rows.empty() ? profile.kernels : std::span<const Kernel>()) {
     rows.push_back({&kernel, kernel.self, kernel.joinable, {&kernel}});

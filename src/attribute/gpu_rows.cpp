@@ -7,9 +7,11 @@
 
 #include "attribute/join/launches.h"
 #include "attribute/objects/naming.h"
-#include "attribute/stream_slices.h"
+#include "base/error.h"
 #include "mangling/demangle.h"
 #include "sass/blame.h"
+#include "steps/cards.h"
+#include "steps/explainer.h"
 
 namespace rafter::attribute {
 namespace {
@@ -97,8 +99,8 @@ class GpuRows {
       kernel.self += counts;
       kernel.self += timed(*group.launches.seconds);
       *kernel.calls += group.launches.count;
-      if (group.sample != 0) kernel.launches.push_back(with_spread(group));
-      if (group.sample == 0) kernel.evidence.counters["bytes"] += group.bytes;
+      if (!group.is_of_copies) kernel.launches.push_back(with_spread(group));
+      if (group.is_of_copies) kernel.evidence.counters["bytes"] += group.bytes;
       for (const auto& [region, part] : group.by_region) {
         regions_[region] +=
             scaled_counts(counts, part.second / std::max(*group.launches.seconds, 1e-12));
@@ -164,22 +166,47 @@ class GpuRows {
   Namer namer_{seen_.registry.catalog, seen_.registry.paths, {}};
 };
 
+// `ids` has each kernel's, by its device and its mangled name.
+void explain_steps(const collect::Observations& seen,
+                   const std::map<std::pair<std::string, std::string>, int>& ids,
+                   std::size_t most_slices, Profile& profile) {
+  if (seen.gpu.processes.empty()) return;
+  steps::Catalog catalog;
+  try {
+    catalog.add_users_table();
+  } catch (const Error& error) {
+    profile.warnings.push_back(
+        {"bad-formulas", fmt::format("Your table of operators was left out: {}.", error.what())});
+  }
+  steps::Explainer explainer(profile, catalog);
+  for (const collect::ProcessTrace& process : seen.gpu.processes) {
+    steps::Trace& trace = *process.trace;
+    for (std::size_t index = 0; steps::Trace::Row& row : trace.rows)
+      row.kernel = ids.at({process.devices[index++], std::string(trace.texts[row.name])});
+    explainer.add(trace, seen.ending.start, most_slices / seen.gpu.processes.size() + 1);
+  }
+}
+
 }  // namespace
 
 void add_gpus(const collect::Observations& seen, const GpuRoofs& roofs,
               const std::map<collect::PathId, int>& launch_nodes, const launch::Options& options,
               Profile& profile) {
+  std::map<std::pair<std::string, std::string>, int> ids;
   for (const auto& [uuid, gpu] : seen.gpu.devices) {
     Device& device = profile.devices.emplace_back(roofs(gpu.name));
     if (seen.measured.peaks.contains(gpu.name))
       add_missing_roofs(device, seen.measured.peaks.at(gpu.name));
+    steps::add_data_sheet(device, std::nullopt);
     if (gpu.clock_hz) device.clock_hz = gpu.clock_hz;
     const std::size_t first = profile.kernels.size();
     GpuRows(seen, gpu, launch_nodes, options.keep_source, profile).add();
     const std::span rows = std::span(profile.kernels).subspan(first);
     add_rank_shares(uuid, gpu, rows, profile.job);
-    if (options.timeline) add_stream_slices(gpu, seen.ending.start, rows);
+    for (std::size_t index = 0; const auto& [name, kernel] : gpu.kernels)
+      ids[{uuid, name}] = rows[index++].id;
   }
+  explain_steps(seen, ids, options.timeline ? 20'000 : 2000, profile);
 }
 
 }  // namespace rafter::attribute

@@ -3,17 +3,18 @@
 #include <cupti.h>
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
+#include <ctime>
 #include <mutex>
-#include <set>
 #include <string>
 
+#include "gpu_inject/calls.h"
+#include "gpu_inject/imports.h"
 #include "gpu_inject/journal.h"
+#include "gpu_inject/operators.h"
 
 #define CUPTI(name) (reinterpret_cast<decltype(&(name))>(dlsym(cupti(), #name)))
 
@@ -24,6 +25,12 @@ using Kind = wire::GpuRecordKind;
 
 constexpr std::size_t buffer_bytes = 1 << 20;
 constexpr useconds_t flush_period_us = 100'000;
+constexpr std::array activity_kinds{
+    CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+    CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MARKER, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+
+CUpti_SubscriberHandle subscriber = nullptr;
+std::mutex owner_mutex;  // held while CUPTI's buffers are flushed, or it is handed over
 
 // The one that the program has loaded comes first. PyTorch brings its own.
 void* cupti() {
@@ -43,8 +50,6 @@ void* cupti() {
   return handle;
 }
 
-std::uint32_t this_thread() { return static_cast<std::uint32_t>(syscall(SYS_gettid)); }
-
 wire::GpuCopy copy_of(int kind) {
   if (kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD || kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOA)
     return wire::GpuCopy::to_device;
@@ -60,15 +65,17 @@ wire::GpuRecord timed(Kind kind, std::uint32_t id, const auto& activity) {
           .device = activity.deviceId,
           .start = activity.start,
           .end = activity.end,
+          .address = activity.graphNodeId,
           .stream = activity.streamId,
           .graph = activity.graphId};
 }
 
 // Later versions of these records only add fields at their ends.
 void note(const CUpti_Activity* activity) {
-  const auto copy = [](wire::GpuCopy kind, const auto& done) {
+  const auto copy = [](wire::GpuCopy kind, const auto& done, bool is_pageable = false) {
     wire::GpuRecord record = timed(Kind::copy, static_cast<std::uint32_t>(kind), done);
     record.amount = done.bytes;
+    record.is_pageable = is_pageable;
     write(record);
   };
   if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
@@ -80,7 +87,12 @@ void note(const CUpti_Activity* activity) {
     write(record);
   } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     const auto& done = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(activity);
-    copy(copy_of(done.copyKind), done);
+    copy(copy_of(done.copyKind), done,
+         done.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+             done.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+  } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+    copy(wire::GpuCopy::between_devices,
+         *reinterpret_cast<const CUpti_ActivityMemcpyPtoP4*>(activity));
   } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
     copy(wire::GpuCopy::fill, *reinterpret_cast<const CUpti_ActivityMemset4*>(activity));
   } else if (activity->kind == CUPTI_ACTIVITY_KIND_MARKER) {
@@ -94,9 +106,12 @@ void note(const CUpti_Activity* activity) {
           starts && marker.name != nullptr ? marker.name : "");
   } else if (activity->kind == CUPTI_ACTIVITY_KIND_DEVICE) {
     const auto& device = *reinterpret_cast<const CUpti_ActivityDevice5*>(activity);
-    write({.kind = Kind::device, .device = device.id},
-          std::string(device.uuid.bytes, sizeof device.uuid.bytes) +
-              (device.name != nullptr ? device.name : ""));
+    // A slice is a device of its own, with neither the board's peaks nor its energy.
+    const CUuuid uuid = device.isMigEnabled != 0 ? device.migUuid : device.uuid;
+    std::string name = device.name != nullptr ? device.name : "";
+    if (device.isMigEnabled != 0 && name.find("MIG") == name.npos) name += " MIG";
+    write({.kind = Kind::device, .device = device.id, .amount = device.isCudaVisible},
+          std::string(uuid.bytes, sizeof uuid.bytes) + name);
   }
 }
 
@@ -118,104 +133,112 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
   flush();
 }
 
-// The runtime launches a CUkernel where the interface says CUfunction.
-void note_arguments(std::uint32_t correlation, CUfunction function, void** parameters) {
-  static std::mutex mutex;
-  static auto* const seen = new std::set<CUfunction>();
-  if (const std::scoped_lock lock(mutex); parameters == nullptr || !seen->insert(function).second)
-    return;
-  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  for (const char* name : {"cuFuncGetParamInfo", "cuKernelGetParamInfo"}) {
-    auto* const about =
-        reinterpret_cast<int (*)(CUfunction, std::size_t, std::size_t*, std::size_t*)>(
-            driver != nullptr ? dlsym(driver, name) : nullptr);
-    std::string bytes;
-    for (std::size_t index = 0, offset = 0, size = 0;
-         about != nullptr && about(function, index, &offset, &size) == 0; ++index) {
-      bytes.resize(offset);
-      bytes.append(static_cast<const char*>(parameters[index]), size);
-    }
-    if (!bytes.empty()) return write({.kind = Kind::arguments, .correlation = correlation}, bytes);
+std::uint64_t node_id(CUgraphNode node) {
+  static auto* const get = CUPTI(cuptiGetGraphNodeId);
+  std::uint64_t id = 0;
+  get(node, &id);
+  return id;
+}
+
+void CUPTIAPI on_event(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (domain != CUPTI_CB_DOMAIN_RESOURCE)
+    return on_call(*static_cast<const CUpti_CallbackData*>(data));
+  const auto& graph = *static_cast<const CUpti_GraphData*>(
+      static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor);
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) {
+    write({.kind = Kind::copied_node,
+           .address = node_id(graph.node),
+           .amount = node_id(graph.originalNode)});
+  } else if (const auto launch = current_launch()) {
+    write({.kind = Kind::captured_node, .correlation = *launch, .address = node_id(graph.node)});
   }
 }
 
-// The three allocators' parameters all begin alike.
-void CUPTIAPI on_call(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* data) {
-  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  const std::string_view name = call.functionName;
-  if (name.starts_with("cuMemAlloc")) {
-    const auto& asked = *static_cast<const cuMemAlloc_v2_params*>(call.functionParams);
-    if (call.callbackSite != CUPTI_API_EXIT ||
-        *static_cast<CUresult*>(call.functionReturnValue) != CUDA_SUCCESS)
-      return;
-    return write({.kind = Kind::allocation,
-                  .id = path_id(nullptr),
-                  .start = now_ns(),
-                  .address = *asked.dptr,
-                  .amount = asked.bytesize});
-  }
-  if (call.callbackSite != CUPTI_API_ENTER) return;
-  const void* key = call.functionName;
-  if (name.starts_with("cuLaunchKernelEx")) {
-    const auto& launch = *static_cast<const cuLaunchKernelEx_params*>(call.functionParams);
-    note_arguments(call.correlationId, launch.f, launch.kernelParams);
-    key = launch.f;
-  } else if (name.starts_with("cuLaunchKernel")) {
-    const auto& launch = *static_cast<const cuLaunchKernel_params*>(call.functionParams);
-    note_arguments(call.correlationId, launch.f, launch.kernelParams);
-    key = launch.f;
-  }
-  write({.kind = Kind::call,
-         .id = path_id(key),
-         .correlation = call.correlationId,
-         .thread = this_thread(),
-         .start = now_ns()});
-}
-
-void enable_calls(CUpti_SubscriberHandle subscriber) {
+void enable_events() {
   for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
-    const char* text = nullptr;
-    if (CUPTI(cuptiGetCallbackName)(CUPTI_CB_DOMAIN_DRIVER_API, id, &text) != CUPTI_SUCCESS ||
-        text == nullptr)
-      continue;
-    const std::string_view name = text;
-    const bool allocates = name == "cuMemAlloc_v2" || name == "cuMemAllocManaged" ||
-                           name.starts_with("cuMemAllocAsync");
-    if (allocates || name.starts_with("cuLaunchKernel") ||
-        name.starts_with("cuLaunchCooperativeKernel") || name.starts_with("cuGraphLaunch") ||
-        name.starts_with("cuMemcpy") || name.starts_with("cuMemset")) {
+    const char* name = nullptr;
+    if (CUPTI(cuptiGetCallbackName)(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
+        name != nullptr && is_noted(name))
       CUPTI(cuptiEnableCallback)(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-    }
   }
+  auto* const enable = CUPTI(cuptiEnableCallback);
+  for (const auto id :
+       {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
+    if (enable != nullptr) enable(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id);
+  }
+}
+
+void flush_activities(std::uint32_t flags) {
+  if (!is_watching()) return;
+  const std::scoped_lock lock(owner_mutex);
+  if (is_watching()) CUPTI(cuptiActivityFlushAll)(flags);
 }
 
 // A crash loses only what came since the last flush.
 void* keep_flushing(void*) {
-  for (;; usleep(flush_period_us)) {
-    CUPTI(cuptiActivityFlushAll)(0);
+  for (; is_watching(); usleep(flush_period_us)) {
+    flush_activities(0);
     flush();
   }
+  return nullptr;
+}
+
+// A clock cannot be taken back from CUPTI, so this one becomes the one that it has by default.
+std::uint64_t CUPTIAPI timestamp() {
+  timespec time{};
+  clock_gettime(is_watching() ? CLOCK_MONOTONIC : CLOCK_REALTIME, &time);
+  return time.tv_sec * 1'000'000'000UL + time.tv_nsec;
+}
+
+// CUPTI has room for one profiler, and the program's own comes first.
+int yield_to(const Intercepted& call) {
+  if (is_watching()) {
+    const std::scoped_lock lock(owner_mutex);
+    if (is_watching()) {
+      for (const CUpti_ActivityKind kind : activity_kinds) CUPTI(cuptiActivityDisable)(kind);
+      CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+      CUPTI(cuptiUnsubscribe)(subscriber);
+      CUPTI(cuptiSetThreadIdType)(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
+      set_watching(false);
+      write({Kind::yielded});
+      flush();
+    }
+  }
+  return call.forward();
+}
+
+void watch_the_program() {
+  for (const char* name :
+       {"cuptiSubscribe", "cuptiSubscribe_v2", "cuptiActivityRegisterCallbacks",
+        "cuptiActivityRegisterTimestampCallback", "cuptiActivityEnable", "cuptiSetThreadIdType"})
+    intercept(name, yield_to);
+  intercept_cublas();
+  intercept_cufft();
+  intercept_nccl();
+  look_for_libraries();
 }
 
 // The reason if it cannot.
 const char* start() {
   if (cupti() == nullptr)
     return "libcupti.so was not found; set CUDA_HOME, or add its folder to LD_LIBRARY_PATH";
-  CUpti_SubscriberHandle subscriber = nullptr;
-  if (CUPTI(cuptiSubscribe)(&subscriber, on_call, nullptr) != CUPTI_SUCCESS)
-    return "CUPTI refused; turn off any other profiler in the program";
-  enable_calls(subscriber);
+  if (CUPTI(cuptiSubscribe)(&subscriber, on_event, nullptr) != CUPTI_SUCCESS)
+    return "CUPTI is taken by another profiler. If it is PyTorch's, 'rafter import' reads its "
+           "trace";
+  set_watching(true);
+  pthread_atfork(nullptr, nullptr, [] { set_watching(false); });
+  enable_events();
   CUPTI(cuptiSetThreadIdType)(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-  CUPTI(cuptiActivityRegisterTimestampCallback)(now_ns);
+  CUPTI(cuptiActivityRegisterTimestampCallback)(timestamp);
   CUPTI(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer);
-  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_MEMCPY,
-                                        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MARKER})
-    CUPTI(cuptiActivityEnable)(kind);
-  if (CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) != CUPTI_SUCCESS)
-    return "CUPTI does not know this GPU or driver; use a newer CUDA toolkit";
-  static const pid_t process = getpid();
+  watch_the_program();
+  for (const CUpti_ActivityKind kind : activity_kinds) {
+    if (CUPTI(cuptiActivityEnable)(kind) != CUPTI_SUCCESS &&
+        kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+      return "CUPTI does not know this GPU or driver; use a newer CUDA toolkit";
+  }
   std::atexit([] {
-    if (getpid() == process) CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    flush_activities(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     flush();
   });
   // The thread must take none of the program's signals.

@@ -4,8 +4,10 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <ctime>
 #include <map>
@@ -20,6 +22,8 @@ namespace rafter::gpu_inject {
 namespace {
 
 using Kind = wire::GpuRecordKind;
+
+std::atomic<bool> watches = false;
 
 struct Journal {
   std::mutex mutex;
@@ -98,6 +102,14 @@ std::uint64_t now_ns() {
   clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * 1'000'000'000UL + time.tv_nsec;
 }
+
+std::uint32_t this_thread() {
+  thread_local const auto id = static_cast<std::uint32_t>(syscall(SYS_gettid));
+  return id;
+}
+
+bool is_watching() { return watches.load(std::memory_order_relaxed); }
+void set_watching(bool watching) { watches = watching; }
 
 void write(wire::GpuRecord record, std::string_view bytes) {
   record.size = bytes.size();

@@ -8,6 +8,11 @@
 namespace rafter::gpu_inject {
 
 std::uint64_t now_ns();
+std::uint32_t this_thread();
+
+// Not before it starts, not once CUPTI is the program's, and not in the child of a fork.
+bool is_watching();
+void set_watching(bool watching);
 
 void write(wire::GpuRecord record, std::string_view bytes = {});
 // The file is open only meanwhile, so that the program never meets its descriptor.

@@ -15,6 +15,10 @@ namespace rafter::sass {
 struct Explanation;
 }
 
+namespace rafter::steps {
+struct Trace;
+}
+
 namespace rafter::import {
 
 inline constexpr std::size_t most_kernels = 50'000;
@@ -43,8 +47,6 @@ struct Entry {
   // What made its figures of `counts`, so that counts from several files can make more.
   const counters::Formulas* formulas = nullptr;
   std::vector<Launches> launches;
-  // The parts of its time that each operator launched. "" is for those that none did.
-  std::map<std::string, double> operator_shares;
   std::shared_ptr<const sass::Explanation> explanation;
   double explained_times = 1;  // how often its launches stand for those that were measured
 
@@ -66,6 +68,8 @@ struct Reading {
   bool adds_up = true;
   std::map<Machine, Device> devices;  // those that it has roofs or other facts of
   std::vector<Warning> warnings;
+  // One, or one for each rank. Until the join, their rows' kernels are indices of `entries`.
+  std::vector<std::shared_ptr<steps::Trace>> traces;
 
   // Refuses more than `most_kernels`, and names that are not UTF-8.
   Entry& add(const Input& input, Entry entry);

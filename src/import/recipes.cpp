@@ -85,7 +85,11 @@ std::vector<Warning> what_is_missing(const Profile& profile,
       return true;
     return found != commands.end() && found->second.empty() && (has_bytes || part != "DRAM");
   });
-  if (!parts.empty()) {
+  // The reports say how much of the time the operators' formulas cover.
+  const bool is_modelled = std::ranges::any_of(profile.kernels, [](const Kernel& kernel) {
+    return kernel.op && !kernel.self.bytes.empty();
+  });
+  if (!parts.empty() && !is_modelled) {
     warnings.push_back({"incomplete", fmt::format("Unknown, because no file has them: {}. To "
                                                   "collect them, with your program for ./app:{}",
                                                   fmt::join(parts, ", "), lines_for(tool, parts))});

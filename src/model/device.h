@@ -31,6 +31,9 @@ struct Roof {
   bool operator==(const Roof&) const = default;
 };
 
+// The origin of a roof that nothing measured.
+inline constexpr const char* data_sheet = "data sheet";
+
 struct Latency {
   Level level = Level::l1;
   double seconds = 0;

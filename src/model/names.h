@@ -25,8 +25,18 @@ constexpr auto names_of(Operation) {
 constexpr auto names_of(DeviceKind) { return std::array{"cpu", "gpu"}; }
 constexpr auto names_of(RoofKind) { return std::array{"compute", "bandwidth"}; }
 constexpr auto names_of(KernelKind) {
-  return std::array{"function", "inlined", "loop", "region", "gpu"};
+  return std::array{"function", "inlined", "loop", "region", "gpu", "operator"};
 }
+constexpr auto names_of(OperatorKind) {
+  return std::array{"product",   "convolution", "attention", "norm",
+                    "reduction", "elementwise", "movement",  "fused",
+                    "transform", "collective",  "message",   "other"};
+}
+constexpr auto names_of(Lack) { return std::array{"formula", "shapes", "values", "nested"}; }
+constexpr auto names_of(Spent) {
+  return std::array{"computing", "communicating", "copying", "launch", "host", "sync", "other"};
+}
+constexpr auto names_of(StepSign) { return std::array{"annotation", "repetition"}; }
 constexpr auto names_of(PassKind) {
   return std::array{"time", "traffic", "count", "counters", "gpu"};
 }

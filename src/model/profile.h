@@ -10,6 +10,7 @@
 
 #include "model/data.h"
 #include "model/device.h"
+#include "model/gpu.h"
 #include "model/job.h"
 #include "model/name.h"
 #include "model/work.h"
@@ -38,7 +39,7 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
-enum class KernelKind { function, inlined, loop, region, gpu };
+enum class KernelKind { function, inlined, loop, region, gpu, op };
 
 struct SourceLine {
   std::string file;
@@ -127,7 +128,8 @@ struct CodeTraits {
 };
 
 // Functions, with the loops and inlined functions under them, divide the program's code among
-// themselves. Regions form a second tree that covers the same work again.
+// themselves. Regions form a second tree that covers the same work again, and operators cover that
+// of GPU kernels again.
 struct Kernel {
   int id = 0;                 // its index in Profile::kernels, plus one
   std::optional<int> parent;  // always a smaller id
@@ -153,7 +155,8 @@ struct Kernel {
   CodeTraits code;
   std::vector<ObjectUse> uses;      // by `self`
   std::map<int, RankWork> ranks;    // by number; an absent rank did none of `self`
-  std::vector<StreamSlice> slices;  // only with a timeline
+  std::vector<StreamSlice> slices;  // of a GPU kernel
+  std::optional<Operator> op;       // in the rows of that kind, and in no others
   std::vector<Culprit> culprits;
   bool operator==(const Kernel&) const = default;
 
@@ -213,6 +216,7 @@ struct Profile {
   std::vector<Window> timeline;  // by thread, and then by time
   Job job;
   std::vector<Piece> pieces;
+  std::vector<GpuTime> gpus;
   std::map<std::string, std::string> builds;  // the id of each module that has pieces
   bool operator==(const Profile&) const = default;
 };

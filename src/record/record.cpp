@@ -27,11 +27,11 @@ Warning not_counted(const Error& error) {
 
 Warning gpu_not_counted(const launch::Options& options) {
   return {"gpu-not-counted",
-          fmt::format("The GPU's kernels have only times. Their FLOPs, bytes, bounds and variables "
-                      "need a second run, under Nsight Compute: {}.",
-                      options.placement
-                          ? "run another job with '--pass gpu', and merge the files of both"
-                          : "record with --twice")};
+          fmt::format(
+              "No counter saw the GPU's kernels. To measure their FLOPs, bytes and variables "
+              "takes a second run, under Nsight Compute: {}.",
+              options.placement ? "run another job with '--pass gpu', and merge the files of both"
+                                : "record with --twice")};
 }
 
 class Recorder {

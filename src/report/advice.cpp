@@ -19,8 +19,8 @@ std::string at_roof_line(const analysis::Findings& findings,
   std::vector<std::string> names;
   for (const analysis::Judged& row : findings.rows) {
     const bool is_advised =
-        row.kernel->kind == KernelKind::gpu && std::ranges::any_of(all, [&](const auto& advice) {
-          return advice.rows.front() == row.kernel;
+        row.kernel->kind >= KernelKind::gpu && std::ranges::any_of(all, [&](const auto& advice) {
+          return !advice.is_of_step && std::ranges::count(advice.rows, row.kernel) > 0;
         });
     if (analysis::is_at_roof(row) && !is_advised &&
         10 * row.work.seconds.value_or(0) >= findings.whole.seconds) {
@@ -41,6 +41,7 @@ std::string at_roof_line(const analysis::Findings& findings,
 
 std::string place_of(const analysis::Advice& advice) {
   const Kernel& kernel = *advice.kernels.front();
+  if (advice.is_of_step) return advice.file ? place_of(*advice.file, advice.line) : "the GPU";
   if (!advice.file) return label(kernel, 50);
   // An allocation is seldom in the kernel that pays for it.
   const std::string place = place_of(*advice.file, advice.line);

@@ -8,6 +8,7 @@
 #include "report/account.h"
 #include "report/grid.h"
 #include "report/names.h"
+#include "report/operator_comparison.h"
 #include "report/table.h"
 
 namespace rafter::report {
@@ -61,6 +62,8 @@ std::string sentence_of(const Compared& compared, const Match& match, std::size_
       "{} is {:.2f} times as {} as {}{}", compared.names[side],
       is_faster ? *speed.value : 1 / *speed.value, is_faster ? "fast" : "slow", compared.names[0],
       &match == &compared.comparison.total ? "" : " in " + match.name);
+  if (!speed.largest && std::ranges::any_of(compared.comparison.kernels, is_of_operator))
+    return start + (&match == &compared.comparison.total ? ", in the time of their kernels." : ".");
   if (!speed.largest) return start + "; some of the factors are unknown.";
   return fmt::format("{}. The largest factor is {}: {:.2f}.{}", start,
                      (is_faster ? better : worse)[*speed.largest], *speed.factors[*speed.largest],
@@ -69,6 +72,9 @@ std::string sentence_of(const Compared& compared, const Match& match, std::size_
 
 // Across devices the totals are of different things, so the longest kernel that both have speaks.
 const Match& headline_of(const analysis::Comparison& comparison, std::size_t side) {
+  if (std::ranges::any_of(comparison.kernels, is_of_operator) &&
+      comparison.total.sides[0]->device->kind == DeviceKind::gpu)
+    return comparison.total;
   const auto is_gpu = [](const std::optional<Side>& each) {
     return each->device != nullptr && each->device->kind == DeviceKind::gpu;
   };
@@ -235,18 +241,24 @@ std::string comparison(const Compared& compared, const std::string& format,
     return (is_markdown ? markdown_text(words) + "\n" : wrapped("", words, 0)) + "\n";
   };
   std::string text;
+  const bool by_operator = std::ranges::any_of(compared.comparison.kernels, is_of_operator);
   for (std::size_t side = 1; side < compared.names.size(); ++side) {
-    text += paragraph(sentence_of(compared, headline_of(compared.comparison, side), side)) +
-            table(kernel_grid(compared, side, options.all_rows));
+    text += paragraph(sentence_of(compared, headline_of(compared.comparison, side), side));
+    for (const Grid& grid : by_operator
+                                ? operator_grids(compared, side, options.all_rows)
+                                : std::vector{kernel_grid(compared, side, options.all_rows)})
+      text += table(grid);
   }
-  text += table(device_grid(compared, headline_of(compared.comparison, 1)));
+  if (!by_operator) text += table(device_grid(compared, headline_of(compared.comparison, 1)));
   for (const analysis::Breach& breach :
        is_markdown ? compared.breaches : std::vector<analysis::Breach>())
     text += "- " + markdown_text(breach_text(compared, breach)) + "\n";
   text += (is_markdown && !compared.breaches.empty() ? "\n" : "") +
-          paragraph(
-              "The five factors multiply to the speed-up. Without counters, cycles are thread time "
-              "at the measured clock.");
+          paragraph(by_operator ? "Times are those of each operator's kernels, and each is held "
+                                  "against its own card's roofs."
+                                : "The five factors multiply to the speed-up. Without counters, "
+                                  "cycles are thread time "
+                                  "at the measured clock.");
   return text.substr(0, text.size() - 1);
 }
 

@@ -122,6 +122,7 @@ Line line_of(const Node& node, const analysis::Judged& judged) {
     line.add(fmt::format("bytes_error_{}", name_of(level)),
              analysis::bytes_error(judged.work, level));
   add_account(line, judged);
+  if constexpr (std::is_same_v<Node, Kernel>) line.add("shapes", node.op ? node.op->shapes : "");
   return line;
 }
 

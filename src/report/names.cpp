@@ -7,6 +7,7 @@
 
 #include "base/privacy.h"
 #include "base/terminal.h"
+#include "base/text.h"
 
 namespace rafter::report {
 namespace {
@@ -21,6 +22,20 @@ std::string without_scopes(std::string name, std::string_view whole, std::size_t
     name.erase(0, name.find("::") + 2);
   }
   return fitted(name, width);
+}
+
+// In little room, without the namespace, and with each type said once.
+std::string operator_label(const Kernel& row, std::size_t width) {
+  std::string text = row.name.substr(width < 50 && row.name.starts_with("aten::") ? 6 : 0);
+  std::string_view type;
+  for (std::string_view word : words_of(row.op->shapes)) {
+    if (word.ends_with(',')) word.remove_suffix(1);
+    const std::size_t open = word.find('[');
+    const bool is_same =
+        open != word.npos && std::exchange(type, word.substr(0, open)) == word.substr(0, open);
+    text.append(" ").append(word.substr(is_same ? open : 0));
+  }
+  return fitted(text, width);
 }
 
 std::string place_label(const Kernel& kernel, std::size_t width) {
@@ -50,6 +65,7 @@ std::string short_name(std::string_view name, std::size_t width) {
 }
 
 std::string label(const Kernel& kernel, std::size_t width) {
+  if (kernel.op) return operator_label(kernel, width);
   std::vector<std::string> values;
   for (const auto& [name, value] : kernel.parameters) {
     if (name != "id" && name != "part") values.push_back(name == "run" ? "#" + value : value);

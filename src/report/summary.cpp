@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "analysis/gpu_steps.h"
+#include "analysis/operators.h"
 #include "analysis/rates.h"
 #include "base/signals.h"
 #include "base/text.h"
@@ -11,6 +13,7 @@
 #include "model/names.h"
 #include "report/account.h"
 #include "report/advice.h"
+#include "report/gpu.h"
 #include "report/names.h"
 #include "report/ranks.h"
 #include "report/report.h"
@@ -93,7 +96,9 @@ std::string rate_and_roofs_line(const Profile& profile, const Judged& total) {
     }
     text += ".  ";
   }
-  if (profile.devices.empty() || profile.devices[0].roofs.empty())
+  // Operators mix precisions, and their step has a line of its own.
+  if (profile.devices.empty() || profile.devices[0].roofs.empty() ||
+      (!precision && analysis::spending_of(profile, 0)))
     return text.empty() || text.ends_with('\n') ? text : text + "\n";
   const Roofs roofs(profile.devices[0]);
   const double threads = std::min<double>(std::round(analysis::concurrency(total.work)),
@@ -163,12 +168,26 @@ std::string kernel_tables(const Profile& profile, const Findings& findings,
     Work sum;
     for (const Judged& row : rows) sum += row.work;
     if (device > 0 && device < std::ssize(profile.devices)) {
+      const auto spent = analysis::spending_of(profile, device);
       text += fmt::format("\n{}: busy for {}", fitted(profile.devices[device].name, 60),
-                          format_seconds(sum.seconds.value_or(0)));
+                          format_seconds(spent ? spent->busy() : sum.seconds.value_or(0)));
     }
-    text += kernel_table(device == 0 ? "kernel" : "GPU kernel", rows,
-                         device == 0 ? findings.whole : sum, options);
+    const Work& whole = device == 0 ? findings.whole : sum;
+    std::vector<Judged> operators;
+    std::ranges::copy_if(findings.kernels, std::back_inserter(operators), [&](const Judged& row) {
+      return row.kernel->op && !row.work.bytes.empty() &&
+             (profile.run.passes.empty() || row.kernel->device == device);
+    });
+    std::ranges::stable_sort(operators, std::greater(),
+                             [](const Judged& row) { return row.work.seconds; });
+    if (std::ranges::any_of(rows, [](const Judged& row) { return row.kernel->op.has_value(); })) {
+      operators = rows;
+    } else {
+      text += kernel_table(device == 0 ? "kernel" : "GPU kernel", rows, whole, options);
+    }
+    if (!operators.empty()) text += operator_table(operators, whole.seconds.value_or(0), options);
   }
+  text += gpu_sections(profile, options);
   std::vector<std::string> operators;
   for (const auto& [name, seconds] : analysis::gpu_operators(profile, findings))
     operators.push_back(fmt::format("{} {}", name, format_seconds(seconds)));
@@ -233,6 +252,7 @@ std::string headlines(const Profile& profile, const Findings& findings) {
   std::string text = run_line(profile) + rate_and_roofs_line(profile, findings.total);
   if (findings.total.account)
     text += fmt::format("Time goes to: {}\n", causes_of(findings.total, 100));
+  text += step_lines(profile);
   if (const auto level = analysis::level_that_holds(profile)) {
     text += fmt::format("The data (at most {}) fits in {}: a larger run will behave differently.\n",
                         format_bytes(*profile.run.footprint_bytes), name_of(*level));

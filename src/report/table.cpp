@@ -6,6 +6,7 @@
 #include <sstream>
 #include <utility>
 
+#include "analysis/operators.h"
 #include "analysis/rates.h"
 #include "base/terminal.h"
 #include "base/text.h"
@@ -167,7 +168,11 @@ std::string doubts_about(const Work& work) {
 }
 
 std::vector<std::string> method_notes(const Profile& profile) {
-  if (!profile.imports.empty()) return {"All figures imported"};
+  const bool is_modelled = !analysis::devices_by_operator(profile).empty();
+  if (!profile.imports.empty()) {
+    if (is_modelled) return {"Times imported", "FLOPs and least bytes modelled from shapes"};
+    return {"All figures imported"};
+  }
   const Methods& method = profile.total.method;
   std::vector<std::string> notes;
   const std::vector<Pass>& passes = profile.run.passes;
@@ -180,10 +185,12 @@ std::vector<std::string> method_notes(const Profile& profile) {
   }
   if (profile.devices.size() > 1) {
     const bool is_counted = std::ranges::any_of(profile.kernels, [](const Kernel& kernel) {
-      return kernel.device != 0 && kernel.self.method.flops;
+      return kernel.device != 0 && !kernel.op && kernel.self.method.flops;
     });
     notes.push_back(fmt::format("GPU times from CUPTI, and its counts {}",
-                                is_counted ? "scaled up from a few launches" : "unknown"));
+                                is_counted    ? "scaled up from a few launches"
+                                : is_modelled ? "modelled from shapes"
+                                              : "unknown"));
     if (!method.flops) return notes;
   }
   if (!profile.evidence.origins.empty()) {

@@ -63,6 +63,8 @@ class Reader {
     read_data(profile);
     read_timeline(profile);
     read_parts_of_job(profile);
+    read_operators(profile.kernels);
+    read_gpus(profile);
     return profile;
   }
 
@@ -84,6 +86,42 @@ class Reader {
     });
     for (const Device& device : profile.devices)
       require(device.copies >= 1 && device.crowding >= 1, "a device is shared by nobody");
+  }
+
+  void read_operators(std::vector<Kernel>& kernels) const {
+    each<Operator>(tables::operator_row, [&](std::int64_t id, Operator facts) {
+      referred(kernels, id < 1 ? -1 : id - 1).op = std::move(facts);
+    });
+    for (const Kernel& kernel : kernels)
+      require(kernel.op.has_value() == (kernel.kind == KernelKind::op), "an operator is not whole");
+    each<std::pair<int, Launched>>(tables::launched, [&](std::int64_t id, auto entry) {
+      std::optional<Operator>& facts = referred(kernels, id < 1 ? -1 : id - 1).op;
+      require(facts && entry.first >= 1 && entry.first < id, "a launch is out of order");
+      facts->launched.insert(entry);
+    });
+  }
+
+  void read_gpus(Profile& profile) {
+    std::vector<GpuTime>& gpus = profile.gpus;
+    read_list(tables::gpu, gpus);
+    each<std::tuple<int, bool, Period>>(tables::gpu_period, [&](std::int64_t work, auto row) {
+      auto& [id, is_usual, period] = row;
+      period.work = std::move(referred(works_, work));
+      (is_usual ? referred(gpus, id).usual : referred(gpus, id).whole) = std::move(period);
+    });
+    each<Steps>(tables::gpu_steps, [&](std::int64_t id, const Steps& steps) {
+      require(steps.count >= 1, "a GPU has steps, but not one");
+      referred(gpus, id).steps = steps;
+    });
+    read_parts(tables::idle_place, gpus, 0, &GpuTime::places);
+    read_parts(tables::gpu_gap, gpus, 0, &GpuTime::gaps);
+    read_parts(tables::collective_call, gpus, 0, &GpuTime::collectives);
+    for (GpuTime& gpu : gpus) {
+      referred(profile.devices, gpu.device);
+      for (const Gap& gap : gpu.gaps) {
+        if (gap.place) referred(gpu.places, *gap.place);
+      }
+    }
   }
 
   void read_data(Profile& profile) const {

@@ -223,6 +223,38 @@ CREATE TABLE stream_slice (
   kernel INTEGER NOT NULL REFERENCES kernel, process INTEGER NOT NULL, stream INTEGER NOT NULL,
   start_seconds REAL NOT NULL, end_seconds REAL NOT NULL, launches REAL NOT NULL,
   busy_seconds REAL NOT NULL);
+CREATE TABLE operator_row (
+  kernel INTEGER NOT NULL REFERENCES kernel, kind TEXT NOT NULL, shapes TEXT NOT NULL, lack TEXT,
+  batch REAL, odd_width REAL, fusable_seconds REAL, group_size REAL, message_bytes REAL,
+  bus_bytes REAL, least_seconds REAL);
+CREATE TABLE launched (
+  operator INTEGER NOT NULL REFERENCES kernel, kernel INTEGER NOT NULL REFERENCES kernel,
+  launches REAL, seconds REAL);
+CREATE TABLE gpu (
+  id INTEGER PRIMARY KEY, device INTEGER NOT NULL REFERENCES device, number INTEGER NOT NULL,
+  process INTEGER NOT NULL, rank INTEGER);
+CREATE TABLE gpu_period ( -- the last seven are seconds that do not overlap
+  work INTEGER NOT NULL REFERENCES work, gpu INTEGER NOT NULL REFERENCES gpu,
+  is_usual INTEGER NOT NULL, launches REAL, communication_seconds REAL, kernel_seconds REAL,
+  computing REAL, communicating REAL, copying REAL, launch REAL, host REAL, sync REAL, other REAL);
+CREATE TABLE gpu_steps (
+  gpu INTEGER NOT NULL REFERENCES gpu, sign TEXT NOT NULL, count INTEGER NOT NULL,
+  warm_up_seconds REAL, least_seconds REAL, most_seconds REAL);
+CREATE TABLE idle_place (
+  gpu INTEGER NOT NULL REFERENCES gpu, cause TEXT NOT NULL, name TEXT NOT NULL, file TEXT,
+  line INTEGER, gaps REAL, seconds REAL);
+CREATE TABLE gpu_gap ( -- `place` counts the GPU's rows of idle_place from 0
+  gpu INTEGER NOT NULL REFERENCES gpu, start_seconds REAL, end_seconds REAL, cause TEXT NOT NULL,
+  place INTEGER);
+CREATE TABLE collective_call (gpu INTEGER NOT NULL REFERENCES gpu, series TEXT NOT NULL, seconds REAL);
+CREATE VIEW operators AS SELECT
+  kernel, kind AS class, nullif(shapes, '') AS shapes, lack AS lacks, group_size, message_bytes
+  FROM operator_row;
+CREATE VIEW gpus AS SELECT
+  device, number, rank, computing + communicating + copying AS busy_seconds,
+  launch + host + sync + other AS idle_seconds, computing, communicating, copying, launch, host,
+  sync, other
+  FROM gpu JOIN gpu_period ON gpu = id WHERE NOT is_usual;
 
 ALTER TABLE run ADD window_start REAL;
 ALTER TABLE run ADD window_end REAL;

@@ -164,6 +164,40 @@ inline constexpr Table stream_slice{
     [](auto& s) {
       return std::tie(s.process, s.stream, s.start, s.end, s.launches, s.busy_seconds);
     }};
+inline constexpr Table operator_row{
+    "operator_row", "kernel",
+    "kind, shapes, lack, batch, odd_width, fusable_seconds, group_size, message_bytes, bus_bytes, "
+    "least_seconds",
+    [](auto& o) {
+      return std::tie(o.kind, o.shapes, o.lack, o.batch, o.odd_width, o.fusable_seconds,
+                      o.group_size, o.message_bytes, o.bus_bytes, o.least_seconds);
+    }};
+inline constexpr Table launched{
+    "launched", "operator", "kernel, launches, seconds",
+    [](auto& entry) { return std::tie(entry.first, entry.second.launches, entry.second.seconds); }};
+inline constexpr Table gpu{"gpu", "id", "device, number, process, rank",
+                           [](auto& g) { return std::tie(g.device, g.number, g.process, g.rank); }};
+inline constexpr Table gpu_period{
+    "gpu_period", "work",
+    "gpu, is_usual, launches, communication_seconds, kernel_seconds, computing, communicating, "
+    "copying, launch, host, sync, other",
+    [](auto& row) {
+      auto& [gpu, is_usual, p] = row;
+      return std::tuple_cat(
+          std::tie(gpu, is_usual, p.launches, p.communication_seconds, p.kernel_seconds),
+          each_of(p.spent.seconds));
+    }};
+inline constexpr Table gpu_steps{
+    "gpu_steps", "gpu", "sign, count, warm_up_seconds, least_seconds, most_seconds", [](auto& s) {
+      return std::tie(s.sign, s.count, s.warm_up_seconds, s.least_seconds, s.most_seconds);
+    }};
+inline constexpr Table idle_place{
+    "idle_place", "gpu", "cause, name, file, line, gaps, seconds",
+    [](auto& p) { return std::tie(p.cause, p.name, p.file, p.line, p.gaps, p.seconds); }};
+inline constexpr Table gpu_gap{"gpu_gap", "gpu", "start_seconds, end_seconds, cause, place",
+                               [](auto& g) { return std::tie(g.start, g.end, g.cause, g.place); }};
+inline constexpr Table collective_call{"collective_call", "gpu", "series, seconds",
+                                       [](auto& c) { return std::tie(c.series, c.seconds); }};
 inline constexpr Table launch_work{"launch_work", "work", "kernel, position", key_and_value};
 inline constexpr Table node_link{
     "node_link", "device", "from_node, to_node, bandwidth, latency_seconds",

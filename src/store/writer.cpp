@@ -44,7 +44,10 @@ class Writer {
       add_all(tables::culprit, kernel.culprits, kernel.id);
       add_all(tables::rank_work, kernel.ranks, kernel.id);
       add_all(tables::stream_slice, kernel.slices, kernel.id);
+      if (kernel.op) add(tables::operator_row, *kernel.op, kernel.id);
+      if (kernel.op) add_all(tables::launched, kernel.op->launched, kernel.id);
     }
+    for (int id = 0; const GpuTime& gpu : profile.gpus) add_gpu(gpu, id++);
     add_in_order(tables::object, profile.objects);
     for (int id = 0; const DataObject& object : profile.objects)
       add_all(tables::object_node, object.share_by_node, id++);
@@ -62,6 +65,16 @@ class Writer {
   }
 
  private:
+  void add_gpu(const GpuTime& gpu, int id) {
+    add(tables::gpu, gpu, id);
+    add(tables::gpu_period, std::tuple(id, false, gpu.whole), add_work(gpu.whole.work));
+    add(tables::gpu_period, std::tuple(id, true, gpu.usual), add_work(gpu.usual.work));
+    if (gpu.steps) add(tables::gpu_steps, *gpu.steps, id);
+    add_all(tables::idle_place, gpu.places, id);
+    add_all(tables::gpu_gap, gpu.gaps, id);
+    add_all(tables::collective_call, gpu.collectives, id);
+  }
+
   void add_evidence(const Evidence& evidence, int kernel) {
     add_all(tables::origin, evidence.origins, kernel);
     add_all(tables::counter, evidence.counters, kernel);

@@ -1,23 +1,27 @@
 // The slices of a GPU's streams, from launches whose times are known.
 #include <gtest/gtest.h>
 
-#include "attribute/stream_slices.h"
+#include "steps/stream_slices.h"
 
 namespace rafter::test {
 namespace {
 
 // Two streams, on which a kernel of 1 s and one of 3 s take turns, 500 times each.
 std::vector<Kernel> sliced_into(std::size_t most_slices) {
-  collect::GpuDevice device{.first = 100, .last = 2100};
+  steps::Trace trace;
+  trace.process = 1;
+  trace.rows = {{.kernel = 1}, {.kernel = 2}};
   for (const int stream : {7, 8}) {
     for (int turn = 0; turn < 500; ++turn) {
       const double start = 100 + 4 * turn;
-      device.kernels["a"].slices.push_back({1, stream, start, start + 1, 1, 1});
-      device.kernels["b"].slices.push_back({1, stream, start + 1, start + 4, 1, 3});
+      trace.activities.push_back({.start = start, .end = start + 1, .row = 0, .stream = stream});
+      trace.activities.push_back(
+          {.start = start + 1, .end = start + 4, .row = 1, .stream = stream});
     }
   }
+  trace.arrange();
   std::vector<Kernel> rows(2);
-  attribute::add_stream_slices(device, 100, rows, most_slices);
+  steps::add_stream_slices(trace, 100, most_slices, rows);
   return rows;
 }
 

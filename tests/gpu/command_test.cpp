@@ -158,6 +158,14 @@ TEST_F(OnTheMock, ARanksGpuPassIsScaledUpByMerge) {
   EXPECT_EQ(job.report()["ranks"][0]["gpu"].get<std::string>().size(), 32);
 }
 
+TEST_F(OnTheMock, KernelsThatWaitForOtherGpusAreNeverReplayed) {
+  if (!fs::exists(program("mock-steps")))
+    GTEST_SKIP() << "this needs the headers of NVIDIA's libraries";
+  const Recording recording = record("exit 9", {"--twice"}, {program("mock-steps"), "collectives"});
+  EXPECT_THAT(recording.outcome().err, HasSubstr("Record it on one GPU"));
+  EXPECT_FALSE(fs::exists(folder_ / "asked"));
+}
+
 TEST_F(OnTheMock, ASecondRunThatEndsOtherwiseGivesNoRate) {
   const Recording recording = record("cp " + sample("addConstDouble3") + " \"$2\"; exit 3");
   EXPECT_TRUE(recording.has_warning("passes-disagree"));

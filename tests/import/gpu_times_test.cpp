@@ -12,7 +12,9 @@ using testing::Not;
 json expect_blur(const std::string& text, int calls, std::size_t kernels = 1) {
   SCOPED_TRACE(text.substr(0, 200));
   json report = imported({text});
-  EXPECT_EQ(report["kernels"].size(), kernels);
+  EXPECT_EQ(
+      std::ranges::count(report["kernels"], "gpu", [](const json& row) { return row["kind"]; }),
+      kernels);
   const json& kernel = report["kernels"][0];
   EXPECT_THAT(kernel["name"].get<std::string>(), testing::StartsWith("blur"));
   EXPECT_EQ(kernel["kind"], "gpu");

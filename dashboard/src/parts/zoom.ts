@@ -10,11 +10,11 @@ import type { Point } from "../data";
 import type { Box } from "./labels";
 
 // Gives the attributes for the element that takes the gestures. A chart with no name does not zoom.
-export function useZoom(name: string | undefined, box: Box): [ZoomTransform, JSX.IntrinsicElements["g"]] {
+export function useZoom(name: string | undefined, box: Box, most = 50): [ZoomTransform, JSX.IntrinsicElements["g"]] {
   const { address, go } = useView();
   const [transform, setTransform] = useState(zoomIdentity);
   const area = useRef<SVGGElement>(null);
-  const behaviour = useRef(zoom<SVGGElement, unknown>().scaleExtent([1, 50])).current;
+  const behaviour = useRef(zoom<SVGGElement, unknown>().scaleExtent([1, most])).current;
   const [left, top, right, bottom] = box;
   const key = `zoom.${name ?? ""}`;
   useLayoutEffect(() => {

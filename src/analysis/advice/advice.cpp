@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/advice/gpu.h"
+#include "analysis/advice/steps.h"
 #include "analysis/advice/subject.h"
 #include "analysis/scaling/series.h"
 #include "base/units.h"
@@ -71,7 +72,7 @@ void advise_on_sizes(const Profile& profile, const Findings& findings, Found& fo
         {"too-small",
          fmt::format("Each launch moves {}, and it takes {} to saturate this device.",
                      format_bytes(bytes), format_bytes(enough)),
-         kernel.kind == KernelKind::gpu
+         kernel.kind >= KernelKind::gpu
              ? "Batch or fuse the launches, or capture them in a graph."
              : "Make an outer loop the parallel one, or run this one on a single thread.",
          *row.work.seconds *
@@ -91,6 +92,8 @@ std::vector<Advice> advise(const Profile& profile, const Findings& findings) {
   std::vector<Advice> found = advise_on_host(profile, findings);
   advise_on_sizes(profile, findings, found);
   std::ranges::move(advise_on_gpus(profile, findings), std::back_inserter(found));
+  advise_on_operators(profile, findings, found);
+  advise_on_steps(profile, findings, found);
   std::ranges::stable_sort(found, std::greater(), &Advice::saved_seconds);
   return found;
 }
@@ -105,7 +108,7 @@ std::vector<Advice> fix_first(const std::vector<Advice>& all) {
     };
     if (advice.is_general && std::ranges::any_of(all, fits_better)) continue;
     // The system's seconds are no other advice's.
-    if (advice.id != "allocation-churn") {
+    if (advice.id != "allocation-churn" && !advice.is_of_step) {
       if (claimed.contains(advice.rows.front())) continue;
       claimed.insert(advice.rows.begin(), advice.rows.end());
     }
@@ -117,7 +120,7 @@ std::vector<Advice> fix_first(const std::vector<Advice>& all) {
 
 bool is_at_roof(const Judged& judged) {
   const Verdict& verdict = judged.verdict;
-  if (judged.kernel != nullptr && judged.kernel->kind == KernelKind::gpu)
+  if (judged.kernel != nullptr && judged.kernel->kind >= KernelKind::gpu)
     return verdict.bound && verdict.headroom && *verdict.headroom <= nearest_gpu_roof;
   if (verdict.bound == Bound::dram)
     return verdict.mix_headroom && *verdict.mix_headroom <= nearest_dram_roof;

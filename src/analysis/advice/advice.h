@@ -21,6 +21,7 @@ struct Advice {
   std::vector<const Kernel*> rows;  // whose time it claims
   bool is_general =
       false;  // it suits any row with that cause, and so yields to one that fits this row
+  bool is_of_step = false;  // it is about a GPU's time between its kernels, and claims no row
 };
 
 // The one that saves most comes first.

@@ -255,11 +255,12 @@ std::vector<Advice> advise_on_gpus(const Profile& profile, const Findings& findi
   double copying = 0;
   const Kernel* longest_copy = nullptr;
   for (const Judged& row : findings.rows) {
-    if (row.kernel->kind != KernelKind::gpu || !(row.work.seconds > 0) || !row.joinable ||
+    if (row.kernel->kind < KernelKind::gpu || !(row.work.seconds > 0) || !row.joinable ||
         row.kernel->device >= std::ssize(profile.devices))
       continue;
     (is_transfer(*row.kernel) ? copying : computing) += *row.work.seconds;
     if (is_transfer(*row.kernel) && longest_copy == nullptr) longest_copy = row.kernel;
+    if (row.kernel->op) continue;
     Found own;
     Adviser(profile, row, own).advise();
     keep_one_of_each(std::move(own), *row.work.seconds, found);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/comparing/namesakes.h"
+#include "analysis/operators.h"
 #include "analysis/rates.h"
 #include "base/text.h"
 
@@ -72,7 +73,7 @@ class Matcher {
         if (!match.sides[side]) continue;
         auto& [judged, device, members] = *match.sides[side];
         if (judged.joinable && device != nullptr) judged.verdict = Judge(*device)(judged.work);
-        share = std::max(share, judged.kernel->kind == KernelKind::gpu
+        share = std::max(share, judged.kernel->kind >= KernelKind::gpu
                                     ? 1
                                     : share_of(judged.work, wholes_[side]));
         seconds = std::max(seconds, judged.work.seconds.value_or(0));
@@ -126,7 +127,10 @@ class Matcher {
   void add_side(std::size_t side, std::map<std::pair<std::string, int>, Match>& matches) const {
     const std::vector<Kernel>& kernels = profiles_[side].kernels;
     const std::vector<Work> sums = inclusive_work(kernels);
+    const bool has_operators = std::ranges::none_of(
+        profiles_, [](const Profile& profile) { return devices_by_operator(profile).empty(); });
     for (const Kernel& kernel : kernels) {
+      if (kernel.op && !has_operators) continue;
       const bool is_region = kernel.kind == KernelKind::region && profiles_[side].imports.empty();
       const auto [name, loop] = place_of(kernel, side);
       const int rank = is_region ? -2 : rank_of(name, loop, side);

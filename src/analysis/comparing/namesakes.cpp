@@ -5,6 +5,7 @@
 
 #include "analysis/comparing/matching.h"
 #include "analysis/scaling/series.h"
+#include "base/text.h"
 
 namespace rafter::analysis {
 namespace {
@@ -57,6 +58,30 @@ void keep_telling(Texts& traits, const Texts& names) {
   }
 }
 
+// Makers' libraries have their own operators for a convolution or for attention. One that is not in
+// every profile goes by its class and its first two tensors.
+void name_operators(const std::vector<Profile>& profiles, Texts& names) {
+  const auto whole_name = [](const Kernel& row) { return row.name + " " + row.op->shapes; };
+  std::map<std::string, std::set<const Profile*>> owners;
+  for (const Profile& profile : profiles) {
+    for (const Kernel& row : profile.kernels) {
+      if (row.op) owners[whole_name(row)].insert(&profile);
+    }
+  }
+  for (std::size_t side = 0; side < profiles.size(); ++side) {
+    for (const Kernel& row : profiles[side].kernels) {
+      if (!row.op) continue;
+      std::string& name = names[side][row.id - 1] = whole_name(row);
+      const std::string& shapes = row.op->shapes;
+      if (owners[name].size() == profiles.size() || row.op->kind > OperatorKind::norm ||
+          shapes.empty())
+        continue;
+      name = std::string(name_of(row.op->kind)) + (has(row.name, "backward") ? " backward " : " ") +
+             shapes.substr(0, shapes.find(", ", shapes.find(", ") + 1));
+    }
+  }
+}
+
 }  // namespace
 
 Texts paired_names(const std::vector<Profile>& profiles,
@@ -86,6 +111,7 @@ Texts paired_names(const std::vector<Profile>& profiles,
       ++index;
     }
   }
+  name_operators(profiles, names);
   return names;
 }
 

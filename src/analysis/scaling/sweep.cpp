@@ -31,7 +31,7 @@ std::map<std::string, double> stretches_of(const std::vector<Profile>& runs) {
     std::map<std::string, double> own{{"", run.total.seconds.value_or(0)}};
     const std::vector<Work> sums = inclusive_work(run.kernels);
     for (const Kernel& kernel : run.kernels) {
-      if (!kernel.parent) own[kernel.name] += sums[kernel.id - 1].seconds.value_or(0);
+      if (!kernel.parent && !kernel.op) own[kernel.name] += sums[kernel.id - 1].seconds.value_or(0);
     }
     for (const auto& [name, spent] : own) {
       if (&run == &runs.front() || (spent > 0 && seconds.contains(name)))
@@ -70,6 +70,7 @@ void add_point(const std::vector<Profile>& runs, const Parameters& parameters, P
   std::vector<double> by(run.kernels.size());
   Work others;
   for (const Kernel& kernel : run.kernels) {
+    if (kernel.op) continue;
     const std::size_t index = kernel.id - 1;
     const bool matters = kernel.kind == KernelKind::region || kernel.kind == KernelKind::gpu ||
                          sums[index].seconds >= least_swept_share * run.total.seconds.value_or(0);

@@ -87,6 +87,7 @@ void drop_emptied(std::vector<Kernel>& kernels) {
     if (ids[kernel.id - 1] == 0) continue;
     kernel.id = ids[kernel.id - 1] = static_cast<int>(kernels.size()) + 1;
     if (kernel.parent) kernel.parent = ids[*kernel.parent - 1];
+    renumber_launched(kernel, ids);
     if (kernel.kind != KernelKind::gpu) {
       kernel.threads.reset();
       kernel.source.clear();

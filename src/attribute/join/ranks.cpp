@@ -112,6 +112,9 @@ void RankSum::add(Profile part) {
   for (std::size_t index = 1; index < part.devices.size(); ++index)
     gpus_[part.devices[index].name] += part.devices[index].copies;
   if (parts_ > most_timelines) part.timeline.clear();
+  for (GpuTime& gpu : part.gpus) {
+    if (parts_ > most_timelines) gpu.gaps.clear();
+  }
   for (Kernel& kernel : part.kernels) {
     if (parts_ > most_timelines) kernel.slices.clear();
     if (kernel.device != 0 && !kernel.self.thread_seconds)

@@ -44,7 +44,18 @@ void add_use(std::vector<ObjectUse>& uses, const ObjectUse& part) {
     add_known(sum->device.*figure, part.device.*figure);
 }
 
+void add_operator(std::optional<Operator>& sum, const Operator& part) {
+  if (!sum) return void(sum = part);
+  sum->fusable_seconds += part.fusable_seconds;
+  sum->least_seconds = std::min(sum->least_seconds, part.least_seconds);
+  for (const auto& [id, launched] : part.launched) {
+    sum->launched[id].launches += launched.launches;
+    sum->launched[id].seconds += launched.seconds;
+  }
+}
+
 void add_kernel(Kernel& sum, Kernel& part) {
+  if (part.op) add_operator(sum.op, *part.op);
   if (!sum.file) std::tie(sum.file, sum.line) = std::pair(part.file, part.line);
   if (sum.code == CodeTraits()) sum.code = part.code;
   if (sum.culprits.empty()) sum.culprits = std::move(part.culprits);
@@ -91,6 +102,14 @@ void add_kernel(Kernel& sum, Kernel& part) {
 
 }  // namespace
 
+void renumber_launched(Kernel& kernel, const std::vector<int>& ids) {
+  if (!kernel.op) return;
+  for (const auto& [id, part] : std::exchange(kernel.op->launched, {})) {
+    Launched& launched = kernel.op->launched[ids.at(id - 1)];
+    launched = {launched.launches + part.launches, launched.seconds + part.seconds};
+  }
+}
+
 std::vector<int> Union::add_devices(Profile& part) {
   std::vector<int> places;
   for (Device& device : part.devices) {
@@ -131,12 +150,12 @@ std::vector<int> Union::add_objects(Profile& part) {
 
 // A function that was cold in one rank has no file there.
 Kernel& Union::place(const Kernel& kernel) {
-  std::vector<int>& candidates =
-      kernels_[{kernel.parent, kernel.kind, kernel.device, kernel.name, kernel.module}];
+  std::vector<int>& candidates = kernels_[{kernel.parent, kernel.kind, kernel.device, kernel.name,
+                                           kernel.op ? kernel.op->shapes : kernel.module}];
   auto same = std::ranges::find_if(candidates, [&](int id) {
     const Kernel& other = sum.kernels[id - 1];
     // One part may have used several GPUs of a kind.
-    if (kernel.device != 0) return true;
+    if (kernel.device != 0) return !kernel.op || kernel.op->lack == other.op->lack;
     return last_part_[id - 1] != parts_ &&
            ((!kernel.parent && (!other.file || !kernel.file)) ||
             (other.file == kernel.file && other.line == kernel.line));
@@ -177,11 +196,16 @@ std::vector<int> Union::add(Profile& part) {
     if (kernel.parent) kernel.parent = ids[*kernel.parent - 1];
     kernel.device = devices.at(kernel.device);
     for (ObjectUse& use : kernel.uses) use.object = objects[use.object];
+    renumber_launched(kernel, ids);
     Kernel& into = place(kernel);
     add_kernel(into, kernel);
     ids.push_back(into.id);
   }
   add_callers(part, devices);
+  for (GpuTime& gpu : part.gpus) {
+    gpu.device = devices.at(gpu.device);
+    sum.gpus.push_back(std::move(gpu));
+  }
   add_work(sum.total, part.total);
   for (const auto& [name, count] : part.evidence.counters) sum.evidence.counters[name] += count;
   if (sum.evidence.origins.empty()) sum.evidence.origins = part.evidence.origins;

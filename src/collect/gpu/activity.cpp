@@ -20,7 +20,7 @@ using wire::GpuRecordKind;
 constexpr std::size_t most_regions = 1000;
 constexpr std::size_t most_shapes = 200;  // of one kernel
 constexpr std::array copy_names{"[copy host to device]", "[copy device to host]",
-                                "[copy on device]", "[fill]"};
+                                "[copy on device]", "[fill]", "[copy between devices]"};
 
 // A record that a crash cut short is left out.
 void each_record(const std::filesystem::path& path,
@@ -57,12 +57,19 @@ class Reader {
     each_record(path,
                 [&](const GpuRecord& record, const std::string& bytes) { note(record, bytes); });
     nest_ranges();
-    for (auto& [kernel, starts] : starts_) std::ranges::sort(starts);
+    traced_.trace->process = process_;
+    if (rank_ != wire::no_rank) traced_.trace->rank = rank_;
     each_record(path, [&](const GpuRecord& record, const std::string&) {
       if ((record.kind == GpuRecordKind::kernel || record.kind == GpuRecordKind::copy) &&
           record.start != 0 && record.end >= record.start)
         add(record);
+      if (record.kind == GpuRecordKind::operation) traced_.add_operator(record, names_[record.id]);
+      if (record.kind != GpuRecordKind::call) return;
+      const bool is_wait = record.amount == static_cast<std::uint64_t>(wire::GpuCall::wait);
+      traced_.add_call(record, is_wait ? names_[record.address] : "", line_of(record.id));
     });
+    traced_.trace->arrange();
+    if (!traced_.devices.empty()) activity_.processes.push_back(std::move(traced_));
   }
 
  private:
@@ -88,7 +95,8 @@ class Reader {
                                "CUPTI dropped some records, so the GPU's times are too short. "
                                "Record a shorter run."});
       case GpuRecordKind::device:
-        if (bytes.size() >= 16)
+        // One that CUDA does not see may have the number of one that it does.
+        if (bytes.size() >= 16 && (record.amount != 0 || !uuids_.contains(record.device)))
           activity_.devices[uuids_[record.device] = bytes.substr(0, 16)].name = bytes.substr(16);
         return;
       case GpuRecordKind::name:
@@ -114,9 +122,22 @@ class Reader {
       case GpuRecordKind::range_end:
         ranges_[record.address].end = record.start;
         return;
-      case GpuRecordKind::kernel:
-        starts_[record.id].emplace_back(record.correlation, record.start);
+      case GpuRecordKind::captured_node:
+        origins_[record.address] = record.correlation;
         return;
+      case GpuRecordKind::copied_node:
+        if (origins_.contains(record.amount)) origins_[record.address] = origins_[record.amount];
+        return;
+      case GpuRecordKind::yielded:
+        return registry_.warn({"gpu-yielded",
+                               "The program started a GPU profiler of its own, so the GPU's work "
+                               "from then on is missing. 'rafter import' reads PyTorch's trace."});
+      case GpuRecordKind::unknown_pytorch:
+        return registry_.warn({"no-shapes",
+                               "Rafter cannot read the shapes of this release of PyTorch. Import a "
+                               "trace of its profiler, made with record_shapes=True."});
+      case GpuRecordKind::operation:
+      case GpuRecordKind::kernel:
       case GpuRecordKind::copy:
         return;
     }
@@ -126,6 +147,8 @@ class Reader {
   void nest_ranges() {
     std::vector<Range> ranges;
     for (auto& [id, range] : ranges_) {
+      if (range.start != 0 && range.end != UINT64_MAX)
+        traced_.add_range(range.thread, range.start, range.end, range.name);
       if (range.start != 0) ranges.push_back(std::move(range));
     }
     std::ranges::stable_sort(
@@ -179,16 +202,44 @@ class Reader {
     return module.name_of(module.function_at(address.offset));
   }
 
+  static bool is_of_runtime(const std::string& function) {
+    return has(function, "__device_stub") || has(function, "cudaLaunch") ||
+           has(function, "cudaMem") || has(function, "cudart") || has(function, "cudaGraph");
+  }
+
+  // The innermost line that is the user's, as a trace has the text of a function.
+  steps::Index line_of(std::uint32_t id) {
+    const auto [known, added] = lines_.try_emplace(id, steps::none);
+    if (!added) return known->second;
+    std::vector<symbols::Frame> frames = python_frames_in(python_frames(id));
+    const auto is_users = [](const symbols::Frame& frame) {
+      return frame.line > 0 && steps::is_users_file(frame.file) &&
+             !frame.file.starts_with("/usr/include/") && !has(frame.file, "/cuda_runtime") &&
+             !is_of_runtime(frame.name);
+    };
+    for (const symbols::CodeAddress address :
+         frames.empty() ? native_frames(id) : CallPath().frames) {
+      symbols::Module& module = registry_.catalog[address.module];
+      if (module.belongs_to_system() || module.name().starts_with("libcu") ||
+          module.name().starts_with("libnccl"))
+        continue;
+      frames = module.frames_at(address.offset);
+      std::ranges::reverse(frames);
+      if (std::ranges::any_of(frames, is_users)) break;
+    }
+    const auto frame = std::ranges::find_if(frames, is_users);
+    if (frame == frames.end()) return steps::none;
+    return known->second = traced_.trace->texts.add(
+               fmt::format("{}({}): {}", frame->file, frame->line, Name(frame->name).short_form()));
+  }
+
   // The runtime's own frames and a kernel's stub are left out, and PyTorch's become their operator.
   PathId place(std::uint32_t id, const std::string& kernel) {
     if (const auto known = paths_.find(id); known != paths_.end()) return known->second;
     CallPath path{native_frames(id), true};
     while (path.frames.size() > 1) {
       const std::string& name = function_at(path.frames.front());
-      if (name != mangling::demangle(kernel) && !has(name, "__device_stub") &&
-          !has(name, "cudaLaunch") && !has(name, "cudaMem") && !has(name, "cudart") &&
-          !has(name, "cudaGraph"))
-        break;
+      if (name != mangling::demangle(kernel) && !is_of_runtime(name)) break;
       path.frames.erase(path.frames.begin());
     }
     const auto outermost = std::find_if(
@@ -228,9 +279,9 @@ class Reader {
     const bool is_copy = record.kind == GpuRecordKind::copy;
     const std::string name =
         is_copy ? copy_names[record.id % copy_names.size()] : names_[record.id];
-    GpuDevice& device =
-        activity_.devices[uuids_.contains(record.device) ? uuids_[record.device]
-                                                         : std::to_string(record.device)];
+    const std::string uuid =
+        uuids_.contains(record.device) ? uuids_[record.device] : std::to_string(record.device);
+    GpuDevice& device = activity_.devices[uuid];
     GpuKernel& kernel = device.kernels[name];
     const double seconds = 1e-9 * static_cast<double>(record.end - record.start);
     device.first = std::min(device.first, 1e-9 * static_cast<double>(record.start));
@@ -245,20 +296,16 @@ class Reader {
     *group.launches.seconds += seconds;
     group.squares += seconds * seconds;
     group.bytes += static_cast<double>(record.amount);
-    if (++group.launches.count <= 2 && !is_copy) {
-      const auto& starts = starts_[record.id];
-      group.sample = 1 + static_cast<int>(std::ranges::lower_bound(
-                                              starts, std::pair(record.correlation, record.start)) -
-                                          starts.begin());
-      group.sample_seconds = seconds;
-    }
+    ++group.launches.count;
+    group.is_of_copies = is_copy;
     kernel.streams.insert(record.stream);
-    const double start = 1e-9 * static_cast<double>(record.start);
-    kernel.slices.push_back(
-        {process_, static_cast<int>(record.stream), start, start + seconds, 1, seconds});
     if (record.graph != 0) ++kernel.in_graphs;
+    const auto origin = record.graph != 0 ? origins_.find(record.address) : origins_.end();
+    traced_.add_activity(record, uuid, name,
+                         origin != origins_.end() ? origin->second : steps::none);
     const auto call = calls_.find(record.correlation);
-    const PathId path = call == calls_.end() ? CallPaths::root : place(call->second.path, name);
+    const auto maker = origin != origins_.end() ? calls_.find(origin->second) : call;
+    const PathId path = maker == calls_.end() ? CallPaths::root : place(maker->second.path, name);
     kernel.seconds_by_path[path] += seconds;
     kernel.seconds_by_rank[rank_] += seconds;
     registry_.paths.nodes()[path].gpu_seconds += path != CallPaths::root ? seconds : 0;
@@ -288,8 +335,10 @@ class Reader {
   std::vector<GpuRecord> allocations_;
   std::map<std::uint64_t, Range> ranges_;
   std::map<std::pair<std::uint32_t, std::uint64_t>, int> region_from_;
-  std::map<std::uint32_t, std::vector<std::pair<std::uint32_t, std::uint64_t>>>
-      starts_;  // of each kernel's launches
+  std::unordered_map<std::uint64_t, std::uint32_t>
+      origins_;  // the call that made each graph's node
+  std::map<std::uint32_t, steps::Index> lines_;
+  ProcessTrace traced_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "collect/gpu/process_trace.h"
 #include "collect/places/registry.h"
 
 namespace rafter::collect {
@@ -14,9 +15,7 @@ struct LaunchGroup {
   Launches launches;
   double squares = 0;  // of their seconds
   double bytes = 0;    // of copies
-  // Which launch of its kernel in its process the second of them was, or else the first; from 1.
-  int sample = 0;
-  double sample_seconds = 0;
+  bool is_of_copies = false;
   std::map<int, std::pair<double, double>> by_region;  // launches and seconds
 };
 
@@ -31,8 +30,7 @@ struct GpuKernel {
   std::map<int, double> seconds_by_rank;
   std::map<int, GpuAllocation> arguments;  // that the first launch's pointers led into, by offset
   std::set<std::uint32_t> streams;
-  double in_graphs = 0;             // launches
-  std::vector<StreamSlice> slices;  // one for each launch, in monotonic seconds
+  double in_graphs = 0;  // launches
 };
 
 struct GpuRegion {
@@ -53,6 +51,7 @@ struct GpuDevice {
 struct GpuActivity {
   std::map<std::string, GpuDevice> devices;  // by UUID
   std::vector<GpuRegion> regions;            // a parent before its children
+  std::vector<ProcessTrace> processes;       // in monotonic seconds
 };
 
 GpuActivity read_activity(const std::filesystem::path& folder, Registry& registry);

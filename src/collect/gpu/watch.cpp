@@ -49,7 +49,7 @@ GpuActivity activity_of(const sass::Measurement& measured) {
     GpuDevice& device = activity.devices[each.device];
     device.name = each.device;
     GpuKernel& kernel = device.kernels[each.kernel];
-    kernel.groups[each.launches.grid + " " + each.launches.block] = {each.launches, 0, 0, 1};
+    kernel.groups[each.launches.grid + " " + each.launches.block] = {each.launches};
     kernel.seconds_by_path[CallPaths::root] += *each.launches.seconds;
   }
   return activity;

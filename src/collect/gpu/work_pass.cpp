@@ -16,19 +16,20 @@ namespace rafter::collect {
 namespace {
 
 constexpr std::size_t most_kernels = 40;
-constexpr std::size_t most_ordinals = 8;
+constexpr const char* most_launches = "320";
 constexpr double least_share = 0.001;
 constexpr double replays_of_a_launch = 50;  // at most; the program may sleep through them all
 
-// Nsight Compute takes one list of ordinals for all the kernels.
+// Nsight Compute numbers the launches of each kernel and shape apart, and takes one list of numbers
+// for all. The second is the warm one, unless there is none.
 std::string launches_to_measure(const GpuActivity& activity) {
-  std::multimap<double, std::pair<std::string, int>, std::greater<>> groups;
+  std::multimap<double, std::pair<std::string, double>, std::greater<>> groups;
   double all = 0;
   for (const auto& [uuid, device] : activity.devices) {
     for (const auto& [name, kernel] : device.kernels) {
       for (const auto& [shape, group] : kernel.groups) {
-        if (group.sample == 0) continue;
-        groups.emplace(*group.launches.seconds, std::pair(name, group.sample));
+        if (group.is_of_copies) continue;
+        groups.emplace(*group.launches.seconds, std::pair(name, group.launches.count));
         all += *group.launches.seconds;
       }
     }
@@ -36,17 +37,26 @@ std::string launches_to_measure(const GpuActivity& activity) {
   std::set<std::string> names;
   std::set<int> ordinals;
   for (const auto& [seconds, group] : groups) {
-    if (seconds < least_share * all) break;
+    if (seconds < least_share * all || names.size() == most_kernels) break;
     std::string pattern = group.first;
     std::ranges::replace_if(
         pattern,
         [](char letter) { return !is_letter(letter) && !is_digit(letter) && letter != '_'; }, '.');
-    if (names.size() < most_kernels) names.insert(pattern);
-    if (ordinals.size() < most_ordinals) ordinals.insert(group.second);
+    names.insert(pattern);
+    ordinals.insert(group.second > 1 ? 2 : 1);
   }
   return names.empty()
              ? ""
              : fmt::format("::regex:^({})$:{}", fmt::join(names, "|"), fmt::join(ordinals, "|"));
+}
+
+bool communicates(const GpuActivity& activity) {
+  return std::ranges::any_of(activity.devices, [](const auto& device) {
+    return std::ranges::any_of(device.second.kernels, [](const auto& kernel) {
+      return steps::kind_of_kernel(kernel.first) == steps::ActivityKind::communication ||
+             has(kernel.first, "nvshmem");
+    });
+  });
 }
 
 Warning refusal_in(const std::string& output) {
@@ -107,7 +117,8 @@ WorkPass run_work_pass_alone(const launch::Start& start) {
   const ScratchFolder folder;
   const std::string log = folder.path() / "log";
   return measure(start, *ncu,
-                 {"--filter-mode", "per-launch-config", "--launch-count", "2", "--log-file", log},
+                 {"--filter-mode", "per-launch-config", "--launch-count", "2", "--kernel-name",
+                  "regex:^(?!.*(nccl|nvshmem))", "--log-file", log},
                  [&] {
                    std::ostringstream text;
                    text << std::ifstream(log).rdbuf();
@@ -116,6 +127,13 @@ WorkPass run_work_pass_alone(const launch::Start& start) {
 }
 
 WorkPass run_work_pass(launch::Start start, const GpuActivity& activity) {
+  if (communicates(activity)) {
+    const Warning would_hang{
+        "gpu-not-counted",
+        "The GPU's counters were not read. Nsight Compute runs one kernel at a "
+        "time, and this program's wait for each other. Record it on one GPU."};
+    return {.measured = {.warnings = {would_hang}}};
+  }
   const std::string chosen = launches_to_measure(activity);
   const std::optional<std::string> ncu = import::find_ncu();
   if (!ncu) {
@@ -129,8 +147,7 @@ WorkPass run_work_pass(launch::Start start, const GpuActivity& activity) {
   launch::HiddenOutput output;
   start.streams.output = output.descriptor();
   *start.streams.patience *= replays_of_a_launch;
-  WorkPass pass = measure(start, *ncu, {"--kernel-id", chosen},
-
+  WorkPass pass = measure(start, *ncu, {"--kernel-id", chosen, "--launch-count", most_launches},
                           [&] { return output.finish(); });
   show_progress("");
   return pass;

@@ -15,8 +15,8 @@ struct WorkPass {
 // Hidden, after the pass that saw `activity`.
 WorkPass run_work_pass(launch::Start start, const GpuActivity& activity);
 
-// As the only pass: the first two launches of each kernel and shape. Throws Error without Nsight
-// Compute.
+// As the only pass: the first two launches of each kernel and shape, but for those that wait for
+// other GPUs. Throws Error without Nsight Compute.
 WorkPass run_work_pass_alone(const launch::Start& start);
 
 }  // namespace rafter::collect

@@ -80,7 +80,9 @@ PathId CallPaths::opening_of(Team team) {
 PlacedPath CallPaths::place(const CallPath& path) {
   if (path.frames.empty()) return {.id = child(root, symbols::unsampled), .selected = !only_};
   PlacedPath placed{.leaf = path.frames.front(), .in_mpi = is_in_mpi(path)};
-  placed.spinning = placed.in_mpi || catalog_[placed.leaf.module].is_spin_wait(placed.leaf.offset);
+  placed.spinning =
+      placed.in_mpi || (placed.leaf.module != named_module &&
+                        catalog_[placed.leaf.module].is_spin_wait(placed.leaf.offset));
   auto frame = path.frames.rbegin();
   const auto leaf = path.frames.rend() - 1;
   if (path.complete) {

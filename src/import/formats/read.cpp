@@ -161,7 +161,7 @@ Readings read_input(Input& input, const std::optional<std::string>& name) {
     }
   }
   std::erase_if(readings, [](const Reading& reading) {
-    return reading.entries.empty() && reading.devices.empty();
+    return reading.entries.empty() && reading.devices.empty() && reading.traces.empty();
   });
   if (readings.empty()) {
     input.fail(fmt::format("it holds no kernel, count or roof in the format '{}'", format.name),

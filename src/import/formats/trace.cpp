@@ -5,8 +5,8 @@
 #include "import/formats/dispatches.h"
 #include "import/formats/formats.h"
 #include "import/formats/kernel_times.h"
+#include "import/formats/trace_builder.h"
 #include "import/formats/trace_events.h"
-#include "import/formats/trace_operators.h"
 
 namespace rafter::import {
 namespace {
@@ -21,8 +21,9 @@ class TraceReader {
         input_, [&](const TraceRecord& event) { add(event); },
         [&](const TraceRecord& device) {
           if (gpus_.size() < 1024) gpus_[fmt::format("{}", device.id)] = device;
-        });
-    if (!kernels_.is_empty()) return of_pytorch();
+        },
+        [&](const TraceRecord& job) { builder_.set_job(job); });
+    if (!kernels_.is_empty() || builder_.has_capture()) return of_pytorch();
     // A trace of both HSA and HIP lists a kernel under each.
     Reading reading = (dispatched_.is_empty() ? queued_ : dispatched_).finish();
     if (reading.entries.empty()) {
@@ -43,11 +44,18 @@ class TraceReader {
       const std::size_t entry =
           kernels_.add(event.name, gpu == gpus_.end() ? "" : gpu->second.name,
                        {event.grid, event.block, 1, 1e-6 * event.duration}, "dur");
-      operators_.add_kernel(event, entry);
+      builder_.add_kernel(event, entry);
     } else if (category == "cpu_op" || category == "Operator") {
-      operators_.add_operator(event);
+      builder_.add_operator(event);
+    } else if (category == "gpu_memcpy" || category == "gpu_memset" || category == "Memcpy" ||
+               category == "Memset") {
+      builder_.add_copy(event);
+    } else if (category == "user_annotation") {
+      builder_.add_annotation(event);
+    } else if (category == "python_function") {
+      builder_.add_function(event);
     } else if (category == "cuda_runtime" || category == "cuda_driver" || category == "Runtime") {
-      operators_.add_call(event);
+      builder_.add_call(event);
     } else if ((event.has_kernel_name || event.has_queue) && !std::isnan(event.duration_ns) &&
                !is_amd_transfer(event.name)) {
       (event.has_kernel_name ? dispatched_ : queued_)
@@ -58,7 +66,7 @@ class TraceReader {
 
   Reading of_pytorch() {
     Reading reading = kernels_.finish();
-    operators_.finish(reading);
+    builder_.finish(reading, gpus_.empty() ? NAN : gpus_.begin()->second.memory_bytes);
     std::map<std::string, double> multiprocessors;
     for (const auto& [number, gpu] : gpus_) multiprocessors[gpu.name] = gpu.multiprocessors;
     for (Entry& entry : reading.entries) {
@@ -75,7 +83,7 @@ class TraceReader {
   KernelTimes kernels_;
   KernelTimes dispatched_;
   KernelTimes queued_;
-  TraceOperators operators_;
+  TraceBuilder builder_;
   std::map<std::string, TraceRecord> gpus_;
 };
 

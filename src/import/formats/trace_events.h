@@ -22,7 +22,25 @@ struct TraceRecord {
   double device = NAN;
   double correlation = NAN;
   double external_id = NAN;
+  double stream = NAN;
   double multiprocessors = NAN;
+  double memory_bytes = NAN;
+  double rank = NAN;
+  double ranks = NAN;
+  std::string kernel;  // that a call launches
+  // A tab starts each argument's part of these, and ';' each tensor of a list.
+  std::string extents;
+  std::string strides;
+  std::string types;
+  std::string values;
+  // Of a collective.
+  std::string collective;
+  std::string element_type;
+  std::string group;
+  std::string members;
+  double group_size = NAN;
+  double elements_in = NAN;
+  double elements_out = NAN;
   // rocprof's
   double duration_ns = NAN;
   bool has_kernel_name = false;
@@ -31,7 +49,9 @@ struct TraceRecord {
 
 using TakeRecord = std::function<void(const TraceRecord&)>;
 
-// Hands on each member of "traceEvents" and of PyTorch's "deviceProperties". Throws Error.
-void read_trace(Input& input, const TakeRecord& take_event, const TakeRecord& take_device);
+// Hands on each member of "traceEvents" and of PyTorch's "deviceProperties", and its
+// "distributedInfo". Throws Error.
+void read_trace(Input& input, const TakeRecord& take_event, const TakeRecord& take_device,
+                const TakeRecord& take_job);
 
 }  // namespace rafter::import

@@ -7,8 +7,10 @@
 
 #include "base/text.h"
 #include "import/join/absurd.h"
+#include "import/join/call_paths.h"
 #include "import/join/devices.h"
 #include "import/join/kernels.h"
+#include "import/join/traces.h"
 #include "import/recipes.h"
 #include "sass/blame.h"
 
@@ -132,44 +134,6 @@ Kernel kernel_of(Joined joined, int id) {
           .evidence = counters::evidence_of(std::move(entry.figures), std::move(entry.counts))};
 }
 
-// From operators to the kernels that they launched, and on into those kernels' functions.
-class CallPaths {
- public:
-  explicit CallPaths(std::vector<CallNode>& nodes) : nodes_(nodes) {}
-
-  void add(const Kernel& kernel, std::map<std::string, double> shares,
-           const sass::Explanation* explanation) {
-    if (shares.empty() && explanation != nullptr) shares[""] = 1;
-    for (const auto& [name, share] : shares) {
-      std::optional<int> parent;
-      if (!name.empty()) {
-        int& id = operators_[{kernel.device, name}];
-        if (id == 0) id = add_node(name, {}, 0, kernel.device);
-        parent = id;
-      }
-      const double seconds = share * *kernel.self.seconds;
-      if (explanation != nullptr) {
-        sass::add_device_paths(explanation->paths, kernel, seconds, parent, nodes_);
-      } else {
-        add_node(kernel.name, parent, seconds, kernel.device);
-      }
-    }
-  }
-
- private:
-  int add_node(const std::string& name, std::optional<int> parent, double seconds, int device) {
-    nodes_.push_back({.id = static_cast<int>(nodes_.size()) + 1,
-                      .parent = parent,
-                      .name = name,
-                      .self = {.seconds = seconds, .method = {.seconds = Method::imported}},
-                      .device = device});
-    return nodes_.back().id;
-  }
-
-  std::vector<CallNode>& nodes_;
-  std::map<std::pair<int, std::string>, int> operators_;
-};
-
 void append(std::vector<Warning>& warnings, const std::vector<Warning>& more) {
   constexpr std::size_t most_warnings = 100;
   for (const Warning& warning : more) {
@@ -191,6 +155,12 @@ Profile join(Readings readings, const std::map<Machine, Device>& roofs) {
     if (profile.run.command.empty() && !reading.command.empty())
       profile.run.command = {reading.command};
   }
+  gather_traces(readings, profile.warnings);
+  // The first gives the title, which a file that only lends a capture should not.
+  std::ranges::stable_partition(profile.imports, [&](const std::string& source) {
+    return std::ranges::any_of(readings,
+                               [&](const Reading& each) { return source.starts_with(each.file); });
+  });
   // Before the join, so that another file's value can take the place of an absurd one.
   Absurdities absurdities;
   for (Reading& reading : readings) {
@@ -207,7 +177,7 @@ Profile join(Readings readings, const std::map<Machine, Device>& roofs) {
       if (entry.formulas != nullptr)
         append(profile.warnings, caveats_of(*entry.formulas, entry.counts));
     }
-    kernels.add(reading, places);
+    renumber_rows(reading, kernels.add(reading, places));
     reading.entries = {};
   }
   std::vector<Warning> of_roofs;
@@ -231,17 +201,17 @@ Profile join(Readings readings, const std::map<Machine, Device>& roofs) {
   }
   for (const Warning& warning : absurdities.warnings()) profile.warnings.push_back(warning);
   set_total(profile, all);
-  CallPaths paths(profile.callers);
+  std::vector<std::shared_ptr<const sass::Explanation>> explanations;
   for (Joined& each : all) {
-    const std::map<std::string, double> operators = std::move(each.entry.operator_shares);
-    const auto explanation = each.entry.explanation;
+    const auto explanation = explanations.emplace_back(each.entry.explanation);
     const double times = each.entry.explained_times;
     Kernel& kernel = profile.kernels.emplace_back(
         kernel_of(std::move(each), static_cast<int>(profile.kernels.size()) + 1));
     if (explanation) sass::add_explanation(*explanation, times, kernel, profile);
-    if (kernel.self.seconds) paths.add(kernel, operators, explanation.get());
   }
   profile.devices = devices.finish();
+  explain_traces(readings, profile);
+  add_call_paths(explanations, profile);
   append(profile.warnings, what_is_missing(profile, tools));
   return profile;
 }

@@ -130,11 +130,11 @@ void Kernels::merge(Joined& into, Entry more, const std::string& file) {
   if (!entry.explanation)
     std::tie(entry.explanation, entry.explained_times) =
         std::pair(more.explanation, more.explained_times);
-  if (entry.operator_shares.empty()) entry.operator_shares = std::move(more.operator_shares);
   if (entry.launches.empty() && !into.is_scaled) entry.launches = std::move(more.launches);
 }
 
-void Kernels::add(Reading& reading, const std::vector<int>& devices) {
+std::vector<int> Kernels::add(Reading& reading, const std::vector<int>& devices) {
+  std::vector<int> ids;
   const std::size_t earlier = joined_.size();
   std::map<Key, std::size_t> repeats;  // the second row of a name joins the second row of it
   std::map<Key, int> bare_names;
@@ -155,6 +155,7 @@ void Kernels::add(Reading& reading, const std::vector<int>& devices) {
     if (same.empty() && alike.size() == 1 &&
         bare_names[{devices[index], std::get<1>(bare), entry.parameters}] == 1)
       found = alike[0];
+    ids.push_back(1 + static_cast<int>(found < earlier ? found : joined_.size()));
     if (found < earlier) {
       joined_[found].adds_up = joined_[found].adds_up || reading.adds_up;
       merge(joined_[found], std::move(entry), reading.file);
@@ -164,6 +165,7 @@ void Kernels::add(Reading& reading, const std::vector<int>& devices) {
     alike.push_back(joined_.size());
     joined_.push_back({std::move(entry), devices[index], true, reading.adds_up});
   }
+  return ids;
 }
 
 std::vector<Warning> Kernels::warnings() const {

@@ -20,8 +20,9 @@ struct Joined {
 
 class Kernels {
  public:
-  // `devices` has the device of each entry. What came first wins a conflict.
-  void add(Reading& reading, const std::vector<int>& devices);
+  // `devices` has the device of each entry. What came first wins a conflict. Returns the id that
+  // each entry's kernel will have.
+  std::vector<int> add(Reading& reading, const std::vector<int>& devices);
 
   std::vector<Joined>& joined() { return joined_; }
   std::vector<Warning> warnings() const;

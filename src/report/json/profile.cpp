@@ -1,6 +1,7 @@
 #include "report/json/profile.h"
 
 #include "report/json/causes.h"
+#include "report/json/gpu.h"
 #include "report/ranks.h"
 #include "report/report.h"
 #include "report/sweep.h"
@@ -49,7 +50,7 @@ Json roof_object(const Roof& roof) {
   if (roof.operation) object.update({{"operation", value(roof.operation)}, {"bits", roof.bits}});
   object.update(
       {{"threads", roof.threads > 0 ? Json(roof.threads) : Json()}, {"value", roof.value}});
-  if (roof.origin) object["file"] = *roof.origin;
+  if (roof.origin) object[roof.origin == data_sheet ? "source" : "file"] = *roof.origin;
   return object;
 }
 
@@ -177,6 +178,7 @@ Json profile_json(const Profile& profile, const analysis::Findings& findings,
                return with_work({{"kernel", row.kernel->id}}, row);
              })}};
   add_ranks(profile, findings, root);
+  add_gpus(profile, root);
   add_objects(profile, findings, root);
   add_advice(profile, findings, root);
   root["operators"] =

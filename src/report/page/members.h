@@ -9,6 +9,9 @@ namespace rafter::report {
 // The rooflines, the timeline and the latencies, with each row's place on them.
 void add_row_charts(const Profile& profile, const analysis::Findings& findings, Json& root);
 
+// Each GPU's streams and gaps.
+void add_streams(const Profile& profile, Json& root);
+
 // All advice, frames and lines of Python, each with what it leads to.
 void add_links(const Profile& profile, const analysis::Findings& findings, Json& root);
 

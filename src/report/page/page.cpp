@@ -93,6 +93,7 @@ Json data_of(const PageProfile& given, bool with_source) {
     root["devices"][index++]["charts"] = list(machine_charts(device), chart_json);
   add_row_charts(profile, findings, root);
   add_links(profile, findings, root);
+  add_streams(profile, root);
   add_sweep_charts(given, findings, root);
   drop_unknown(root);
   root["recipes"] = list(given.recipes, recipe_data);

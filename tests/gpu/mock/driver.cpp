@@ -21,6 +21,8 @@ CUpti_BuffersCallbackCompleteFunc take_buffer;
 std::mutex mutex;
 auto& pending = *new std::vector<std::uint8_t>();
 std::uint32_t correlation;
+bool is_capturing;
+auto& graph = *new std::vector<CUpti_ActivityKernel9>();
 
 std::uint64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
@@ -36,7 +38,16 @@ void start() {
   if (started || path == nullptr) return;
   started = true;
   reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
-  add(CUpti_ActivityDevice5{.kind = CUPTI_ACTIVITY_KIND_DEVICE, .name = "NVIDIA RTX A2000"});
+  add(CUpti_ActivityDevice5{
+      .kind = CUPTI_ACTIVITY_KIND_DEVICE, .name = "NVIDIA RTX A2000", .isCudaVisible = 1});
+}
+
+// A node's handle is its id.
+void tell_of_node(CUpti_CallbackId event, std::uint64_t node, std::uint64_t original) {
+  CUpti_GraphData nodes{.node = reinterpret_cast<CUgraphNode>(node),
+                        .originalNode = reinterpret_cast<CUgraphNode>(original)};
+  const CUpti_ResourceData data{.resourceDescriptor = &nodes};
+  if (on_call != nullptr) on_call(nullptr, CUPTI_CB_DOMAIN_RESOURCE, event, &data);
 }
 
 void call(const char* name, const void* parameters) {
@@ -50,6 +61,9 @@ void call(const char* name, const void* parameters) {
                                   .functionReturnValue = &result,
                                   .correlationId = correlation};
     if (on_call != nullptr) on_call(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, 1, &data);
+    if (site != CUPTI_API_ENTER) continue;
+    if (is_capturing) tell_of_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, correlation, 0);
+    if (std::strstr(name, "Synchronize") != nullptr) usleep(1000);
   }
 }
 
@@ -68,17 +82,59 @@ void mock_launch(const char* name, int blocks, void** parameters) {
                                      .kernelParams = parameters};
   call("cuLaunchKernel", &launch);
   const std::uint64_t time = now();
-  add(CUpti_ActivityKernel9{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                            .start = time,
-                            .end = time + 100'000,
-                            .gridX = blocks,
-                            .gridY = 1,
-                            .gridZ = 1,
-                            .blockX = 256,
-                            .blockY = 1,
-                            .blockZ = 1,
-                            .correlationId = correlation,
-                            .name = strdup(name)});
+  const CUpti_ActivityKernel9 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                     .start = time,
+                                     .end = time + 100'000,
+                                     .gridX = blocks,
+                                     .gridY = 1,
+                                     .gridZ = 1,
+                                     .blockX = 256,
+                                     .blockY = 1,
+                                     .blockZ = 1,
+                                     .correlationId = correlation,
+                                     .name = strdup(name)};
+  is_capturing ? graph.push_back(kernel) : add(kernel);
+}
+
+void mock_capture(bool starts) {
+  is_capturing = starts;
+  for (CUpti_ActivityKernel9& kernel : graph) {
+    kernel.graphId = 1;
+    kernel.graphNodeId = 1UL << 32 | kernel.correlationId;
+    tell_of_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, kernel.graphNodeId, kernel.correlationId);
+  }
+}
+
+void mock_replay() {
+  call("cuGraphLaunch", nullptr);
+  for (CUpti_ActivityKernel9 kernel : graph) {
+    kernel.start = now();
+    kernel.end = kernel.start + 100'000;
+    kernel.correlationId = correlation;
+    add(kernel);
+  }
+}
+
+void mock_synchronise() { call("cuStreamSynchronize", nullptr); }
+
+void mock_peer_copy(std::size_t bytes) {
+  call("cuMemcpyPeerAsync", nullptr);
+  const std::uint64_t time = now();
+  add(CUpti_ActivityMemcpyPtoP4{.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                .bytes = bytes,
+                                .start = time,
+                                .end = time + 100'000,
+                                .correlationId = correlation});
+}
+
+void mock_add_device(int kind) {
+  start();
+  add(CUpti_ActivityDevice5{.kind = CUPTI_ACTIVITY_KIND_DEVICE,
+                            .uuid = {{kind == 2 ? 'h' : '\0'}},
+                            .name = "NVIDIA H100 80GB HBM3",
+                            .isCudaVisible = kind == 1,
+                            .isMigEnabled = kind == 1,
+                            .migUuid = {{'m'}}});
 }
 
 void mock_copy(std::size_t bytes, double seconds) {
@@ -111,8 +167,14 @@ void mock_range(const char* name) {
 extern "C" {
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
+  if (on_call != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   on_call = callback;
   return CUPTI_SUCCESS;
+}
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) { return on_call = nullptr, CUPTI_SUCCESS; }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind) { return CUPTI_SUCCESS; }
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* id) {
+  return *id = reinterpret_cast<std::uint64_t>(node), CUPTI_SUCCESS;
 }
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc give,
                                            CUpti_BuffersCallbackCompleteFunc take) {

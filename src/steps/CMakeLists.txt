@@ -1,0 +1,1 @@
+rafter_library(steps rafter_counters)
