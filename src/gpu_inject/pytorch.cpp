@@ -101,7 +101,7 @@ class Observed {
     if (value.tag == torch.truth_tag) items_.push_back({Item::integer, value.payload & 1});
     if (value.tag == torch.real_tag) items_.push_back({Item::real});
     if (value.tag != tensor_tag) return;
-    void* const table = *reinterpret_cast<void**>(value.payload);
+    void** const table = *reinterpret_cast<void***>(value.payload);
     void* held = nullptr;
     if (table == torch.plain_tensor + 2 && torch.hold(&value, &held) == 0) {
       items_.push_back({Item::tensor, reinterpret_cast<std::int64_t>(held)});

@@ -170,7 +170,7 @@ std::string doubts_about(const Work& work) {
 std::vector<std::string> method_notes(const Profile& profile) {
   const bool is_modelled = !analysis::devices_by_operator(profile).empty();
   if (!profile.imports.empty()) {
-    if (is_modelled) return {"Times imported", "FLOPs and least bytes modelled from shapes"};
+    if (is_modelled) return {"Times imported", "FLOPs and least bytes modelled"};
     return {"All figures imported"};
   }
   const Methods& method = profile.total.method;

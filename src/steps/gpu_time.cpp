@@ -156,7 +156,7 @@ class Sweep {
 }  // namespace
 
 GpuTime time_of(int gpu, const Trace& trace, const OperatorCalls& calls, double origin) {
-  GpuTime result{.number = gpu, .process = trace.process, .rank = trace.rank};
+  GpuTime result{.number = gpu, .process = trace.process.value_or(gpu), .rank = trace.rank};
   std::vector<const Activity*> activities;
   for (const Activity& activity : trace.activities) {
     if (activity.gpu == gpu) activities.push_back(&activity);

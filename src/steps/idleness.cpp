@@ -27,7 +27,9 @@ Lead lead_to(const Trace& trace, const Call& call) {
   const auto own = std::ranges::lower_bound(trace.calls, call.start, {}, &Call::start);
   const auto first = own - std::min<std::ptrdiff_t>(own - trace.calls.begin(), most_calls_back);
   auto launch = own;
-  while (launch != first && (--launch)->kind == CallKind::wait) continue;
+  while (launch != first) {
+    if ((--launch)->kind != CallKind::wait) break;
+  }
   Lead lead;
   for (auto each = launch; each != own; ++each) {
     if (each->thread != call.thread && each->thread != launch->thread) continue;

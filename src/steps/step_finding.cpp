@@ -58,7 +58,7 @@ Borders annotated_borders(const Trace& trace, Activities activities) {
   const auto first = std::ranges::find_if(activities, is_traced);
   for (const Activity* activity : activities) {
     const bool is_left_over = first != activities.end() && activity->start < (*first)->start;
-    const double time = is_left_over ? -INFINITY : launch_time(trace, *activity);
+    const double time = is_left_over ? -HUGE_VAL : launch_time(trace, *activity);
     if (time > marks.back().end) continue;
     const auto step = std::ranges::upper_bound(marks, time, {}, &Span::start) - marks.begin();
     borders[step] = std::max(borders[step], activity->end);

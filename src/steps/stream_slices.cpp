@@ -23,7 +23,8 @@ void add_stream_slices(const Trace& trace, double origin, std::size_t most_slice
           : 2 * last * static_cast<double>(streams.size()) / static_cast<double>(most_slices);
   for (const auto& [key, all] : streams) {
     for (auto next = all.begin(); next != all.end();) {
-      StreamSlice slice{trace.process, key.second, (*next)->start, (*next)->end, 0};
+      StreamSlice slice{trace.process.value_or(key.first), key.second, (*next)->start, (*next)->end,
+                        0};
       std::map<Index, double> seconds_by_row;
       do {
         slice.end = std::max(slice.end, (*next)->end);

@@ -17,7 +17,7 @@ class OnTheMockInOneRun : public testing::Test {
       GTEST_SKIP() << "this needs the headers of CUPTI and of NVIDIA's libraries";
   }
   static Recording recorded(const std::vector<std::string>& command,
-                            std::vector<std::string> flags = {},
+                            const std::vector<std::string>& flags = {},
                             std::vector<std::string> environment = {}) {
     environment.emplace_back("LD_LIBRARY_PATH=" RAFTER_BUILD_DIR "/programs/mock");
     return Recording(command, flags, {.environment = environment});

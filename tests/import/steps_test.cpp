@@ -35,6 +35,8 @@ TEST(Steps, BusyTimeCountsOverlapsOnceAndIdleTimeHasCauses) {
   EXPECT_EQ(places[0]["line"], 7);
   EXPECT_EQ(places[1]["name"], "aten::item");
   EXPECT_EQ(places[1]["line"], 12);
+  trace.root["traceEvents"].back()["ts"] = nullptr;
+  EXPECT_THAT(warnings_of(imported({trace.text()})), testing::Contains("damaged-times"));
 }
 
 // Ten steps of four layers, with a launch every 30 microseconds, or every 300 in the first.

@@ -92,7 +92,8 @@ std::optional<std::pair<double, double>> TraceBuilder::admit(const TraceRecord& 
                                                              std::size_t bytes) {
   if (!trace_ || !(std::abs(event.start) < 1e19 && event.duration >= 0 && event.duration < 1e18))
     return std::nullopt;
-  if ((bytes_ += bytes) + trace_->texts.bytes() > most_trace_bytes) {
+  bytes_ += bytes;
+  if (bytes_ + trace_->texts.bytes() > most_trace_bytes) {
     trace_.reset();
     return std::nullopt;
   }
@@ -105,7 +106,6 @@ void TraceBuilder::set_job(const TraceRecord& job) {
   if (!trace_) return;
   trace_->rank = small_number(job.rank);
   trace_->ranks = small_number(job.ranks);
-  trace_->process = trace_->rank.value_or(0);
 }
 
 void TraceBuilder::add_span(steps::Nest steps::Trace::* nest, const TraceRecord& event,
@@ -159,6 +159,7 @@ void TraceBuilder::add_call(const TraceRecord& event) {
 void TraceBuilder::add_activity(const TraceRecord& event, steps::Index row,
                                 steps::ActivityKind kind) {
   const auto times = admit(event, sizeof(steps::Activity));
+  untimed_ += times ? 0 : 1;
   if (!times) return;
   const steps::Index correlation = trace_id(event.correlation);
   trace_->activities.push_back(
@@ -188,6 +189,12 @@ void TraceBuilder::finish(Reading& reading, double memory_bytes) {
         {"operators-dropped",
          "The trace has too many events to find its operators, steps and idle time. The kernels' "
          "times are whole. For the rest, profile fewer steps."});
+  }
+  if (untimed_ > 0) {
+    reading.warnings.push_back(
+        {"damaged-times", fmt::format("Busy time and operators lack {} of the GPU's events, which "
+                                      "have no start or no duration.",
+                                      untimed_)});
   }
   if (trace_->calls.empty()) trace_->operator_ids = {operator_ids_.begin(), operator_ids_.end()};
   if (memory_bytes > 0) trace_->memory_bytes = memory_bytes;

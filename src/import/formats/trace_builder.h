@@ -33,6 +33,7 @@ class TraceBuilder {
   std::deque<std::pair<steps::Index, steps::Index>> operator_ids_;
   std::optional<double> origin_;
   std::size_t bytes_ = 0;
+  std::size_t untimed_ = 0;  // of the GPU's events
   bool has_capture_ = false;
 };
 

@@ -19,13 +19,17 @@ void lend_captures(Readings& readings, std::vector<Warning>& warnings) {
     if (!reading.traces.empty()) traces.push_back(reading.traces.front().get());
   }
   const std::vector<bool> used = steps::link_captures(traces);
+  std::vector<bool> lends;
+  lends.reserve(traces.size());
   const auto is_linked = [](const steps::Activity& each) { return each.origin != steps::none; };
+  for (std::size_t index = 0; const steps::Trace* trace : traces) {
+    // A rank that replays its own capture is still a part of the job.
+    lends.push_back(used[index++] &&
+                    (std::ranges::count(traces, trace->rank, &steps::Trace::rank) > 1 ||
+                     std::ranges::none_of(trace->activities, is_linked)));
+  }
   for (std::size_t index = 0; Reading& reading : readings) {
-    if (reading.traces.empty()) continue;
-    const bool only_lends =
-        used[index] && std::ranges::none_of(traces[index]->activities, is_linked);
-    if (only_lends || reading.entries.empty()) reading = {};
-    ++index;
+    if (!reading.traces.empty() && (lends[index++] || reading.entries.empty())) reading = {};
   }
   std::erase_if(readings, [](const Reading& reading) { return reading.file.empty(); });
   if (readings.empty()) {
@@ -134,6 +138,7 @@ void explain_traces(Readings& readings, Profile& profile) {
       if (trace->activities.empty()) continue;
       const std::size_t first = profile.gpus.size();
       if (reading.traces.size() == 1) trace->rank.reset();
+      trace->process = trace->rank;
       explainer.add(*trace, trace->activities.front().start,
                     most_slices / reading.traces.size() + 1);
       for (const GpuTime& gpu : std::span(profile.gpus).subspan(first))

@@ -56,6 +56,8 @@ inline Axis rate_axis() { return {"GFLOP/s", 1e9}; }
 
 // No axis goes further for a point that moves next to no bytes.
 inline constexpr double highest_intensity = 300;
+// A large product on matrix units is well beyond that.
+inline constexpr double highest_operator_intensity = 10'000;
 
 // A ceiling, the roof of a bandwidth, or a whole roofline that heeds no other.
 struct RoofLine {

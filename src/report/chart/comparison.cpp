@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "report/chart/charts.h"
 #include "report/names.h"
+#include "report/operator_comparison.h"
 #include "report/table.h"
 
 namespace rafter::report {
@@ -78,7 +79,9 @@ Chart comparison_chart(const Compared& compared, Level level) {
   const std::size_t matches = compared.comparison.kernels.size();
   for (std::size_t match = 0; match < matches && chart.series.size() < most_moves; ++match) {
     if (auto series = moves_of(compared, match, level))
-      chart.add(std::move(*series), highest_intensity);
+      chart.add(std::move(*series), is_of_operator(compared.comparison.kernels[match])
+                                        ? highest_operator_intensity
+                                        : highest_intensity);
   }
   for (std::size_t side = 0; side < compared.names.size(); ++side)
     add_own_roofs(compared, side, level, chart);

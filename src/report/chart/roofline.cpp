@@ -175,7 +175,8 @@ Roofline roofline_of(const Profile& profile, const analysis::Findings& findings,
     if (auto series = markers_of(*row, share, yardstick); !series) {
       result.unplotted.push_back(row);
     } else if (chart.series.size() < most_plotted) {
-      chart.add(std::move(*series), highest_intensity);
+      chart.add(std::move(*series),
+                row->kernel->op ? highest_operator_intensity : highest_intensity);
       if (!yardstick.is_instructions) precisions.insert(*analysis::main_precision(row->work));
       threads = std::max(threads, std::round(analysis::concurrency(row->work)));
     }

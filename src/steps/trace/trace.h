@@ -118,7 +118,7 @@ struct Trace {
   std::unordered_map<Index, Index> operator_ids;
   std::optional<int> rank;
   std::optional<int> ranks;
-  int process = 0;
+  std::optional<int> process;          // without one, each GPU's number keeps its streams apart
   std::optional<double> memory_bytes;  // of each GPU
 
   // Puts everything in the order of time. Call it after any addition, before the functions below.
