@@ -15,6 +15,7 @@ using Borders = std::vector<double>;  // before, between and after the steps
 
 constexpr double slowest_usual_step = 1.25;  // over the median of those after it
 constexpr std::size_t most_periods = 64;
+constexpr std::size_t fewest_repeated_launches = 6;
 
 double median_of(std::vector<double> values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
@@ -137,7 +138,8 @@ Borders repeated_borders(const Trace& trace, Activities activities) {
   std::ranges::stable_sort(kernels, {}, &Activity::correlation);
   const Repeats found = best_repeats(kernels);
   const std::size_t first = found.end - found.length();
-  if (found.count < 2 || 2 * found.length() < kernels.size() || are_layers(trace, kernels, found))
+  if (found.length() < fewest_repeated_launches || 2 * found.length() < kernels.size() ||
+      are_layers(trace, kernels, found))
     return {};
   Borders borders;
   double done = kernels.front()->start;

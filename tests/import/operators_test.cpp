@@ -120,6 +120,8 @@ TEST(Operators, OfAGraphComeFromItsCapture) {
   EXPECT_EQ(operator_in(imported({captured(8), replays.text()}), "aten::mm")["flops"]["bf16"],
             3 * 1024);
   EXPECT_EQ(imported({replays.text(), captured(8), captured(16)})["operators"], json::array());
+  const std::string nameless = replaced(captured(8), "\"kernel\"", "\"other\"");
+  EXPECT_EQ(operator_in(imported({nameless, replays.text()}), "aten::mm")["calls"], 3);
   EXPECT_THAT(refusal_of(captured(8)), HasSubstr("capture of a graph"));
 }
 

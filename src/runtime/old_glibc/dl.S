@@ -1,4 +1,4 @@
-.irp name, dlopen, dlsym, dlerror, dladdr1
+.irp name, dlopen, dlsym, dlerror, dlclose, dladdr, dladdr1, dlinfo
 .globl \name
 .type \name, @function
 \name: ret
