@@ -143,7 +143,7 @@ class TimePass : public LivePass {
       seen_.times->knows_regions = true;
       if (ending.has_status) registry_.regions.note_faults(*regions_);
     }
-    if (gpu_) seen_.gpu = gpu_->finish(registry_);
+    if (gpu_) seen_.gpu = gpu_->finish(registry_, ending);
     return std::move(seen_);
   }
 

@@ -160,7 +160,7 @@ class TranslatedPass : public LivePass {
     if (ending.has_status) registry_.regions.note_faults(sampler_->regions());
     note_refusal();
     find_facts();
-    if (gpu_) seen_.gpu = gpu_->finish(registry_);
+    if (gpu_) seen_.gpu = gpu_->finish(registry_, ending);
     return std::move(seen_);
   }
 

@@ -4,8 +4,10 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <ctime>
 #include <map>
@@ -20,6 +22,8 @@ namespace rafter::gpu_inject {
 namespace {
 
 using Kind = wire::GpuRecordKind;
+
+std::atomic<bool> watches = false;
 
 struct Journal {
   std::mutex mutex;
@@ -99,6 +103,14 @@ std::uint64_t now_ns() {
   return time.tv_sec * 1'000'000'000UL + time.tv_nsec;
 }
 
+std::uint32_t this_thread() {
+  thread_local const auto id = static_cast<std::uint32_t>(syscall(SYS_gettid));
+  return id;
+}
+
+bool is_watching() { return watches.load(std::memory_order_relaxed); }
+void set_watching(bool watching) { watches = watching; }
+
 void write(wire::GpuRecord record, std::string_view bytes) {
   record.size = bytes.size();
   const std::scoped_lock lock(journal().mutex);
@@ -115,6 +127,11 @@ void flush() {
   if (file < 0) return;
   pending.erase(0, std::max<ssize_t>(::write(file, pending.data(), pending.size()), 0));
   close(file);
+}
+
+bool has_reader() {
+  const std::string& path = journal().path;
+  return access(path.substr(0, path.rfind('/')).c_str(), F_OK) == 0;
 }
 
 std::uint32_t name_id(const char* name) {

@@ -20,7 +20,7 @@ using wire::GpuRecordKind;
 constexpr std::size_t most_regions = 1000;
 constexpr std::size_t most_shapes = 200;  // of one kernel
 constexpr std::array copy_names{"[copy host to device]", "[copy device to host]",
-                                "[copy on device]", "[fill]"};
+                                "[copy on device]", "[fill]", "[copy between devices]"};
 
 // A record that a crash cut short is left out.
 void each_record(const std::filesystem::path& path,
@@ -46,7 +46,8 @@ std::string operator_in(const std::string& function) {
 // One process's file. The device's records come late and in batches, so it is read twice.
 class Reader {
  public:
-  Reader(Registry& registry, GpuActivity& activity) : registry_(registry), activity_(activity) {}
+  Reader(Registry& registry, const launch::Ending& ending, GpuActivity& activity)
+      : registry_(registry), ending_(ending), activity_(activity) {}
 
   // Its name starts with the id of the process, whose role the sampler has read.
   void read(const std::filesystem::path& path) {
@@ -57,12 +58,20 @@ class Reader {
     each_record(path,
                 [&](const GpuRecord& record, const std::string& bytes) { note(record, bytes); });
     nest_ranges();
-    for (auto& [kernel, starts] : starts_) std::ranges::sort(starts);
+    traced_.trace->process = process_;
+    if (rank_ != wire::no_rank) traced_.trace->rank = rank_;
     each_record(path, [&](const GpuRecord& record, const std::string&) {
+      if (!is_kept(record.start)) return;
       if ((record.kind == GpuRecordKind::kernel || record.kind == GpuRecordKind::copy) &&
           record.start != 0 && record.end >= record.start)
         add(record);
+      if (record.kind == GpuRecordKind::operation) traced_.add_operator(record, names_[record.id]);
+      if (record.kind != GpuRecordKind::call) return;
+      const bool is_wait = record.amount == static_cast<std::uint64_t>(wire::GpuCall::wait);
+      traced_.add_call(record, is_wait ? names_[record.address] : "", line_of(record.id));
     });
+    traced_.trace->arrange();
+    if (!traced_.devices.empty()) activity_.processes.push_back(std::move(traced_));
   }
 
  private:
@@ -78,6 +87,11 @@ class Reader {
     std::uint64_t time;
   };
 
+  bool is_kept(std::uint64_t start_ns) const {
+    const double time = 1e-9 * static_cast<double>(start_ns);
+    return !ending_.kept_from || (time > *ending_.kept_from && time <= ending_.end);
+  }
+
   void note(const GpuRecord& record, const std::string& bytes) {
     switch (record.kind) {
       case GpuRecordKind::failure:
@@ -88,7 +102,8 @@ class Reader {
                                "CUPTI dropped some records, so the GPU's times are too short. "
                                "Record a shorter run."});
       case GpuRecordKind::device:
-        if (bytes.size() >= 16)
+        // One that CUDA does not see may have the number of one that it does.
+        if (bytes.size() >= 16 && (record.amount != 0 || !uuids_.contains(record.device)))
           activity_.devices[uuids_[record.device] = bytes.substr(0, 16)].name = bytes.substr(16);
         return;
       case GpuRecordKind::name:
@@ -114,9 +129,22 @@ class Reader {
       case GpuRecordKind::range_end:
         ranges_[record.address].end = record.start;
         return;
-      case GpuRecordKind::kernel:
-        starts_[record.id].emplace_back(record.correlation, record.start);
+      case GpuRecordKind::captured_node:
+        origins_[record.address] = record.correlation;
         return;
+      case GpuRecordKind::copied_node:
+        if (origins_.contains(record.amount)) origins_[record.address] = origins_[record.amount];
+        return;
+      case GpuRecordKind::yielded:
+        return registry_.warn({"gpu-yielded",
+                               "The program started a GPU profiler of its own, so the GPU's work "
+                               "from then on is missing. 'rafter import' reads PyTorch's trace."});
+      case GpuRecordKind::unknown_pytorch:
+        return registry_.warn({"no-shapes",
+                               "Rafter cannot read the shapes of this release of PyTorch. Import a "
+                               "trace of its profiler, made with record_shapes=True."});
+      case GpuRecordKind::operation:
+      case GpuRecordKind::kernel:
       case GpuRecordKind::copy:
         return;
     }
@@ -126,6 +154,8 @@ class Reader {
   void nest_ranges() {
     std::vector<Range> ranges;
     for (auto& [id, range] : ranges_) {
+      if (range.start != 0 && range.end != UINT64_MAX && is_kept(range.start) && is_kept(range.end))
+        traced_.add_range(range.thread, range.start, range.end, range.name);
       if (range.start != 0) ranges.push_back(std::move(range));
     }
     std::ranges::stable_sort(
@@ -149,7 +179,7 @@ class Reader {
       const int index = static_cast<int>(same - regions.begin());
       if (same == regions.end() && regions.size() == most_regions) continue;
       if (same == regions.end()) regions.push_back({range.name, parent});
-      ++regions[index].calls;
+      if (is_kept(range.start)) ++regions[index].calls;
       open.emplace_back(&range, region_from_[{range.thread, range.start}] = index);
     }
     close_before(nullptr);
@@ -179,16 +209,44 @@ class Reader {
     return module.name_of(module.function_at(address.offset));
   }
 
+  static bool is_of_runtime(const std::string& function) {
+    return has(function, "__device_stub") || has(function, "cudaLaunch") ||
+           has(function, "cudaMem") || has(function, "cudart") || has(function, "cudaGraph");
+  }
+
+  // The innermost line that is the user's, as a trace has the text of a function.
+  steps::Index line_of(std::uint32_t id) {
+    const auto [known, added] = lines_.try_emplace(id, steps::none);
+    if (!added) return known->second;
+    std::vector<symbols::Frame> frames = python_frames_in(python_frames(id));
+    const auto is_users = [](const symbols::Frame& frame) {
+      return frame.line > 0 && steps::is_users_file(frame.file) &&
+             !frame.file.starts_with("/usr/include/") && !has(frame.file, "/cuda_runtime") &&
+             !is_of_runtime(frame.name);
+    };
+    for (const symbols::CodeAddress address :
+         frames.empty() ? native_frames(id) : CallPath().frames) {
+      symbols::Module& module = registry_.catalog[address.module];
+      if (module.belongs_to_system() || module.name().starts_with("libcu") ||
+          module.name().starts_with("libnccl"))
+        continue;
+      frames = module.frames_at(address.offset);
+      std::ranges::reverse(frames);
+      if (std::ranges::any_of(frames, is_users)) break;
+    }
+    const auto frame = std::ranges::find_if(frames, is_users);
+    if (frame == frames.end()) return steps::none;
+    return known->second = traced_.trace->texts.add(
+               fmt::format("{}({}): {}", frame->file, frame->line, Name(frame->name).short_form()));
+  }
+
   // The runtime's own frames and a kernel's stub are left out, and PyTorch's become their operator.
   PathId place(std::uint32_t id, const std::string& kernel) {
     if (const auto known = paths_.find(id); known != paths_.end()) return known->second;
     CallPath path{native_frames(id), true};
     while (path.frames.size() > 1) {
       const std::string& name = function_at(path.frames.front());
-      if (name != mangling::demangle(kernel) && !has(name, "__device_stub") &&
-          !has(name, "cudaLaunch") && !has(name, "cudaMem") && !has(name, "cudart") &&
-          !has(name, "cudaGraph"))
-        break;
+      if (name != mangling::demangle(kernel) && !is_of_runtime(name)) break;
       path.frames.erase(path.frames.begin());
     }
     const auto outermost = std::find_if(
@@ -228,9 +286,9 @@ class Reader {
     const bool is_copy = record.kind == GpuRecordKind::copy;
     const std::string name =
         is_copy ? copy_names[record.id % copy_names.size()] : names_[record.id];
-    GpuDevice& device =
-        activity_.devices[uuids_.contains(record.device) ? uuids_[record.device]
-                                                         : std::to_string(record.device)];
+    const std::string uuid =
+        uuids_.contains(record.device) ? uuids_[record.device] : std::to_string(record.device);
+    GpuDevice& device = activity_.devices[uuid];
     GpuKernel& kernel = device.kernels[name];
     const double seconds = 1e-9 * static_cast<double>(record.end - record.start);
     device.first = std::min(device.first, 1e-9 * static_cast<double>(record.start));
@@ -245,20 +303,16 @@ class Reader {
     *group.launches.seconds += seconds;
     group.squares += seconds * seconds;
     group.bytes += static_cast<double>(record.amount);
-    if (++group.launches.count <= 2 && !is_copy) {
-      const auto& starts = starts_[record.id];
-      group.sample = 1 + static_cast<int>(std::ranges::lower_bound(
-                                              starts, std::pair(record.correlation, record.start)) -
-                                          starts.begin());
-      group.sample_seconds = seconds;
-    }
+    ++group.launches.count;
+    group.is_of_copies = is_copy;
     kernel.streams.insert(record.stream);
-    const double start = 1e-9 * static_cast<double>(record.start);
-    kernel.slices.push_back(
-        {process_, static_cast<int>(record.stream), start, start + seconds, 1, seconds});
     if (record.graph != 0) ++kernel.in_graphs;
+    const auto origin = record.graph != 0 ? origins_.find(record.address) : origins_.end();
+    traced_.add_activity(record, uuid, name,
+                         origin != origins_.end() ? origin->second : steps::none);
     const auto call = calls_.find(record.correlation);
-    const PathId path = call == calls_.end() ? CallPaths::root : place(call->second.path, name);
+    const auto maker = origin != origins_.end() ? calls_.find(origin->second) : call;
+    const PathId path = maker == calls_.end() ? CallPaths::root : place(maker->second.path, name);
     kernel.seconds_by_path[path] += seconds;
     kernel.seconds_by_rank[rank_] += seconds;
     registry_.paths.nodes()[path].gpu_seconds += path != CallPaths::root ? seconds : 0;
@@ -275,6 +329,7 @@ class Reader {
   }
 
   Registry& registry_;
+  const launch::Ending& ending_;
   GpuActivity& activity_;
   int process_ = 0;
   int rank_ = wire::no_rank;
@@ -288,18 +343,21 @@ class Reader {
   std::vector<GpuRecord> allocations_;
   std::map<std::uint64_t, Range> ranges_;
   std::map<std::pair<std::uint32_t, std::uint64_t>, int> region_from_;
-  std::map<std::uint32_t, std::vector<std::pair<std::uint32_t, std::uint64_t>>>
-      starts_;  // of each kernel's launches
+  std::unordered_map<std::uint64_t, std::uint32_t>
+      origins_;  // the call that made each graph's node
+  std::map<std::uint32_t, steps::Index> lines_;
+  ProcessTrace traced_;
 };
 
 }  // namespace
 
-GpuActivity read_activity(const std::filesystem::path& folder, Registry& registry) {
+GpuActivity read_activity(const std::filesystem::path& folder, Registry& registry,
+                          const launch::Ending& ending) {
   GpuActivity activity;
   std::error_code ignored;
   for (const auto& file :
        std::set<std::filesystem::path>(std::filesystem::directory_iterator(folder, ignored), {}))
-    Reader(registry, activity).read(file);
+    Reader(registry, ending, activity).read(file);
   std::erase_if(activity.devices, [](const auto& device) { return device.second.kernels.empty(); });
   return activity;
 }

@@ -30,11 +30,15 @@ GpuWatch::GpuWatch(launch::Command& command, Registry& registry) {
   });
 }
 
-GpuActivity GpuWatch::finish(Registry& registry) {
+GpuActivity GpuWatch::finish(Registry& registry, const launch::Ending& ending) {
   if (!folder_) return {};
   if (!is_copy_) meter_->stop();
-  GpuActivity activity = read_activity(folder_->path(), registry);
+  if (std::error_code ignored;
+      !ending.has_status && !std::filesystem::is_empty(folder_->path(), ignored))
+    std::this_thread::sleep_for(std::chrono::microseconds(3 * wire::gpu_flush_period_us));
+  GpuActivity activity = read_activity(folder_->path(), registry, ending);
   if (is_copy_) return activity;
+  folder_.reset();
   for (auto& [uuid, device] : activity.devices) {
     if (const auto means = meter_->between(uuid, device.first, device.last)) {
       device.watts = means->watts;
@@ -50,7 +54,7 @@ GpuActivity activity_of(const sass::Measurement& measured) {
     GpuDevice& device = activity.devices[each.device];
     device.name = each.device;
     GpuKernel& kernel = device.kernels[each.kernel];
-    kernel.groups[each.launches.grid + " " + each.launches.block] = {each.launches, 0, 0, 1};
+    kernel.groups[each.launches.grid + " " + each.launches.block] = {each.launches};
     kernel.seconds_by_path[CallPaths::root] += *each.launches.seconds;
   }
   return activity;

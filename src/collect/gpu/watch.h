@@ -16,7 +16,8 @@ class GpuWatch {
 
   // In a forked child, which has no thread that watches the power.
   void become_copy() { is_copy_ = true; }
-  GpuActivity finish(Registry& registry);
+  // A program that runs on is then no longer watched, unless this is a copy.
+  GpuActivity finish(Registry& registry, const launch::Ending& ending);
 
  private:
   std::optional<ScratchFolder> folder_;
