@@ -37,7 +37,14 @@ template <class Node>
 std::vector<Work> inclusive_work(const std::vector<Node>& nodes) {
   std::vector<Work> sums(nodes.size());
   for (std::size_t index = nodes.size(); index-- > 0;) {
-    sums[index] += nodes[index].self;
+    const Work& self = nodes[index].self;
+    sums[index] += self;
+    // A caller's counts may be sure where the division among its callees is not.
+    if (std::is_same_v<Node, CallNode> && self.method.flops) {
+      sums[index].method.flops = self.method.flops;
+      for (const auto& [level, method] : self.method.bytes)
+        sums[index].method.bytes[level] = method;
+    }
     const auto parent = nodes[index].parent;
     if (parent && nodes[*parent - 1].device == nodes[index].device)
       sums[*parent - 1] += sums[index];

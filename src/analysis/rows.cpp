@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "analysis/rates.h"
+#include "model/authorship.h"
+#include "model/nesting.h"
 
 namespace rafter::analysis {
 namespace {
@@ -85,8 +87,10 @@ class Splitter {
   bool stands_alone(std::size_t index, const Work& rest) const {
     const Kernel& kernel = kernels_[index];
     if (!kernel.parent) return true;
+    if (outermost(kernels_, kernel).caller) return false;
     if (kernel.kind == KernelKind::loop) return has_loop_row_[index];
-    if (share(rest) < least_inlined_share || kernel.file.value_or("").starts_with("/usr/")) {
+    if (share(rest) < least_inlined_share ||
+        is_library_code(kernel.name, kernel.file.value_or(""))) {
       return false;
     }
     // Inside a loop, only if that loop is a mere driver of others.

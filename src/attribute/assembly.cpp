@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include "attribute/code/callers.h"
+#include "attribute/code/missing_names.h"
 #include "attribute/code/named_lines.h"
 #include "attribute/code/pieces.h"
 #include "attribute/counter_rows.h"
+#include "attribute/naming/rows.h"
 #include "attribute/objects/fixed_places.h"
 #include "attribute/objects/object_rows.h"
 #include "attribute/region_rows.h"
@@ -110,7 +112,8 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   Attribution attribution = rows_of(seen, options);
   std::map<collect::PathId, int> launch_nodes = launch_paths(seen.gpu);
   registry.paths.adopt_early_workers();
-  profile.callers = caller_tree(registry.catalog, registry.paths, attribution, launch_nodes);
+  profile.callers =
+      caller_tree(registry, seen.counts ? &*seen.counts : nullptr, attribution, launch_nodes);
   profile.kernels = std::move(attribution.kernels);
   profile.total = attribution.total;
   count_busy_threads(profile);
@@ -136,6 +139,8 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
     add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog,
                  profile);
   add_gpus(seen, gpu_roofs, launch_nodes, options, profile);
+  if (!options.pass && !options.twice) name_rows(profile);
+  warn_of_missing_names(registry.catalog, profile);
   if (options.keep_source) add_named_lines(profile);
   return profile;
 }

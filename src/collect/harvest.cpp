@@ -27,12 +27,14 @@ bool Harvest::begin_process(const wire::ProcessRecord& process,
       process.id == std::exchange(renewed_process_, process.is_past ? process.id.load() : 0);
   if (!goes_on) tally_.begin_process(*rank);
   bursts_.begin_process();
+  calls_.begin_process();
   for (auto& [id, region] : by_region_) region.bursts.begin_process();
   for (const wire::Bank* bank : banks) {
     const Regions::Place place = regions_.place(table_, bank->region);
     if (stopped_ || !place.selected) continue;
     banks_.emplace_back(bank, nullptr);
     objects_.add_bank(*bank);
+    calls_.add_bank(*bank);
     bursts_.add_bank(*bank);
     if (windows_ != nullptr && sign > 0) windows_->add_bank(*bank, place.region);
     if (place.region == 0) continue;
@@ -57,6 +59,7 @@ void Harvest::add_entry(const LoggedBlock& block, int sign) {
   for (const auto& [bank, region] : banks_) {
     if (bank->count(block.entry.counter) == 0) continue;
     tally_.add(block, *bank, sign);
+    calls_.add(block, *bank, sign);
     if (has_bursts_) bursts_.add(block, *bank, sign);
     if (region == nullptr) continue;
     region->tally.add(block, *bank, sign);
@@ -82,6 +85,7 @@ void Harvest::take_finished() { arena_.read_finished(reader(1)); }
 void Harvest::restart() {
   tally_ = Tally(levels_);
   bursts_ = {};
+  calls_ = {};
   by_region_.clear();
   arena_.head().schedule.start_afresh();
   if (windows_ != nullptr) windows_->restart();

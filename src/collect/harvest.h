@@ -5,6 +5,7 @@
 
 #include "collect/bursts/findings.h"
 #include "collect/counting/arena.h"
+#include "collect/counting/call_tally.h"
 #include "collect/counting/object_tally.h"
 #include "collect/places/ranks.h"
 #include "collect/places/regions.h"
@@ -26,6 +27,7 @@ class Harvest {
   const Tally& tally() const { return tally_; }
   // Null unless the pass has bursts.
   const BurstFindings* bursts() const { return has_bursts_ ? &bursts_ : nullptr; }
+  const CallTally& calls() const { return calls_; }
   ObjectTally& objects() { return objects_; }
   std::map<int, RegionCounts> by_region() const;
 
@@ -53,6 +55,7 @@ class Harvest {
   Tally tally_;
   BurstFindings bursts_;
   ObjectTally objects_;
+  CallTally calls_;
   WindowLedger* windows_;  // null without a timeline
   std::map<int, RegionTally> by_region_;
   std::vector<std::pair<const wire::Bank*, RegionTally*>> banks_;  // of the process being read

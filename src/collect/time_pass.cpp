@@ -9,6 +9,7 @@
 #include "base/install.h"
 #include "base/units.h"
 #include "collect/gpu/watch.h"
+#include "collect/jit_watch.h"
 #include "collect/sampling/mailbox_sampler.h"
 #include "collect/sampling/perf_sampler.h"
 #include "isa/instruction.h"
@@ -174,7 +175,9 @@ Observations run_time_pass(launch::Start start, Registry registry, launch::Sampl
                            std::optional<EventPlan> events) {
   Observations seen{std::move(registry)};
   GpuWatch gpu(start.command, seen.registry);
+  const JitWatch jit(start.command, seen.registry.catalog);
   TimePass(start, seen, std::move(events)).run(choice);
+  settle_generated_code(seen);
   seen.gpu = gpu.finish(seen.registry);
   return seen;
 }

@@ -6,6 +6,7 @@
 #include "collect/counting/geometry.h"
 #include "collect/gpu/watch.h"
 #include "collect/harvest.h"
+#include "collect/jit_watch.h"
 #include "collect/refusals.h"
 #include "collect/sampling/mailbox_sampler.h"
 #include "collect/time_pass.h"
@@ -120,12 +121,15 @@ void observe(launch::Start& start, const launch::Options& options, const wire::S
     pass.times->knows_regions = true;
     warn_of_gaps(registry, *pass.times, sampler.dropped());
   }
+  settle_generated_code(pass);
   if (harvest.tally().blocks().empty() && pass.refusal) return;
-  pass.counts = facts_of(harvest.tally(), registry.catalog, registry.paths, sampler.pace());
+  pass.counts = facts_of(harvest.tally(), registry.catalog, registry.paths, pass.pace);
+  pass.counts->by_context = harvest.calls().by_context();
   pass.windows = windows.finish(pass.ending);
   if (!pass.uncounted) pass.by_region = harvest.by_region();
   if (!pass.uncounted && settings.objects)
     pass.objects = harvest.objects().finish(std::move(sampler.allocations()));
+  if (pass.objects) sampler.large_blocks().describe(*pass.objects);
   const BurstFindings* bursts = harvest.bursts();
   if (bursts != nullptr)
     estimate_traffic(*bursts, *pass.counts, nullptr, pass.objects ? &*pass.objects : nullptr);
@@ -169,6 +173,7 @@ Observations run_translated_pass(launch::Start start, Registry registry,
   settings.paths = seen.modelling != nullptr;
   std::optional<GpuWatch> gpu;
   if (!step.is_hidden && step.kind == PassKind::count) gpu.emplace(start.command, seen.registry);
+  const JitWatch jit(start.command, seen.registry.catalog);
   observe(start, options, settings, traffic, seen);
   if (gpu) seen.gpu = gpu->finish(seen.registry);
   return seen;

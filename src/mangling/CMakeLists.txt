@@ -1,1 +1,1 @@
-rafter_library(mangling)
+rafter_library(mangling iberty)

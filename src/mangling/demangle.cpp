@@ -6,6 +6,9 @@
 #include <cstdlib>
 #include <memory>
 
+// From libiberty, whose header clashes with the C library's. Null if the symbol is not Rust's.
+extern "C" char* rust_demangle(const char* symbol, int options);
+
 namespace rafter::mangling {
 namespace {
 
@@ -60,7 +63,37 @@ bool ends_in_name(std::string_view name, std::string_view wanted) {
   return name.empty() || name.ends_with("::") || name.ends_with(' ');
 }
 
+using Allocated = std::unique_ptr<char, decltype(&std::free)>;
+
+void replace_each(std::string& text, std::string_view part, std::string_view by) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != npos; at += by.size())
+    text.replace(at, part.size(), by);
+}
+
+// "Grid<f64>::step", of "<Grid<f64> as Solver>::step".
+std::string as_written_in_rust(std::string name) {
+  std::size_t type_end = npos;
+  int depth = 0;
+  for (std::size_t at = 0; name.starts_with('<') && at < name.size(); ++at) {
+    if (name[at] == '<') ++depth;
+    if (depth == 1 && name.compare(at, 4, " as ") == 0) type_end = std::min(type_end, at);
+    if (name[at] != '>' || name[at - 1] == '-' || --depth != 0) continue;
+    name = name.substr(1, std::min(type_end, at) - 1) + name.substr(at + 1);
+    break;
+  }
+  replace_each(name, "::<", "<");
+  replace_each(name, "{{closure}}", "{closure}");
+  return name;
+}
+
 }  // namespace
+
+bool is_of_rust(std::string_view symbol) {
+  constexpr std::size_t hash_length = 20;  // "17h", 16 digits and "E"
+  return (symbol.starts_with("_R") && symbol.size() > 2 && symbol[2] >= 'A' && symbol[2] <= 'Z') ||
+         (symbol.starts_with("_ZN") && symbol.ends_with('E') && symbol.size() > hash_length &&
+          symbol.substr(symbol.size() - hash_length).starts_with("17h"));
+}
 
 SplitSymbol split_symbol(std::string_view symbol) {
   symbol = symbol.substr(0, symbol.find('@'));
@@ -93,17 +126,12 @@ std::string demangle(std::string_view symbol) {
   if (const std::size_t at = name.find("_MOD_"); name.starts_with("__") && at != npos && at > 2) {
     return name.substr(2, at - 2) + "::" + name.substr(at + 5);
   }
+  if (const Allocated text(is_of_rust(name) ? rust_demangle(name.c_str(), 0) : nullptr, &std::free);
+      text)
+    return as_written_in_rust(text.get());
   if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  if (text) name = text.get();
-  constexpr std::size_t rust_hash_length = 19;  // "::h" and 16 digits
-  if (const std::size_t at = name.rfind("::h");
-      at != npos && at + rust_hash_length == name.size() &&
-      name.find_first_not_of("0123456789abcdef", at + 3) == npos) {
-    name.resize(at);
-  }
-  return name;
+  const Allocated text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return text ? text.get() : name;
 }
 
 bool is_called(std::string_view name, std::string_view wanted) {

@@ -20,6 +20,9 @@ struct SplitSymbol {
 // Takes off what follows the function's own symbol: ".cold", ".isra.0", "._omp_fn.3", "@VERSION".
 SplitSymbol split_symbol(std::string_view symbol);
 
+// In either of its manglings.
+bool is_of_rust(std::string_view symbol);
+
 // Knows C++, Rust and the procedures of Fortran modules. Any other name stays as it is.
 std::string demangle(std::string_view symbol);
 

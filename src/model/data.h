@@ -10,7 +10,7 @@
 namespace rafter {
 
 // The last three are a GPU's.
-enum class ObjectKind { heap, global, stack, other, device, shared, local };
+enum class ObjectKind { heap, global, stack, mapped, other, device, shared, local };
 inline bool is_on_device(ObjectKind kind) { return kind >= ObjectKind::device; }
 
 // A variable, or all the blocks that one place allocates.

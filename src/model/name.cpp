@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
+
 namespace rafter {
 namespace {
 
@@ -24,6 +26,13 @@ std::string without_brackets(std::string_view name) {
       }
     }
     if (name.substr(at).starts_with("{lambda") && depth == 0) kept += "lambda";
+    if (name.substr(at).starts_with("{closure") && depth == 0) kept += "closure";
+    // Clang numbers a lambda that no other file can name.
+    if (name.substr(at).starts_with("$_") && depth == 0) {
+      kept += "lambda";
+      at = std::min(name.find_first_not_of("0123456789", at + 2), name.size()) - 1;
+      continue;
+    }
     if (std::string_view("<({[").find(letter) != std::string_view::npos) ++depth;
     if (depth == 0) kept += letter;
     if (std::string_view(">)}]").find(letter) != std::string_view::npos && depth > 0) --depth;
@@ -58,7 +67,7 @@ std::string_view Name::without_parameters() const {
 std::string Name::short_form() const {
   // Only C++ names hold parameters or scopes; a region's or a module's name stays whole.
   if (text_.starts_with('[') || text_.starts_with('<') ||
-      text_.find_first_of("(<") == std::string_view::npos) {
+      (text_.find_first_of("(<") == std::string_view::npos && !has(text_, "{closure"))) {
     return std::string(text_);
   }
   std::string text(text_);
@@ -71,6 +80,11 @@ std::string Name::short_form() const {
   const std::size_t space = text.rfind(' ', text.find("operator"));
   if (space != std::string::npos) text.erase(0, space + 1);
   return text.empty() ? std::string(text_) : text;
+}
+
+bool Name::is_callable() const {
+  const std::string name = short_form();
+  return name.ends_with("::lambda") || name.ends_with("::closure") || name.ends_with("operator()");
 }
 
 }  // namespace rafter

@@ -26,6 +26,8 @@ class Name {
   std::string_view without_parameters() const;
   // Without return type and template arguments too: "std::sort", "Grid::step::lambda".
   std::string short_form() const;
+  // Of a lambda, a closure or a functor's operator.
+  bool is_callable() const;
 
  private:
   std::string_view text_;

@@ -39,7 +39,7 @@ constexpr auto names_of(Unit) {
   return std::array{"width", "loads", "stores", "accesses", "vectors", "integers"};
 }
 constexpr auto names_of(ObjectKind) {
-  return std::array{"heap", "global", "stack", "other", "device", "shared", "local"};
+  return std::array{"heap", "global", "stack", "mapped", "other", "device", "shared", "local"};
 }
 constexpr auto names_of(Pattern) {
   return std::array{"unknown", "fixed", "unit", "stride", "indirect"};

@@ -155,6 +155,12 @@ struct Kernel {
   std::map<int, RankWork> ranks;    // by number; an absent rank did none of `self`
   std::vector<StreamSlice> slices;  // only with a timeline
   std::vector<Culprit> culprits;
+  // Of a library call, which holds what the library did for one line: the user's function that
+  // `file` and `line` lie in, and the line of the innermost loop around them.
+  std::optional<std::string> caller;
+  std::optional<int> loop_line;
+  // Its short name, with as much of its arguments as tells it from another at the same line.
+  std::optional<std::string> instance;
   bool operator==(const Kernel&) const = default;
 
   Role role() const { return Name(name).role(); }
@@ -171,6 +177,8 @@ struct CallNode {
   std::optional<int> line;  // where in this function the time is spent or the call is made
   Work self;                // without its callees
   int device = 0;           // a GPU's work is not added to that of the host code that launched it
+  bool is_users = false;    // its native code is no library's
+  std::optional<int> loop_line;  // of the innermost loop around its call
   bool operator==(const CallNode&) const = default;
 };
 

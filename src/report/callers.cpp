@@ -59,8 +59,9 @@ std::string caller_tree(const Profile& profile, const TextOptions& options) {
     for (const int callee : callees[id]) pending.emplace_back(callee, depth + 1);
   }
   return text + "\n" + warning_lines(findings.warnings) +
-         "Each line includes its callees. Times, and the callers' shares of FLOPs and bytes, are "
-         "sampled.\n";
+         "Each line includes its callees. Times are sampled. FLOPs and L1 bytes are counted for "
+         "long "
+         "calls,\nand shared out by samples among short ones; JSON has each line's method.\n";
 }
 
 }  // namespace rafter::report

@@ -15,7 +15,7 @@ bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
 
 // A C++ method keeps its class. A Fortran name has no parameters, and its module tells little.
 std::string without_scopes(std::string name, std::string_view whole, std::size_t width) {
-  const bool keeps_last = whole.find('(') != std::string_view::npos;
+  const bool keeps_last = whole.find_first_of("(<") != std::string_view::npos;
   while (text_width(name) > width &&
          name.find("::") < (keeps_last ? name.rfind("::") : name.size())) {
     name.erase(0, name.find("::") + 2);
@@ -25,11 +25,19 @@ std::string without_scopes(std::string name, std::string_view whole, std::size_t
 
 std::string place_label(const Kernel& kernel, std::size_t width) {
   if (kernel.kind == KernelKind::region) return fitted(kernel.name, width);
+  if (kernel.caller && width >= 16) {
+    const std::string line = fmt::format(":{} > ", kernel.line.value_or(0));
+    const std::size_t room = width - line.size();
+    const std::string own = Name(*kernel.caller).short_form();
+    const std::string called = without_scopes(kernel.instance.value_or(kernel.short_name()), "",
+                                              room - std::min(text_width(own), room / 2));
+    return without_scopes(own, "", room - text_width(called)) + line + called;
+  }
   std::string_view whole = kernel.name;
   // Advisor's "loop in FUNCTION at FILE:LINE".
   if (whole.starts_with("loop in ") && kernel.line)
     whole = whole.substr(8, whole.rfind(" at ") - 8);
-  std::string name = Name(whole).short_form();
+  std::string name = kernel.instance.value_or(Name(whole).short_form());
   std::string line = kernel.line ? fmt::format(":{}", *kernel.line) : "";
   // Without lines, a loop is known by its offset in the module.
   const std::size_t offset = std::min(name.rfind("+0x"), name.size());

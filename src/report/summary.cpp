@@ -179,6 +179,33 @@ std::string kernel_tables(const Profile& profile, const Findings& findings,
                            listed(operators, options.all_rows ? operators.size() : 8), 2);
 }
 
+// One level below the hot library calls.
+std::string library_lines(const Findings& findings) {
+  constexpr double least_call_share = 0.1;
+  constexpr double least_part_share = 0.05;
+  std::string text;
+  for (const analysis::Row& row : findings.parts) {
+    const double seconds = row.work.seconds.value_or(0);
+    if (!row.kernel->caller || seconds <= least_call_share * findings.whole.seconds.value_or(0))
+      continue;
+    std::map<std::string, double> shares;
+    for (const Kernel* member : row.members) {
+      if (member->parent == row.kernel->id && member->kind == KernelKind::function)
+        shares[short_name(member->name, 36)] +=
+            findings.kernels[member->id - 1].work.seconds.value_or(0) / seconds;
+    }
+    std::multimap<double, std::string, std::greater<>> ranked;
+    for (const auto& [name, share] : shares) {
+      if (share >= least_part_share) ranked.emplace(share, name);
+    }
+    std::vector<std::string> parts;
+    for (const auto& [share, name] : ranked) parts.push_back(name + " " + format_percent(share));
+    if (parts.size() > 1)
+      text += wrapped(fmt::format("Within {}:", label(*row.kernel, 48)), listed(parts) + ".", 2);
+  }
+  return text;
+}
+
 std::string python_line_list(const Profile& profile) {
   constexpr std::size_t most_lines = 6;
   const double whole = profile.total.seconds.value_or(0);
@@ -263,6 +290,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
       bold(title_of(profile, 48), options.colour) + "   " + headlines(profile, findings);
   text += fix_first_section(profile, findings, options);
   text += kernel_tables(profile, findings, options);
+  text += library_lines(findings);
   text += full_units_line(findings);
   text += python_line_list(profile);
   text += region_table(profile, findings, options);

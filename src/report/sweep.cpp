@@ -148,7 +148,12 @@ std::string step_size(const Estimate& capacity) {
 }
 
 std::string curve_label(const Kernel& kernel, const analysis::Parameters& fixed) {
-  return label({.kind = kernel.kind, .name = kernel.name, .line = kernel.line}, 40) +
+  return label({.kind = kernel.kind,
+                .name = kernel.name,
+                .line = kernel.line,
+                .caller = kernel.caller,
+                .instance = kernel.instance},
+               40) +
          (fixed.empty() ? "" : ", " + fitted(analysis::text_of(fixed), 40));
 }
 

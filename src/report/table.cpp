@@ -75,6 +75,8 @@ std::string bold(const std::string& text, bool colour) {
 
 std::string work_without_flops(const Judged& judged) {
   const Work& work = judged.work;
+  if (work.system_seconds > 0.9 * work.seconds.value_or(0) && work.seconds > 0)
+    return "in the operating system";
   std::string text;
   if (analysis::main_precision(work) == Precision::int8) {
     const auto rate = judged.rate(work.flops->at(Precision::int8));
@@ -192,6 +194,12 @@ std::vector<std::string> method_notes(const Profile& profile) {
   }
   notes.push_back(method.flops ? fmt::format("FLOPs and L1 {}", name_of(*method.flops))
                                : "FLOPs and bytes unknown");
+  if (method.flops == Method::counted &&
+      std::ranges::any_of(profile.kernels, [&](const Kernel& kernel) {
+        return kernel.self.method.flops == Method::sampled && kernel.device == 0 &&
+               100 * kernel.self.instructions.value_or(0) > profile.total.instructions;
+      }))
+    notes.back() += ", and sampled among the lines that make short library calls";
   if (method.bytes.contains(Level::l2)) {
     notes.push_back(fmt::format("L2 and beyond {}{}", name_of(method.bytes.at(Level::l2)),
                                 profile.total.estimates.empty() ? "" : " in bursts"));

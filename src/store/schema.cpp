@@ -231,6 +231,11 @@ ALTER TABLE work ADD integer_operations REAL;
 ALTER TABLE kernel ADD carried_trips INTEGER;
 ALTER TABLE kernel ADD stores_indirectly INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kernel ADD busiest_unit TEXT;
+ALTER TABLE kernel ADD caller TEXT;
+ALTER TABLE kernel ADD loop_line INTEGER;
+ALTER TABLE kernel ADD instance TEXT;
+ALTER TABLE call_node ADD is_users INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE call_node ADD loop_line INTEGER;
 ALTER TABLE source_line ADD flops REAL;
 ALTER TABLE source_line ADD bytes REAL;
 ALTER TABLE source_line ADD misses REAL;
@@ -274,7 +279,7 @@ CREATE VIEW kernel_sum AS SELECT
   joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
   bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom,
   iif(scope = 'kernel', (SELECT seconds FROM work WHERE id = k.work), NULL) AS self_seconds,
-  modelled_seconds, cause, branches, mispredictions, tlb_misses, integer_operations
+  modelled_seconds, cause, branches, mispredictions, tlb_misses, integer_operations, caller
   FROM sum JOIN kernel k ON k.id = sum.of WHERE scope IN ('kernel', 'row') ORDER BY sum.rowid;
 CREATE VIEW kernels AS SELECT * FROM kernel_sum WHERE scope = 'kernel';
 CREATE VIEW hot AS SELECT
@@ -282,7 +287,7 @@ CREATE VIEW hot AS SELECT
   seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,
   joules, flops, precision, flops_per_second, instructions_per_second, vectorised, bytes_L1,
   bytes_L2, bytes_L3, bytes_HBM, bytes_DRAM, latency_seconds, bound, headroom, mix_headroom,
-  modelled_seconds, cause, branches, mispredictions, tlb_misses, integer_operations
+  modelled_seconds, cause, branches, mispredictions, tlb_misses, integer_operations, caller
   FROM kernel_sum WHERE scope = 'row';
 CREATE VIEW total AS SELECT
   seconds, thread_seconds, system_seconds, waiting_seconds, page_faults, instructions, cycles,

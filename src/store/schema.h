@@ -129,12 +129,13 @@ inline constexpr Table kernel{
     "kernel", "work",
     "id, parent, kind, name, device, module, file, line, threads, calls, trips, joinable, "
     "compiler, is_users, unoptimised, sse_only, calls_functions, carry, carried_trips, "
-    "stores_indirectly, busiest_unit",
+    "stores_indirectly, busiest_unit, caller, loop_line, instance",
     [](auto& k) {
       return std::tie(k.id, k.parent, k.kind, k.name, k.device, k.module, k.file, k.line, k.threads,
                       k.calls, k.trips, k.joinable, k.code.compiler, k.code.is_users,
                       k.code.unoptimised, k.code.sse_only, k.code.calls, k.code.carry,
-                      k.code.carried_trips, k.code.stores_indirectly, k.code.busiest_unit);
+                      k.code.carried_trips, k.code.stores_indirectly, k.code.busiest_unit, k.caller,
+                      k.loop_line, k.instance);
     }};
 inline constexpr Table source_line{"source_line", "kernel",
                                    "file, line, text, seconds, fp64_instructions, idle_lanes, "
@@ -198,8 +199,11 @@ inline constexpr Table window{"window", "work", "thread, start_seconds, end_seco
 inline constexpr Table window_kernel{"window_kernel", "position", "kernel, instructions",
                                      key_and_value};
 inline constexpr Table call_node{
-    "call_node", "work", "id, parent, name, module, file, line, device",
-    [](auto& c) { return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line, c.device); }};
+    "call_node", "work", "id, parent, name, module, file, line, device, is_users, loop_line",
+    [](auto& c) {
+      return std::tie(c.id, c.parent, c.name, c.module, c.file, c.line, c.device, c.is_users,
+                      c.loop_line);
+    }};
 
 inline constexpr Table job{
     "job", "position",

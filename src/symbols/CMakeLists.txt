@@ -1,3 +1,3 @@
-pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf libzstd zlib)
 rafter_library(symbols rafter_base rafter_isa rafter_mangling PkgConfig::elfutils fmt::fmt)
 rafter_optimise(symbols)

@@ -24,13 +24,29 @@ std::string name_in(std::string_view path) {
 Catalog::Catalog() {
   modules_.emplace_back("[generated]", nullptr);
   modules_.emplace_back("[unsampled]", nullptr);
+  modules_.emplace_back("[generated]", jit_);
+}
+
+std::optional<ModuleId> Catalog::kept_module(const std::string& name,
+                                             std::optional<std::uint64_t> modified_ns) {
+  const auto copy = kept_copies ? kept_copies(name, modified_ns) : std::nullopt;
+  if (!copy) return std::nullopt;
+  const auto known = by_file_.lower_bound({name, copy->modified_ns, 0});
+  if (known != by_file_.lower_bound({name, copy->modified_ns + 1, 0})) return known->second;
+  modules_.emplace_back(name, ElfFile::of_bytes({copy->bytes.begin(), copy->bytes.end()}));
+  return by_file_[{name, copy->modified_ns, 0}] = ModuleId(modules_.size() - 1);
 }
 
 ModuleId Catalog::module_at(std::string_view path) {
-  if (path != vdso && !is_file(path)) return generated_code.module;
   const std::string name = name_in(path);
+  if (path != vdso && !is_file(path))
+    return kept_module(name, std::nullopt).value_or(generated_code.module);
+  jit_.note_mapping(name);
   struct stat status{};
-  if (stat(name.c_str(), &status) != 0 && by_path_.contains(name)) return by_path_[name];
+  if (stat(name.c_str(), &status) != 0) {
+    if (const auto kept = kept_module(name, std::nullopt)) return *kept;
+    if (by_path_.contains(name)) return by_path_[name];
+  }
 
   const std::uint64_t modified_ns =
       status.st_mtim.tv_sec * 1'000'000'000UL + status.st_mtim.tv_nsec;
@@ -50,11 +66,14 @@ ModuleId Catalog::module_at(std::string_view path) {
 
 ModuleId Catalog::module_at(std::string_view path, std::uint64_t modified_ns) {
   const ModuleId now = module_at(path);
-  if (!is_file(path)) return now;
   const std::string name = name_in(path);
+  if (!is_file(path)) return kept_module(name, modified_ns).value_or(now);
   const auto first = by_file_.lower_bound({name, modified_ns, 0});
   const auto last = by_file_.lower_bound({name, modified_ns + 1, 0});
   if (first != last) return std::next(first) == last ? first->second : now;
+  if (const auto kept = kept_module(name, modified_ns)) return *kept;
+  // The samples of a file that was gone from the start are there.
+  if ((*this)[now].file() == nullptr) return now;
   modules_.emplace_back(name, nullptr);
   return by_file_[{name, modified_ns, 0}] = ModuleId(modules_.size() - 1);
 }

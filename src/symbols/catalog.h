@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ namespace rafter::symbols {
 inline constexpr CodeAddress generated_code{};
 // Stands for time that no sample saw.
 inline constexpr CodeAddress unsampled{ModuleId{1}};
+// Generated code that keeps its place, so that it can be named; see JitCode.
+inline constexpr ModuleId jit_module{2};
 
 class Catalog {
  public:
@@ -34,6 +37,16 @@ class Catalog {
     return module == generated_code.module ? generated_code : CodeAddress{module, file_offset};
   }
 
+  JitCode& jit() { return jit_; }
+
+  // Asked about a file that is gone or replaced: for that version of it, or else for the last.
+  struct Copy {
+    std::uint64_t modified_ns = 0;
+    std::string_view bytes;
+  };
+  std::function<std::optional<Copy>(const std::string& path, std::optional<std::uint64_t>)>
+      kept_copies;
+
   Module& operator[](ModuleId id) { return modules_[static_cast<std::size_t>(id)]; }
   std::size_t size() const { return modules_.size(); }
 
@@ -43,6 +56,10 @@ class Catalog {
   }
 
  private:
+  std::optional<ModuleId> kept_module(const std::string& name,
+                                      std::optional<std::uint64_t> modified_ns);
+
+  JitCode jit_;
   std::deque<Module> modules_;
   // By path, time of modification and inode.
   std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, ModuleId> by_file_;

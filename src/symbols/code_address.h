@@ -10,7 +10,7 @@ enum class ModuleId : std::uint32_t {};
 
 struct CodeAddress {
   ModuleId module{};
-  std::uint64_t offset = 0;  // in the module's file; always 0 in generated code
+  std::uint64_t offset = 0;  // in the module's file; for generated code, see catalog.h
   auto operator<=>(const CodeAddress&) const = default;
 };
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/text.h"
 #include "mangling/demangle.h"
 #include "symbols/code_address.h"
 
@@ -51,6 +52,33 @@ bool is_openmp_body(std::string_view name) {
   return name.find("omp_outlined") != std::string_view::npos || name.starts_with(".omp_task");
 }
 
+// Rust's older mangling leaves a generic function's types out: it has "Grid<T>::relax".
+std::string with_rust_types(std::string name, Dwarf_Die function) {
+  const auto is_of_word = [&](std::size_t at) {
+    return at < name.size() && (is_letter(name[at]) || is_digit(name[at]) || name[at] == '_');
+  };
+  std::string own;
+  Dwarf_Die child;
+  for (int end = dwarf_child(&function, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+    Dwarf_Attribute value;
+    Dwarf_Die type;
+    const std::string parameter = text_of(child, DW_AT_name);
+    if (dwarf_tag(&child) != DW_TAG_template_type_parameter || parameter.empty() ||
+        dwarf_formref_die(dwarf_attr(&child, DW_AT_type, &value), &type) == nullptr)
+      continue;
+    std::size_t at = name.find(parameter);
+    while (at != std::string::npos && (is_of_word(at + parameter.size()) ||
+                                       (at > 0 && (is_of_word(at - 1) || name[at - 1] == ':'))))
+      at = name.find(parameter, at + 1);
+    if (at != std::string::npos) {
+      name.replace(at, parameter.size(), text_of(type, DW_AT_name));
+    } else {
+      own += (own.empty() ? "<" : ", ") + text_of(type, DW_AT_name);
+    }
+  }
+  return own.empty() ? name : name + own + ">";
+}
+
 }  // namespace
 
 class DebugInfo::Unit {
@@ -60,25 +88,29 @@ class DebugInfo::Unit {
 
   std::string producer() const { return text_of(contents_, DW_AT_producer); }
 
+  bool lacks_contents() const {
+    Dwarf_Die die = contents_;
+    return dwarf_hasattr(&die, DW_AT_dwo_name) != 0 && contents_.addr == skeleton_.addr;
+  }
+
+  std::vector<Dwarf_Die> entries_at(std::uint64_t address) {
+    std::vector<Dwarf_Die> entries{contents_};
+    for (const Scope* scope : scopes_at(address)) entries.push_back(scope->die);
+    return entries;
+  }
+
   std::vector<Frame> frames_at(std::uint64_t address) {
-    if (!std::exchange(is_read_, true)) read(contents_, std::nullopt, top_, 0);
     std::vector<Frame> frames;
-    for (Scopes* level = &top_;;) {
-      const auto next = level->upper_bound(address);
-      if (next == level->begin() || std::prev(next)->second.first <= address) break;
-      Scope& scope = *std::prev(next)->second.second;
+    for (Scope* each : scopes_at(address)) {
+      Scope& scope = *each;
       if (!scope.frame) describe(scope, frames.empty());
-      if (!frames.empty() && is_openmp_body(scope.frame->name)) {
-        level = &scope.inlined;
-        continue;
-      }
+      if (!frames.empty() && is_openmp_body(scope.frame->name)) continue;
       if (!frames.empty()) {
         frames.back().file = scope.frame->file;
         frames.back().line = scope.frame->line;
         frames.back().column = scope.frame->column;
       }
       frames.push_back(*scope.frame);
-      level = &scope.inlined;
     }
     if (frames.empty()) frames.emplace_back();
     Frame& leaf = frames.back();
@@ -100,6 +132,16 @@ class DebugInfo::Unit {
   };
 
   static constexpr int deepest_nesting = 500;
+
+  std::vector<Scope*> scopes_at(std::uint64_t address) {
+    if (!std::exchange(is_read_, true)) read(contents_, std::nullopt, top_, 0);
+    std::vector<Scope*> scopes;
+    for (Scopes* level = &top_;; level = &scopes.back()->inlined) {
+      const auto next = level->upper_bound(address);
+      if (next == level->begin() || std::prev(next)->second.first <= address) return scopes;
+      scopes.push_back(std::prev(next)->second.second);
+    }
+  }
 
   void read(Dwarf_Die parent, const std::optional<Dwarf_Die>& owner, Scopes& level, int depth) {
     Dwarf_Die die;
@@ -131,7 +173,9 @@ class DebugInfo::Unit {
   }
 
   void note_function(Dwarf_Die die, const std::optional<Dwarf_Die>& owner) {
-    if (owner && dwarf_hasattr(&die, DW_AT_linkage_name) == 0) owners_.emplace(die.addr, *owner);
+    if (owner &&
+        (dwarf_hasattr(&die, DW_AT_linkage_name) == 0 || dwarf_hasattr(&die, DW_AT_decl_line) == 0))
+      owners_.emplace(die.addr, *owner);
     if (dwarf_hasattr(&die, DW_AT_declaration) == 0) definitions_.push_back(die);
   }
 
@@ -148,9 +192,13 @@ class DebugInfo::Unit {
     Dwarf_Die die = scope.die;
     const bool anonymous = is_openmp_body(text_of(die, DW_AT_name));
     if (outermost && anonymous) die = function_around(die);
-    if (!outermost || anonymous || is_fortran()) frame.name = name_of(die, 0);
-    frame.declared_file = file_of(die, DW_AT_decl_file);
-    frame.declared_line = number_of(die, DW_AT_decl_line);
+    if (!outermost || anonymous || is_fortran() || dwarf_srclang(&contents_) == DW_LANG_Rust)
+      frame.name = name_of(die, 0);
+    // GCC gives a lambda's place only to its type.
+    const auto owner = owners_.find(declaration_of(die).addr);
+    const bool is_placed = number_of(die, DW_AT_decl_line) != 0 || owner == owners_.end();
+    frame.declared_file = file_of(is_placed ? die : owner->second, DW_AT_decl_file);
+    frame.declared_line = number_of(is_placed ? die : owner->second, DW_AT_decl_line);
     if (outermost) return;
     frame.copy = dwarf_dieoffset(&die);
     frame.file = file_of(die, DW_AT_call_file);
@@ -186,8 +234,12 @@ class DebugInfo::Unit {
     const std::string symbol = text_of(die, DW_AT_linkage_name);
     const bool is_function =
         dwarf_tag(&die) == DW_TAG_subprogram || dwarf_tag(&die) == DW_TAG_inlined_subroutine;
-    if (is_function && (symbol.starts_with("_Z") || symbol.find("_MOD_") != std::string::npos)) {
-      return mangling::demangle(mangling::split_symbol(symbol).function);
+    if (is_function &&
+        (symbol.starts_with("_Z") || symbol.starts_with("_R") || has(symbol, "_MOD_"))) {
+      const std::string name = mangling::demangle(mangling::split_symbol(symbol).function);
+      return symbol.starts_with("_Z") && mangling::is_of_rust(symbol)
+                 ? with_rust_types(name, declaration_of(die))
+                 : name;
     }
     std::string name = text_of(die, DW_AT_name);
     const auto owner = owners_.find(declaration_of(die).addr);
@@ -266,6 +318,15 @@ DebugInfo::Unit* DebugInfo::unit_at(std::uint64_t address) const {
 std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {
   Unit* unit = unit_at(address);
   return unit != nullptr ? unit->frames_at(address) : std::vector<Frame>();
+}
+
+std::vector<Dwarf_Die> DebugInfo::entries_at(std::uint64_t address) {
+  Unit* unit = unit_at(address);
+  return unit != nullptr ? unit->entries_at(address) : std::vector<Dwarf_Die>();
+}
+
+bool DebugInfo::lacks_split_units() const {
+  return std::ranges::any_of(units_, &Unit::lacks_contents);
 }
 
 std::string DebugInfo::producer_at(std::uint64_t address) {

@@ -22,6 +22,11 @@ class DebugInfo {
   // At a linked address: the function, then each function inlined there. Empty if unknown. The
   // first has a name only where it is better than the symbol's.
   std::vector<Frame> frames_at(std::uint64_t address);
+  // Likewise their entries, after that of their unit.
+  std::vector<Dwarf_Die> entries_at(std::uint64_t address);
+  // Whether a .dwo file was not found. Its code then has lines, but nothing seems inlined.
+  bool lacks_split_units() const;
+  bool is_empty() const { return spans_.empty(); }
   // The compiler of the code there, with any flags that it recorded. Empty if unknown.
   std::string producer_at(std::uint64_t address);
 

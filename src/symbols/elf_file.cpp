@@ -30,13 +30,21 @@ std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path) {
 }
 
 std::unique_ptr<ElfFile> ElfFile::open_vdso() {
-  elf_version(EV_CURRENT);
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
   if (header == nullptr) return nullptr;
   const auto* image = reinterpret_cast<const char*>(header);
-  std::vector<char> copy(image, image + header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
-  std::unique_ptr<ElfFile> file(new ElfFile(elf_memory(copy.data(), copy.size()), {}));
-  file->copy_ = std::move(copy);
+  return of_bytes({image, image + header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)});
+}
+
+std::unique_ptr<ElfFile> ElfFile::of_bytes(std::vector<char> bytes) {
+  elf_version(EV_CURRENT);
+  Elf* elf = elf_memory(bytes.data(), bytes.size());
+  if (elf_kind(elf) != ELF_K_ELF) {
+    elf_end(elf);
+    return nullptr;
+  }
+  std::unique_ptr<ElfFile> file(new ElfFile(elf, {}));
+  file->copy_ = std::move(bytes);
   return file;
 }
 
@@ -60,25 +68,6 @@ ElfFile::ElfFile(Elf* elf, fs::path path) : elf_(elf), path_(std::move(path)) {
 
 ElfFile::~ElfFile() { elf_end(elf_); }
 
-std::unique_ptr<ElfFile> ElfFile::open_debug_file() const {
-  const fs::path root = "/usr/lib/debug";
-  const std::string id = build_id();
-  std::vector<fs::path> places;
-  if (id.size() > 2)
-    places.push_back(root / ".build-id" / id.substr(0, 2) / (id.substr(2) + ".debug"));
-  GElf_Word checksum = 0;
-  if (const char* link = dwelf_elf_gnu_debuglink(elf_, &checksum)) {
-    const fs::path folder = path_.parent_path();
-    places.insert(places.end(),
-                  {folder / link, folder / ".debug" / link, root / folder.relative_path() / link});
-  }
-  for (const fs::path& place : places) {
-    auto file = place == path_ ? nullptr : open(place);
-    if (file && file->build_id() == id) return file;
-  }
-  return nullptr;
-}
-
 Descriptor ElfFile::reopen() const {
   const auto now = open(path_);
   const bool same = now && now->bytes_.size() == bytes_.size() && now->build_id() == build_id();
@@ -86,7 +75,7 @@ Descriptor ElfFile::reopen() const {
 }
 
 void ElfFile::release_pages() const {
-  if (std::ssize(bytes_) > largest_copy_bytes)
+  if (copy_.empty() && std::ssize(bytes_) > largest_copy_bytes)
     madvise(const_cast<std::uint8_t*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
 }
 

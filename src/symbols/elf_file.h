@@ -28,11 +28,10 @@ class ElfFile {
   static std::unique_ptr<ElfFile> open(const std::filesystem::path& path);
   // The kernel gives every process the same one.
   static std::unique_ptr<ElfFile> open_vdso();
+  // It has no path. Null if they are no ELF image.
+  static std::unique_ptr<ElfFile> of_bytes(std::vector<char> bytes);
   ElfFile(const ElfFile&) = delete;
   ~ElfFile();
-
-  // The file that holds this one's symbols and debug information, if it was split off.
-  std::unique_ptr<ElfFile> open_debug_file() const;
 
   // None if the file is gone, or is no longer the same.
   Descriptor reopen() const;
@@ -40,6 +39,7 @@ class ElfFile {
   // Takes a mapped file's pages out of this process's memory, until they are read again.
   void release_pages() const;
 
+  const std::filesystem::path& path() const { return path_; }
   Elf* handle() const { return elf_; }
   std::span<const std::uint8_t> bytes() const { return bytes_; }
   const std::vector<Section>& sections() const { return sections_; }
@@ -55,7 +55,7 @@ class ElfFile {
 
   Elf* elf_;
   std::filesystem::path path_;
-  std::vector<char> copy_;  // of the vDSO
+  std::vector<char> copy_;  // if it has no path
   std::span<const std::uint8_t> bytes_;
   std::vector<Section> sections_;
   std::vector<GElf_Phdr> segments_;

@@ -14,6 +14,7 @@ struct Frame {
   std::string declared_file;
   int declared_line = 0;
   std::uint64_t copy = 0;  // tells apart the places that one function is inlined at
+  bool is_users = true;    // as attribute/code/users_code.h finds
 };
 
 }  // namespace rafter::symbols

@@ -7,8 +7,10 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/text.h"
 #include "isa/instruction.h"
 #include "mangling/demangle.h"
+#include "symbols/debug_files.h"
 
 namespace rafter::symbols {
 namespace {
@@ -76,17 +78,29 @@ Module::Module(std::string path, std::unique_ptr<ElfFile> file)
       is_of_mpi_(names_mpi(name_)),
       file_(std::move(file)) {}
 
+Module::Module(std::string path, JitCode& code) : Module(std::move(path), nullptr) { jit_ = &code; }
+
 Module::~Module() {
   if (frame_info_ != nullptr) dwarf_cfi_end(frame_info_);
 }
 
 std::span<const std::uint8_t> Module::bytes() const {
-  return file_ ? file_->bytes() : std::span<const std::uint8_t>();
+  return file_ ? file_->bytes() : jit_ != nullptr ? jit_->bytes() : std::span<const std::uint8_t>();
 }
 
 bool Module::belongs_to_system() const {
   return (path_.starts_with("/usr/") && !path_.starts_with("/usr/local/")) ||
          path_.starts_with("/lib") || path_.starts_with("/bin/") || path_.starts_with('[');
+}
+
+bool Module::is_library() const {
+  constexpr std::array starts{"libc.",       "libm.",   "libstdc++", "libc++",    "libgcc_s",
+                              "libgfortran", "libgomp", "libomp",    "libiomp",   "libtbb",
+                              "libopenblas", "libblis", "libmkl",    "libfftw",   "libpython",
+                              "libjulia",    "libjvm",  "libkokkos", "librafter-"};
+  return jit_ == nullptr &&
+         (!file_ || belongs_to_system() || is_of_mpi_ || has(path_, "-packages/") ||
+          std::ranges::any_of(starts, [&](const char* start) { return name_.starts_with(start); }));
 }
 
 void Module::release_pages() const {
@@ -96,7 +110,12 @@ void Module::release_pages() const {
 
 FunctionTable& Module::functions() {
   if (!functions_) {
-    if (file_->section(".debug_info") == nullptr) debug_file_ = file_->open_debug_file();
+    if (file_->section(".debug_info") == nullptr) {
+      debug_file_ = find_debug_file(*file_);
+      // A server is slow, so it is asked about the system's libraries only once they prove hot.
+      if (!debug_file_ && !(is_library() && has(name_, ".so")))
+        debug_file_ = fetch_debug_file(*file_);
+    }
     functions_.emplace(*file_, debug_file_.get());
     release_pages();
   }
@@ -108,11 +127,12 @@ void Module::add_call_target(std::uint64_t offset) {
 }
 
 const Function& Module::function_at(std::uint64_t offset) {
-  return file_ ? functions().at(offset) : whole_;
+  const Function* named = jit_ != nullptr ? jit_->function_at(offset) : nullptr;
+  return file_ ? functions().at(offset) : named != nullptr ? *named : whole_;
 }
 
 const std::string& Module::name_of(const Function& function) {
-  if (!file_) return name_;
+  if (&function == &whole_) return name_;
   const auto [entry, added] = names_.try_emplace(&function);
   if (added) {
     entry->second =
@@ -123,18 +143,51 @@ const std::string& Module::name_of(const Function& function) {
   return entry->second;
 }
 
+DebugInfo& Module::debug_info() {
+  if (debug_info_) return *debug_info_;
+  functions();
+  if (!debug_file_ && file_->section(".debug_info") == nullptr)
+    debug_file_ = fetch_debug_file(*file_);
+  const ElfFile& source = debug_file_ ? *debug_file_ : *file_;
+  unpacked_file_ = without_zstd(source);
+  return debug_info_.emplace(unpacked_file_ ? *unpacked_file_ : source);
+}
+
+bool Module::has_lines() { return jit_ != nullptr || (file_ && !debug_info().is_empty()); }
+
+bool Module::lacks_split_units() const { return debug_info_ && debug_info_->lacks_split_units(); }
+
 std::string Module::producer_at(std::uint64_t offset) {
   const auto address = debug_info_ ? file_->address_of(offset) : std::nullopt;
-  return address ? debug_info_->producer_at(*address) : "";
+  const std::string producer = address ? debug_info_->producer_at(*address) : "";
+  return producer.empty() && mangling::is_of_rust(function_at(offset).symbol) ? "rustc" : producer;
+}
+
+std::vector<Dwarf_Die> Module::entries_at(std::uint64_t offset) {
+  const auto address = file_ ? file_->address_of(offset) : std::nullopt;
+  return address ? debug_info().entries_at(*address) : std::vector<Dwarf_Die>();
+}
+
+std::string_view Module::import_called_by(std::uint64_t last_byte) {
+  for (const std::uint64_t length : {5, 6, 4}) {
+    const std::uint64_t start = last_byte + 1 - length;
+    if (!file_ || start >= bytes().size()) continue;
+    const isa::Instruction call = isa::decode(bytes(), start);
+    if (call.length != length) continue;
+    if (call.flow == isa::Flow::indirect_call) return functions().import_used_at(start);
+    if (call.flow != isa::Flow::call) continue;
+    const Function& target = function_at(call.target(start));
+    return target.is_import_stub ? target.symbol : "";
+  }
+  return "";
 }
 
 std::vector<Frame> Module::frames_at(std::uint64_t offset) {
   const std::string& name = name_of(function_at(offset));
   std::vector<Frame> frames;
-  if (const auto address = file_ ? file_->address_of(offset) : std::nullopt) {
-    if (!debug_info_) debug_info_.emplace(debug_file_ ? *debug_file_ : *file_);
-    frames = debug_info_->frames_at(*address);
-  }
+  if (jit_ != nullptr) frames = {jit_->place_at(offset)};
+  if (const auto address = file_ ? file_->address_of(offset) : std::nullopt)
+    frames = debug_info().frames_at(*address);
   if (frames.empty()) frames.emplace_back();
   if (frames.front().name.empty()) frames.front().name = name;
   return frames;

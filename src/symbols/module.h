@@ -13,6 +13,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/frame.h"
 #include "symbols/function_table.h"
+#include "symbols/jit_code.h"
 #include "symbols/spin.h"
 #include "symbols/unwind_rules.h"
 
@@ -23,6 +24,8 @@ class Module {
  public:
   // `file` is null for generated code, and for a file that could not be read.
   Module(std::string path, std::unique_ptr<ElfFile> file);
+  // `code` outlives it.
+  Module(std::string path, JitCode& code);
   ~Module();
 
   const std::string& path() const { return path_; }
@@ -30,6 +33,8 @@ class Module {
   const ElfFile* file() const { return file_.get(); }
   std::span<const std::uint8_t> bytes() const;
   bool belongs_to_system() const;
+  // Whether none of it can be the user's own, whatever its debug information says.
+  bool is_library() const;
   // An MPI library, or a transport or process manager under one.
   bool is_of_mpi() const { return is_of_mpi_; }
 
@@ -46,6 +51,13 @@ class Module {
 
   // As in DebugInfo, once `frames_at` has been asked.
   std::string producer_at(std::uint64_t offset);
+  bool lacks_split_units() const;
+  // These two are as slow as `frames_at`.
+  bool has_lines();
+  std::vector<Dwarf_Die> entries_at(std::uint64_t offset);
+
+  // The symbol of another module that the call which ends there goes to, or "".
+  std::string_view import_called_by(std::uint64_t last_byte);
 
   // Null if there are none. They last as long as the module.
   const UnwindRules* unwind_rules(std::uint64_t offset);
@@ -55,6 +67,7 @@ class Module {
 
  private:
   FunctionTable& functions();
+  DebugInfo& debug_info();
   bool calls_yield(std::uint64_t offset);
 
   std::string path_;
@@ -62,6 +75,8 @@ class Module {
   bool is_of_mpi_ = false;
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> debug_file_;
+  std::unique_ptr<ElfFile> unpacked_file_;
+  JitCode* jit_ = nullptr;
   std::optional<FunctionTable> functions_;
   std::optional<DebugInfo> debug_info_;
   Dwarf_CFI* frame_info_ = nullptr;

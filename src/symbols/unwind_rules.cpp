@@ -65,9 +65,14 @@ Value evaluate(std::span<const UnwindRules::Step> expression, const Registers& r
 
 }  // namespace
 
+std::optional<std::uint64_t> UnwindRules::frame_at(const Registers& registers,
+                                                   const ReadWord& read) const {
+  return evaluate(frame_address, registers, std::nullopt, read);
+}
+
 std::optional<Registers> UnwindRules::caller(const Registers& registers,
                                              const ReadWord& read) const {
-  const Value frame = evaluate(frame_address, registers, std::nullopt, read);
+  const Value frame = frame_at(registers, read);
   if (outermost || !frame) return std::nullopt;
   Registers result = registers;
   result[stack_pointer] = frame;

@@ -43,6 +43,7 @@ struct UnwindRules {
   bool outermost = false;     // `_start` or a thread's first function: it has no caller
   bool signal_frame = false;  // the caller was interrupted: its program counter follows no call
 
+  std::optional<std::uint64_t> frame_at(const Registers& registers, const ReadWord& read) const;
   // Nothing if the frame is the outermost, or if the return address cannot be found.
   std::optional<Registers> caller(const Registers& registers, const ReadWord& read) const;
 };

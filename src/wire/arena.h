@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "wire/bursts.h"
+#include "wire/calls.h"
 #include "wire/executable.h"
 #include "wire/objects.h"
 #include "wire/regions.h"
@@ -71,6 +72,9 @@ struct ArenaHead {
   std::atomic<Offset> next_free;
   std::atomic<Offset> new_processes;  // a list that the host takes whole
   std::atomic<std::uint32_t> processes;
+  std::atomic<Offset> kept_files;  // a list
+  std::atomic<std::uint64_t> kept_bytes;
+  std::atomic<ContextId> contexts;
   std::atomic<ObjectId> objects;                  // numbered so far, beyond the fixed ones
   std::atomic<std::int64_t> exact_accesses_left;  // every set is simulated until they are spent
   std::atomic<bool> reads_clock;                  // a hint that the program may time itself
@@ -97,10 +101,20 @@ struct Bank {
   std::array<std::uint64_t, most_counters> advances;
   CellTable cells;
   EvidenceTable evidence;
+  CallTable calls;
 
   std::uint64_t count(CounterId id) const {
     return id < most_counters ? counters[id] + advances[id] : 0;
   }
+};
+
+// A copy of a library that was written just before it was loaded, and may be removed at once.
+struct KeptFile {
+  static constexpr std::uint64_t largest = std::uint64_t{64} << 20;
+  alignas(4096) Offset next;
+  std::uint64_t modified_ns;
+  std::uint64_t size;  // of its bytes, which follow
+  Path path;
 };
 
 struct LogPosition {
@@ -133,6 +147,7 @@ enum class EntryKind : std::uint8_t {
   call_target,   // of an indirect call
   global,        // object `counter` is the variable that the text names, of `offset` bytes
   small_blocks,  // object `counter` is the small heap blocks that the call before `offset` made
+  jit_symbol,    // the text names the `counter` bytes of generated code at the address `offset`
 };
 
 // Followed by its notes and its text, and padded to 8 bytes.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 
 namespace rafter::wire {
@@ -16,6 +17,22 @@ inline constexpr ObjectId first_object = 3;
 
 // Heap blocks up to this size are told apart only by the call of their allocator.
 inline constexpr std::uint64_t largest_small_block = 256;
+
+// The host looks for pointers into a block from this size on.
+inline constexpr std::uint64_t smallest_divided_block = 1 << 20;
+
+// The stretches of large blocks that the host wants as objects of their own.
+struct Parts {
+  static constexpr ObjectId first_object = 1U << 30;  // and so on, in their order
+  struct Part {
+    std::int32_t process;
+    ObjectId block;
+    std::uint64_t begin;
+    std::uint64_t size;
+  };
+  std::atomic<std::uint32_t> used;
+  std::array<Part, 4096> parts;
+};
 
 // Sums for one object and one recorded access, which its first traffic counter stands for.
 struct Cell {

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "wire/calls.h"
+#include "wire/objects.h"
 #include "wire/python.h"
 #include "wire/regions.h"
 
@@ -22,9 +24,17 @@ enum class MessageKind : std::uint32_t {
   simulating,    // likewise, while the accesses made there were simulated
   thread_end,    // the thread's last clock readings
   allocation,    // as a sample, where the object that `work` numbers was first allocated
+  large_block,   // `data` is a LargeBlock, then the path of its file if it has one
+  call_context,  // as a sample, where `context` was first entered; `work` is its first thread's
   counts,        // `data` is the Increments of the bank at the arena's offset `work`
   window_end,    // the counts sent so far are all that the thread has done
   path,          // `data` is as in paths.h, and stands for `work`
+};
+
+struct LargeBlock {
+  ObjectId object;
+  std::uint64_t begin;
+  std::uint64_t size;
 };
 
 struct Increment {
@@ -56,6 +66,7 @@ struct MessageHeader {
   std::uint64_t family;  // equal for threads that start in the same function
   std::uint64_t work;    // that the sample stands for, in any unit that is fixed per function
   Whereabouts whereabouts;
+  ContextId context;
   SampledRegisters registers;
 };
 
@@ -82,6 +93,7 @@ struct Mailbox {
   std::atomic<std::uint32_t> images;
   std::atomic<std::uint32_t> dropped;
   RegionTable regions;
+  Parts parts;
 
   Slot* slots() { return reinterpret_cast<Slot*>(this + 1); }
   static constexpr std::size_t bytes_for(std::size_t count) {

@@ -39,8 +39,12 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
         row.verdict.bound == Bound::system)
       continue;
     Found own;
-    advise_on_instructions(subject, own);
-    advise_on_control(subject, own);
+    if (row.kernel->caller) {
+      advise_on_copies(subject, own);
+    } else {
+      advise_on_instructions(subject, own);
+      advise_on_control(subject, own);
+    }
     advise_on_waiting(subject, own);
     advise_on_accesses(subject, own);
     advise_on_threads(subject, own);

@@ -1,4 +1,4 @@
-// Advice for a loop whose time goes to the mathematical functions that it calls.
+// Advice for a loop whose time goes to the library functions that it calls.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include "analysis/rates.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/authorship.h"
 
 namespace rafter::analysis {
 namespace {
@@ -22,6 +23,15 @@ std::string public_name(std::string_view name) {
     if (word != "ieee754" && word != "GI") return std::string(word);
   }
   return std::string(name);
+}
+
+// The user's line that leads to it, perhaps through a header's wrapper.
+const CallNode& calling_line(const std::vector<CallNode>& nodes, const CallNode& called) {
+  const CallNode* site = &nodes[*called.parent - 1];
+  while (!site->is_users && site->parent && site->module == nodes[*site->parent - 1].module &&
+         is_library_code(site->name, site->file.value_or("")))
+    site = &nodes[*site->parent - 1];
+  return *site;
 }
 
 bool lists(const Subject& row, const CallNode& site) {
@@ -54,7 +64,7 @@ void advise_on_calls(const Subject& row, Found& found) {
     return row.setting.findings.callers[node.id - 1].work.seconds.value_or(0);
   };
   for (const CallNode& node : nodes) {
-    if (!is_of_libm(node) || !node.parent || !lists(row, nodes[*node.parent - 1])) continue;
+    if (!is_of_libm(node) || !node.parent || !lists(row, calling_line(nodes, node))) continue;
     all += seconds_of(node);
     samples += row.setting.findings.callers[node.id - 1].work.samples.value_or(0);
     if (longest == nullptr || seconds_of(node) > seconds_of(*longest)) longest = &node;
@@ -78,9 +88,33 @@ void advise_on_calls(const Subject& row, Found& found) {
   // The loop around them is then vectorised too.
   advice.saved_seconds =
       (all + (can_widen ? row.seconds - row.memory_seconds() : 0)) * (1 - 1 / lanes_for(row));
-  const CallNode& site = nodes[*longest->parent - 1];
+  const CallNode& site = calling_line(nodes, *longest);
   std::tie(advice.file, advice.line) = std::pair(site.file, site.line);
+  for (const Judged& call : row.setting.findings.rows) {
+    if (call.kernel->caller && call.kernel->file == site.file && call.kernel->line == site.line)
+      advice.rows.push_back(call.kernel);
+  }
   if (all > 0.25 * row.seconds) found.push_back(std::move(advice));
+}
+
+void advise_on_copies(const Subject& row, Found& found) {
+  const Kernel& call = *row.judged.kernel;
+  const Work copying = row.work_in({"memcpy", "memmove"});
+  if (!call.loop_line || !(copying.seconds > row.seconds / 2) || !copying.bytes.contains(Level::l1))
+    return;
+  Advice& advice = found.emplace_back(row.advice(
+      "copy-calls",
+      fmt::format("Calls of `{}` in the loop at line {} copy {}.", call.short_name(),
+                  *call.loop_line, format_bytes(copying.bytes.at(Level::l1) / 2)),
+      "Work on the data where it lies, or swap two buffers in place of copying one to the other.",
+      *copying.seconds - copying.system_seconds.value_or(0), call));
+  advice.is_general = true;
+  for (const Kernel& loop : row.setting.profile.kernels) {
+    if (loop.kind == KernelKind::loop && loop.line == call.loop_line && loop.file == call.file) {
+      advice.kernels.insert(advice.kernels.begin(), &loop);
+      break;
+    }
+  }
 }
 
 }  // namespace rafter::analysis

@@ -9,7 +9,9 @@
 namespace rafter::analysis {
 
 Compiler::Compiler(const CodeTraits& code)
-    : producer_(code.compiler.value_or("")), sse_only_(code.sse_only) {}
+    : producer_(code.compiler.value_or("")),
+      sse_only_(code.sse_only),
+      unoptimised_(code.unoptimised) {}
 
 bool Compiler::is_fortran() const {
   return rafter::has(producer_, "Fortran") || rafter::has(producer_, "flang");
@@ -20,6 +22,7 @@ bool Compiler::is_clang() const { return rafter::has(producer_, "clang") && !is_
 bool Compiler::has(std::string_view flag) const {
   // GCC records what `native` stood for, and Clang no flags at all, so the code itself is asked.
   if (flag == "-march=native") return !sse_only_;
+  if (flag == "-O3" && is_rust()) return !unoptimised_;
   const bool is_fast_math =
       flag == "-ffast-math" || flag == "-fno-math-errno" || flag == "-freciprocal-math";
   const std::string opposite = flag.starts_with("-fno-") ? fmt::format("-f{}", flag.substr(5))
@@ -49,9 +52,9 @@ std::string Compiler::missing(std::initializer_list<std::string_view> flags) con
     if (!is_rust()) {
       words.push_back(flag);
     } else if (flag == "-march=native") {
-      words.emplace_back("RUSTFLAGS='-C target-cpu=native'");
+      words.insert(words.begin(), "RUSTFLAGS='-C target-cpu=native'");
     } else if (flag == "-O3") {
-      words.emplace_back("--release");
+      words.emplace_back("cargo build --release");
     }
   }
   return fmt::format("{}", fmt::join(words, " "));
@@ -64,7 +67,7 @@ std::string Compiler::simd_directive(std::string_view clause) const {
 }
 
 std::string_view Compiler::vector_report() const {
-  return is_rust()    ? "-C remark=loop-vectorize"
+  return is_rust()    ? "RUSTFLAGS='-C remark=loop-vectorize'"
          : is_clang() ? "-Rpass-analysis=loop-vectorize"
                       : "-fopt-info-vec-missed";
 }

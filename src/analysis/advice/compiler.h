@@ -31,6 +31,7 @@ class Compiler {
  private:
   std::string producer_;
   bool sse_only_;
+  bool unoptimised_;
 };
 
 }  // namespace rafter::analysis

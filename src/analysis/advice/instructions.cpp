@@ -126,11 +126,14 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   } else if (!compiler.has("-O3") && !compiler.is_clang() && !compiler.is_rust()) {
     change += "Build with -O3. ";
   }
-  if (!compiler.is_rust())
+  if (compiler.is_rust()) {
+    change += "Walk the slices with iterators, which need no check of each index. ";
+  } else {
     change += fmt::format(
         "No dependence was seen, which is no proof: if you are sure that no trip uses what another "
         "stores, add {}. ",
         compiler.simd_directive());
+  }
   return {gathers(row) ? ", and its operands are not next to each other" : "",
           fmt::format("{}{} gives the compiler's reason.", change, compiler.vector_report())};
 }
@@ -212,19 +215,23 @@ struct Flagged {
     if (rows.empty()) return;
     std::ranges::stable_sort(rows, std::greater(), &std::pair<double, const Subject*>::first);
     const Subject& first = *rows.front().second;
+    const Compiler compiler(first.loop->code);
+    const auto shown = [](const Subject& row) {
+      return row.judged.kernel->caller ? row.judged.kernel : row.loop;
+    };
     Advice advice{
         "build-flags",
-        fmt::format("{} {}.", first.judged.kernel->module.value_or("The program"), evidence),
-        fmt::format("Build it with {}; fused multiply-adds change the rounding.",
-                    Compiler(first.loop->code).missing({"-O3", "-march=native"})),
+        fmt::format("{} {}.", first.loop->module.value_or("The program"), evidence),
+        fmt::format("Build it with {}{}.", compiler.missing({"-O3", "-march=native"}),
+                    compiler.is_rust() ? "" : "; fused multiply-adds change the rounding"),
         0,
         {},
         {},
-        first.loop->file,
-        first.loop->line};
+        shown(first)->file,
+        shown(first)->line};
     for (const auto& [saved, row] : rows) {
       advice.saved_seconds += saved;
-      advice.kernels.push_back(row->loop);
+      advice.kernels.push_back(shown(*row));
       advice.rows.push_back(row->judged.kernel);
     }
     found.push_back(std::move(advice));
@@ -240,15 +247,19 @@ void advise_on_instructions(const Subject& row, Found& found) {
   advise_on_width(row, *mix, found);
   advise_on_dividing(row, *mix, found);
   const double share = fusable_share(row, *mix);
-  const std::string flags =
-      Compiler(row.loop->code).missing({"-march=native", "-ffp-contract=fast"});
+  const Compiler compiler(row.loop->code);
+  const std::string flags = compiler.missing({"-march=native", "-ffp-contract=fast"});
   if (share > 0 && divider_seconds(row) < 0.4 * row.seconds &&
-      row.loop->code.carry != Carry::reduction && !flags.empty()) {
+      row.loop->code.carry != Carry::reduction && (!flags.empty() || compiler.is_rust())) {
+    // Without the processor's instruction, `mul_add` is a slow call.
+    const std::string change =
+        !compiler.is_rust()
+            ? "Build with " + flags
+            : "Write a.mul_add(b, c)" + (flags.empty() ? "" : " and build with " + flags);
     found.push_back(row.advice(
         "no-fma",
         "It multiplies and adds in separate instructions, and this machine can fuse them.",
-        fmt::format("Build with {}, which changes the rounding.", flags),
-        saved_by(row, 1 / (1 - share)), *row.loop));
+        change + ", which changes the rounding.", saved_by(row, 1 / (1 - share)), *row.loop));
   }
 }
 
@@ -259,7 +270,7 @@ void advise_on_flags(const std::vector<Subject>& rows, Found& found) {
   for (const Subject& row : rows) {
     const CodeTraits& code = row.loop->code;
     if (!code.is_users) continue;
-    const std::string module = row.judged.kernel->module.value_or("");
+    const std::string module = row.loop->module.value_or("");
     const auto mix = arithmetic_of(row);
     if (code.unoptimised) {
       const double floor =
@@ -268,13 +279,15 @@ void advise_on_flags(const std::vector<Subject>& rows, Found& found) {
           row.seconds - std::max(floor, row.seconds / gain_of_optimising), &row);
     } else if (code.sse_only && mix && mix->widest > 128 && !is_at_roof(row.judged)) {
       // It is the cause of the narrow vectors, and so comes before them.
-      const double fusing = code.carry == Carry::reduction ? 1 : 1 / (1 - fusable_share(row, *mix));
+      const double fusing = code.carry == Carry::reduction || Compiler(code).is_rust()
+                                ? 1
+                                : 1 / (1 - fusable_share(row, *mix));
       dated[module].rows.emplace_back(
           1.01 * saved_by(row, fusing * (mix->bits == 0 ? 1 : widening_gain(row, *mix))), &row);
     }
   }
   for (auto& [module, flagged] : unoptimised)
-    flagged.add_to(found, "was built without optimisation (-O0)");
+    flagged.add_to(found, "was built without optimisation");
   for (auto& [module, flagged] : dated)
     flagged.add_to(found, "was built for SSE, and this machine has AVX");
 }

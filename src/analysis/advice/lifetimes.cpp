@@ -12,14 +12,6 @@ namespace {
 
 constexpr double smallest_array = 16 << 10;
 
-bool is_any_of(const Subject& row, std::initializer_list<std::string_view> parts) {
-  const Kernel* function = row.judged.kernel;
-  while (function->parent) function = &row.setting.profile.kernels[*function->parent - 1];
-  const std::string name = std::string(Name(function->name).without_parameters());
-  return !function->code.is_users &&
-         std::ranges::any_of(parts, [&](std::string_view part) { return has(name, part); });
-}
-
 bool churns(const DataObject& object) {
   return object.allocations >= 4 && object.size_bytes &&
          object.allocated_bytes >= 3.5 * *object.size_bytes;
@@ -72,7 +64,8 @@ void advise_on_arrays(const std::vector<Subject>& rows, Found& found) {
   double giving_back = 0;
   for (const Subject& row : rows) {
     const double system = row.work.system_seconds.value_or(0);
-    if (is_any_of(row, {"munmap", "mmap", "brk", "madvise", "mremap"})) giving_back += system;
+    giving_back +=
+        row.work_in({"munmap", "mmap", "brk", "madvise", "mremap"}).system_seconds.value_or(0);
     // A row's faults are more likely those of the objects that it writes.
     const auto suspicion = [](const ObjectUse& use) {
       return use.stored_bytes + 0.05 * use.loaded_bytes;
@@ -123,9 +116,10 @@ void advise_on_small_blocks(const std::vector<Subject>& rows, Found& found) {
   if (churn.blame.empty()) return;
   const int object = largest_first(churn.blame).front();
   for (const Subject& row : rows) {
-    if (is_any_of(row, {"malloc", "calloc", "realloc", "free", "operator new", "operator delete",
-                        "tcache", "unlink_chunk"})) {
-      churn.seconds += *row.work.seconds * churned / all;
+    const Work allocating = row.work_in({"malloc", "calloc", "realloc", "free", "operator new",
+                                         "operator delete", "tcache", "unlink_chunk"});
+    if (allocating.seconds) {
+      churn.seconds += *allocating.seconds * churned / all;
       churn.kernels.emplace(0, row.judged.kernel);
     } else if (const auto use = std::ranges::find(row.uses, object, &ObjectUse::object);
                use != row.uses.end()) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "analysis/rates.h"
+#include "base/text.h"
+#include "model/authorship.h"
 
 namespace rafter::analysis {
 namespace {
@@ -47,6 +49,20 @@ const Kernel* Subject::loop_around(const Kernel& kernel) const {
     if (above->kind == KernelKind::loop) return above;
   }
   return nullptr;
+}
+
+Work Subject::work_in(std::initializer_list<std::string_view> parts) const {
+  Work sum;
+  for (const Kernel* member : members) {
+    const Kernel* function = member;
+    while (function->kind != KernelKind::function && function->parent)
+      function = &setting.profile.kernels[*function->parent - 1];
+    const std::string_view name = Name(function->name).without_parameters();
+    if (!function->code.is_users &&
+        std::ranges::any_of(parts, [&](std::string_view part) { return has(name, part); }))
+      sum += member->self;
+  }
+  return sum;
 }
 
 const Kernel& Subject::user_of(const ObjectUse& use) const {
@@ -102,7 +118,8 @@ double Subject::memory_seconds() const {
 }
 
 Advice Subject::advice(std::string id, std::string evidence, std::string change,
-                       double saved_seconds, const Kernel& where) const {
+                       double saved_seconds, const Kernel& kernel) const {
+  const Kernel& where = judged.kernel->caller ? *judged.kernel : kernel;
   return {std::move(id),     std::move(evidence),
           std::move(change), std::clamp(saved_seconds, 0.0, seconds),
           {&where},          std::nullopt,
@@ -114,7 +131,9 @@ Advice Subject::advice(std::string id, std::string evidence, std::string change,
                        double saved_seconds, Cause cause) const {
   Advice result =
       advice(std::move(id), std::move(evidence), std::move(change), saved_seconds, *loop);
-  if (const Culprit* place = culprit(cause); place != nullptr && place->line > 0)
+  if (const Culprit* place = culprit(cause); place != nullptr && place->line > 0 &&
+                                             !judged.kernel->caller &&
+                                             !is_library_source(place->file))
     std::tie(result.file, result.line) = std::pair(place->file, place->line);
   return result;
 }

@@ -28,6 +28,8 @@ class Subject {
     return setting.profile.objects[use.object];
   }
   const Kernel* loop_around(const Kernel& kernel) const;  // null if there is none
+  // Of its members that lie in a library's functions, whose names have one of the parts.
+  Work work_in(std::initializer_list<std::string_view> parts) const;
   // The kernel that does most with the object.
   const Kernel& user_of(const ObjectUse& use) const;
 
@@ -42,9 +44,9 @@ class Subject {
   // The line that has most to do with a cause. Null if there is none.
   const Culprit* culprit(Cause cause) const;
 
-  // Of this row, at the place of `where`.
+  // Of this row, at the place of `kernel`; or of the call, if the row is a library's.
   Advice advice(std::string id, std::string evidence, std::string change, double saved_seconds,
-                const Kernel& where) const;
+                const Kernel& kernel) const;
   // Likewise, at the line of that cause's culprit if it has one.
   Advice advice(std::string id, std::string evidence, std::string change, double saved_seconds,
                 Cause cause) const;
@@ -71,6 +73,7 @@ void advise_on_instructions(const Subject& row, Found& found);
 void advise_on_control(const Subject& row, Found& found);
 void advise_on_waiting(const Subject& row, Found& found);
 void advise_on_calls(const Subject& row, Found& found);
+void advise_on_copies(const Subject& row, Found& found);
 void advise_on_accesses(const Subject& row, Found& found);
 void advise_on_threads(const Subject& row, Found& found);
 void advise_on_flags(const std::vector<Subject>& rows, Found& found);

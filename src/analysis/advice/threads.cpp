@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/advice/compiler.h"
 #include "analysis/advice/subject.h"
 #include "analysis/latency.h"
 #include "analysis/rates.h"
@@ -25,7 +26,8 @@ void advise_on_sharing(const Subject& row, Found& found) {
       "false-sharing",
       fmt::format("Threads keep writing different parts of the same lines of {}.",
                   quoted(row.object(use))),
-      "Work on a local copy, or give each thread's part a line of its own with alignas(64).",
+      fmt::format("Work on a local copy, or give each thread's part a line of its own with {}.",
+                  Compiler(row.loop->code).is_rust() ? "#[repr(align(64))]" : "alignas(64)"),
       std::max(row.seconds - alone, 0.2 * row.seconds), row.user_of(use)));
   found.back().object = use.object;
 }
@@ -47,7 +49,9 @@ void advise_on_balance(const Subject& row, Found& found) {
                   of_ranks ? "ranks" : "threads", format_percent(busiest),
                   rounded(concurrency(row.work))),
       of_ranks ? "Give each rank as much work as the others."
-               : "Divide the work evenly, as with schedule(dynamic) or schedule(static, CHUNK).",
+      : Compiler(row.loop->code).is_rust()
+          ? "Divide the work evenly, as with Rayon's with_max_len."
+          : "Divide the work evenly, as with schedule(dynamic) or schedule(static, CHUNK).",
       row.seconds * std::min(by_counts, by_times), *row.judged.kernel));
 }
 

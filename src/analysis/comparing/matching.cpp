@@ -8,6 +8,7 @@
 #include "analysis/comparing/namesakes.h"
 #include "analysis/rates.h"
 #include "base/text.h"
+#include "model/nesting.h"
 
 namespace rafter::analysis {
 namespace {
@@ -93,7 +94,7 @@ class Matcher {
   }
 
   // Inlined code stays with its caller unless it has a row in some profile. The loop is the
-  // outermost one of that function that holds the kernel.
+  // outermost one of that function that holds the kernel; a library call stands for one.
   std::pair<std::string, const Kernel*> place_of(const Kernel& kernel, std::size_t side) const {
     const auto parent = [&](const Kernel* of) {
       return of->parent && of->kind != KernelKind::region
@@ -101,9 +102,10 @@ class Matcher {
                  : nullptr;
     };
     const Kernel* owner = &kernel;
-    while (parent(owner) != nullptr && !names_.contains(name_of(*owner, side)))
+    const bool is_called = outermost(profiles_[side].kernels, kernel).caller.has_value();
+    while (parent(owner) != nullptr && (is_called || !names_.contains(name_of(*owner, side))))
       owner = parent(owner);
-    const Kernel* loop = nullptr;
+    const Kernel* loop = owner->caller ? owner : nullptr;
     for (const Kernel* above = owner; above != nullptr && above->kind == KernelKind::loop;
          above = parent(above))
       loop = above;
@@ -158,7 +160,8 @@ class Matcher {
 }  // namespace
 
 std::string bare_name(const std::string& name) {
-  return has(name, "operator") ? name : Name(name).short_form();
+  const std::string bare = Name(name).short_form();
+  return has(bare, "operator") ? name : bare;
 }
 
 Comparison compare(const std::vector<Profile>& profiles,

@@ -67,11 +67,14 @@ Texts paired_names(const std::vector<Profile>& profiles,
   for (std::size_t side = 0; side < profiles.size(); ++side) {
     for (const Kernel& kernel : profiles[side].kernels) {
       const bool is_region = kernel.kind == KernelKind::region;
-      const std::string bare = is_region ? kernel.name : bare_name(kernel.name);
+      const std::string bare = is_region ? kernel.name
+                               : kernel.caller
+                                   ? bare_name(*kernel.caller) + " > " + kernel.short_name()
+                                   : bare_name(kernel.name);
       names[side].push_back(side > 0 && aliases.contains(bare) ? aliases.at(bare) : bare);
       files[side].push_back(is_region || bare.starts_with('[') ? ""
                                                                : file_of(profiles[side], kernel));
-      signatures[side].push_back(bare == kernel.name ? "" : kernel.name);
+      signatures[side].push_back(bare == kernel.name || kernel.caller ? "" : kernel.name);
     }
     shorten(files[side], names[side]);
   }

@@ -69,14 +69,14 @@ collect::Weight weight_of(symbols::Catalog& catalog, const ObservedFunction& fun
 
 void add_generated(const collect::CountFacts& counts, const Work& nothing, Attribution& result) {
   if (counts.generated.instructions.value_or(0) == 0) return;
-  const std::vector only{symbols::generated_code};
-  const auto row = std::ranges::find(result.addresses, only) - result.addresses.begin();
+  const auto row =
+      std::ranges::find(result.kernels, Role::generated, &Kernel::role) - result.kernels.begin();
   if (row == std::ssize(result.kernels)) {
     result.kernels.push_back({.id = static_cast<int>(row) + 1,
                               .name = Name::of(Role::generated),
                               .module = Name::of(Role::generated),
                               .self = nothing});
-    result.addresses.push_back(only);
+    result.addresses.push_back({symbols::generated_code});
   }
   result.kernels[row].self += counts.generated;
 }
@@ -111,7 +111,8 @@ Attribution attribute_code(symbols::Catalog& catalog,
     const collect::Weight& weight = weights[index];
     const bool is_idle = weight.is_of_system && weight.seconds == 0 && weight.instructions > 0 &&
                          weight.instructions < std::max(1e5, 1e-4 * all.instructions);
-    if (has_loops && function.detail == collect::Detail::loops) {
+    if (has_loops && function.detail == collect::Detail::loops &&
+        !function.function->code.empty()) {
       tree.add_detailed(function);
     } else if (function.detail == collect::Detail::module || (options.fold_cold && is_idle)) {
       tree.add_cold(function);

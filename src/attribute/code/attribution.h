@@ -23,6 +23,11 @@ struct Attribution {
   // For each kernel, in order, the addresses in the facts whose work is its `self`; they ascend.
   std::vector<std::vector<symbols::CodeAddress>> addresses;
   std::set<symbols::CodeAddress> indirect;  // the accesses of hot loops that go where a load says
+  // In a function that has code of the user's inlined: the frames of each address, down to the
+  // user's innermost, which has the line of its row.
+  std::vector<std::vector<symbols::Frame>> chains;
+  std::map<symbols::CodeAddress, int> chain_at;
+  std::map<symbols::CodeAddress, int> loop_lines;  // by the last byte of each call in a loop
 };
 
 // The figures of absent facts stay unknown.

@@ -1,207 +1,211 @@
 #include "attribute/code/callers.h"
 
 #include <algorithm>
-#include <set>
-#include <span>
+#include <cmath>
+
+#include "attribute/code/call_tree.h"
+#include "attribute/code/shares.h"
+#include "attribute/code/witnesses.h"
+#include "collect/facts/spinning.h"
 
 namespace rafter::attribute {
 namespace {
 
+using collect::CallPaths;
+using collect::PathId;
 using symbols::CodeAddress;
 
-constexpr std::size_t most_lines = 2000;
-constexpr std::size_t most_nodes = 20'000;
 constexpr double least_telling_share = 0.03;
+// A node's counts are `counted` if no more than this of its instructions were shared out.
+constexpr double most_doubtful_share = 0.001;
+// From here on, what a kernel did outside contexts is taken to be like what it did in them.
+constexpr double least_covered_share = 0.9;
+constexpr wire::ContextId no_context = UINT32_MAX;
 
-using Shares = std::map<int, double>;  // by the id of a CallNode
-
-class Builder {
- public:
-  Builder(symbols::Catalog& catalog, const collect::CallPaths& paths)
-      : catalog_(catalog), paths_(paths), as_caller_(paths.nodes().size(), -1) {
-    // Debug information is slow to read, so only the busiest calls get their lines.
-    std::map<CodeAddress, double> weights;
-    for (const collect::CallPaths::Node& node : paths.nodes()) {
-      const double weight = node.time.thread_seconds + node.time.blocked_seconds +
-                            (node.work > 0 ? 1e-4 : 0) + node.gpu_seconds;
-      if (node.gpu_seconds > 0) weights[node.address] += weight;
-      for (collect::PathId id = node.parent; weight > 0 && id != collect::CallPaths::root;
-           id = paths.nodes()[id].parent) {
-        weights[paths.nodes()[id].address] += weight;
-      }
-    }
-    std::multimap<double, CodeAddress, std::greater<>> ranked;
-    for (const auto& [address, weight] : weights) ranked.emplace(weight, address);
-    for (const auto& [weight, address] : ranked) {
-      if (address.module == collect::CallPaths::named_module ||
-          catalog[address.module].belongs_to_system())
-        continue;
-      if (frames_.size() < most_lines)
-        frames_[address] = catalog[address.module].frames_at(address.offset);
-    }
-    as_caller_[collect::CallPaths::root] = 0;
+collect::InstructionCounts times_over(collect::InstructionCounts counts, double share) {
+  using Counts = collect::InstructionCounts;
+  for (const auto figure :
+       {&Counts::executions, &Counts::flops, &Counts::integer_operations, &Counts::branches,
+        &Counts::loaded_bytes, &Counts::stored_bytes, &Counts::busiest_executions})
+    counts.*figure = std::llround(share * static_cast<double>(counts.*figure));
+  for (std::size_t level = 0; level < counts.moved_bytes.size(); ++level) {
+    counts.moved_bytes[level] *= share;
+    counts.load_misses[level] *= share;
+    counts.moved_error[level] *= static_cast<float>(share);
   }
+  return counts;
+}
 
-  // A path's last function has no line: its counts are known only for the whole of it.
-  int leaf(collect::PathId id) {
-    const collect::CallPaths::Node& node = paths_.nodes()[id];
-    return child(caller(node.parent), plain_frame(node.address), node.address);
-  }
+// Those that mean something for a caller.
+Work callers_counts(const Work& work) {
+  return {.instructions = work.instructions,
+          .indirect_bytes = work.indirect_bytes,
+          .flops = work.flops,
+          .bytes = work.bytes,
+          .estimates = work.estimates,
+          .mix = work.mix,
+          .method = {.flops = work.method.flops, .bytes = work.method.bytes}};
+}
 
-  int child(int parent, const symbols::Frame& frame, CodeAddress address) {
-    const auto key = std::tuple(parent, frame.name, frame.file, frame.line);
-    if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
-    if (nodes.size() >= most_nodes && parent != 0) return parent;
-    CallNode& node =
-        nodes.emplace_back(CallNode{.id = static_cast<int>(nodes.size()) + 1, .name = frame.name});
-    if (parent != 0) node.parent = parent;
-    if (address.module != collect::CallPaths::named_module)
-      node.module = catalog_[address.module].name();
-    if (frame.line != 0) {
-      node.file = frame.file;
-      node.line = frame.line;
-    }
-    return ids_[key] = node.id;
-  }
-
-  int caller(collect::PathId id) {
-    if (as_caller_[id] >= 0) return as_caller_[id];
-    const collect::CallPaths::Node& node = paths_.nodes()[id];
-    int at = caller(node.parent);
-    const auto known = frames_.find(node.address);
-    for (const symbols::Frame& frame :
-         known != frames_.end() ? known->second : std::vector{plain_frame(node.address)}) {
-      at = child(at, frame, node.address);
-    }
-    return as_caller_[id] = at;
-  }
-
-  std::vector<CallNode> nodes;
-
- private:
-  symbols::Frame plain_frame(CodeAddress address) {
-    if (address.module == collect::CallPaths::named_module)
-      return paths_.named_frames()[address.offset];
-    symbols::Module& module = catalog_[address.module];
-    return {.name = module.name_of(module.function_at(address.offset))};
-  }
-
-  symbols::Catalog& catalog_;
-  const collect::CallPaths& paths_;
-  std::vector<int> as_caller_;
-  std::map<CodeAddress, std::vector<symbols::Frame>> frames_;
-  std::map<std::tuple<int, std::string, std::string, int>, int> ids_;
+// The instructions of a kernel that have the same frames.
+struct Stretch {
+  CodeAddress first;
+  std::map<wire::ContextId, Work> by_context;
 };
 
-Work share_of_counts(const Work& whole, double share) {
-  Work part{.instructions = share * whole.instructions.value_or(0),
-            .flops = whole.flops,
-            .bytes = whole.bytes,
-            .estimates = whole.estimates,
-            .mix = whole.mix};
-  part.method.flops = Method::sampled;
-  if (whole.indirect_bytes) part.indirect_bytes = share * *whole.indirect_bytes;
-  for (auto& [precision, flops] : *part.flops) flops *= share;
-  for (auto& [kind, work] : part.mix) work = {share * work.instructions, share * work.amount};
-  for (auto& [level, bytes] : part.bytes) {
-    bytes *= share;
-    part.method.bytes[level] = Method::sampled;
-  }
-  for (auto& [level, estimate] : part.estimates) {
-    estimate = {share * estimate.bytes, share * estimate.error};
-    part.method.bytes[level] = Method::sampled;
-  }
-  return part;
-}
+class CountPlacer {
+ public:
+  CountPlacer(CallTree& tree, const Witnesses& witnesses, const Attribution& attribution,
+              const collect::CountFacts& counts, symbols::Catalog& catalog)
+      : tree_(tree),
+        witnesses_(witnesses),
+        attribution_(attribution),
+        counts_(counts),
+        catalog_(catalog) {}
 
-double sum_of(const Shares& shares) {
-  double sum = 0;
-  for (const auto& [id, share] : shares) sum += share;
-  return sum;
-}
-
-// What the samples say about who calls one function.
-struct Witnessed {
-  Shares work;
-  Shares time;
-
-  // Time tells nothing about work, unless it all has one caller.
-  Shares shares() const {
-    if (!work.empty()) return work;
-    for (const auto& [id, seconds] : time) {
-      if (seconds >= 0.95 * sum_of(time)) return {{id, 1}};
+  // False if it has much of the work, and nothing tells who called it.
+  bool place(const Kernel& kernel) {
+    for (const auto& [chain, stretch] : stretches_of(kernel)) {
+      Callers counted;
+      Work rest;
+      for (const auto& [context, work] : stretch.by_context) {
+        const Witnessed seen = context != no_context
+                                   ? witnesses_.in_context(context, kernel, stretch.first)
+                                   : Witnessed();
+        if (seen.callers.empty()) rest += work;
+        for (const auto& [caller, share] : seen.callers) {
+          add(caller, stretch.first, work, share, seen.sure_down_to);
+          counted[caller] += share * *work.instructions;
+        }
+      }
+      if (!(rest.instructions > 0)) continue;
+      const double covered = total_of(counted);
+      const Callers callers = covered >= least_covered_share * (covered + *rest.instructions)
+                                  ? as_shares(counted)
+                                  : witnesses_.anywhere(kernel, stretch.first, tells(kernel));
+      if (callers.empty() && tells(kernel)) return false;
+      if (callers.empty()) add_to(tree_.unsampled(), callers_counts(rest), 0);
+      for (const auto& [caller, share] : callers)
+        add(caller, stretch.first, rest, share, CallPaths::root);
     }
-    return {};
+    return true;
   }
+
+  void finish() {
+    std::vector<double> instructions(tree_.nodes.size() + 1);
+    doubts_.resize(instructions.size());
+    for (auto node = tree_.nodes.rbegin(); node != tree_.nodes.rend(); ++node) {
+      node->self += placed_[node->id];
+      instructions[node->id] += node->self.instructions.value_or(0);
+      instructions[node->parent.value_or(0)] += instructions[node->id];
+      doubts_[node->parent.value_or(0)] += doubts_[node->id];
+      if (instructions[node->id] > 0)
+        set_count_method(node->self,
+                         doubts_[node->id] <= most_doubtful_share * instructions[node->id]
+                             ? Method::counted
+                             : Method::sampled);
+    }
+  }
+
+ private:
+  bool tells(const Kernel& kernel) const {
+    return kernel.self.samples >= 10 &&
+           kernel.self.instructions > least_telling_share * *attribution_.total.instructions;
+  }
+
+  std::map<int, Stretch> stretches_of(const Kernel& kernel) const {
+    const auto& addresses = attribution_.addresses[kernel.id - 1];
+    if (kernel.role() != Role::code || (!attribution_.chain_at.contains(addresses.front()) &&
+                                        std::ranges::none_of(addresses, [&](CodeAddress at) {
+                                          return counts_.by_context.contains(at);
+                                        })))
+      return {{0, {addresses.front(), {{no_context, kernel.self}}}}};
+    std::map<int, Stretch> stretches;
+    const Work nothing = collect::no_counts(counts_.simulated_levels);
+    for (const CodeAddress address : addresses) {
+      const auto counted = counts_.by_address.find(address);
+      if (counted == counts_.by_address.end() ||
+          collect::spins(catalog_[address.module], address.offset, counted->second))
+        continue;
+      const auto chain = attribution_.chain_at.find(address);
+      Stretch& stretch = stretches
+                             .try_emplace(chain != attribution_.chain_at.end() ? chain->second : 0,
+                                          Stretch{address})
+                             .first->second;
+      double left = 1;
+      const auto take = [&](wire::ContextId context, double share) {
+        share = std::min(share, left);
+        if (share <= 0) return;
+        left -= share;
+        collect::add_to(stretch.by_context.try_emplace(context, nothing).first->second,
+                        times_over(counted->second, share));
+      };
+      if (const auto known = counts_.by_context.find(address);
+          known != counts_.by_context.end() && !counted->second.is_sum) {
+        for (const auto& [context, executions] : known->second)
+          take(context, executions / static_cast<double>(counted->second.executions));
+      }
+      take(no_context, left);
+    }
+    return stretches;
+  }
+
+  void add(PathId caller, CodeAddress address, const Work& work, double share,
+           std::optional<PathId> sure_down_to) {
+    add_to(tree_.leaf(caller, address), part_of(callers_counts(work), WorkShare::all(share)),
+           sure_down_to ? std::optional(tree_.caller(*sure_down_to)) : std::nullopt);
+  }
+
+  // Its instructions are a doubt of each node from there up to just below `sure`.
+  void add_to(int leaf, const Work& work, std::optional<int> sure) {
+    placed_[leaf] += work;
+    if (!sure) return;
+    doubts_.resize(tree_.nodes.size() + 1);
+    doubts_[leaf] += *work.instructions;
+    doubts_[*sure] -= *work.instructions;
+  }
+
+  CallTree& tree_;
+  const Witnesses& witnesses_;
+  const Attribution& attribution_;
+  const collect::CountFacts& counts_;
+  symbols::Catalog& catalog_;
+  std::map<int, Work> placed_;
+  std::vector<double> doubts_;  // by node
 };
 
 }  // namespace
 
-std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::CallPaths& paths,
-                                  Attribution& attribution,
-                                  std::map<collect::PathId, int>& launches) {
-  Builder builder(catalog, paths);
-  for (auto& [path, node] : launches) node = builder.caller(path);
-  std::map<CodeAddress, Shares> by_address;
-  std::map<const symbols::Function*, Witnessed> by_function;
-  const auto function_of = [&](CodeAddress address) {
-    return &catalog[address.module].function_at(address.offset);
-  };
-  for (collect::PathId id = 1; id < paths.nodes().size(); ++id) {
-    const collect::CallPaths::Node& node = paths.nodes()[id];
+std::vector<CallNode> caller_tree(collect::Registry& registry, const collect::CountFacts* counts,
+                                  Attribution& attribution, std::map<PathId, int>& launches) {
+  CallPaths& paths = registry.paths;
+  const Witnesses witnesses(paths, registry.contexts.settle(paths), attribution);
+  CallTree tree(paths, attribution);
+  for (auto& [path, node] : launches) node = tree.caller(path);
+  for (const CallPaths::Node& node : std::span(paths.nodes()).subspan(1)) {
     const collect::AddressTime& time = node.time;
     if (node.work + time.thread_seconds + time.waiting_seconds + time.blocked_seconds +
             time.page_faults <=
         0)
       continue;
-    const int leaf = builder.leaf(id);
-    collect::add_to(builder.nodes[leaf - 1].self, time);
-    if (node.address.module == collect::CallPaths::named_module) continue;
-    Witnessed& function = by_function[function_of(node.address)];
-    if (time.thread_seconds > 0) function.time[leaf] += time.thread_seconds;
-    if (node.work <= 0) continue;
-    function.work[leaf] += node.work;
-    by_address[node.address][leaf] += node.work;
+    const int leaf = tree.leaf(node.parent, node.address);
+    collect::add_to(tree.nodes[leaf - 1].self, time);
   }
-  const Work& total = attribution.total;
-  if (!total.instructions) return std::move(builder.nodes);
+  if (counts == nullptr || !attribution.total.instructions) return std::move(tree.nodes);
 
-  std::map<int, Work> counts;
+  CountPlacer placer(tree, witnesses, attribution, *counts, registry.catalog);
   for (const Kernel& kernel : attribution.kernels) {
-    const auto& addresses = attribution.addresses[kernel.id - 1];
-    if (addresses.empty() || kernel.self.instructions.value_or(0) == 0) continue;
-    Shares shares;
-    for (const CodeAddress address : addresses) {
-      const auto sampled = by_address.find(address);
-      if (sampled == by_address.end()) continue;
-      for (const auto& [id, work] : sampled->second) shares[id] += work;
-    }
-    if (shares.empty()) shares = by_function[function_of(addresses.front())].shares();
-    const bool tells = kernel.self.samples >= 10 &&
-                       kernel.self.instructions > least_telling_share * *total.instructions;
-    // The samples of a loop that calls a function on each trip may all fall in that function.
-    for (const collect::CallPaths::Node& node : tells&& shares.empty() && total.l1_misses
-                                                    ? paths.nodes()
-                                                    : std::span<const collect::CallPaths::Node>()) {
-      const CodeAddress caller = paths.nodes()[node.parent].address;
-      if (node.work > 0 && caller.module == addresses.front().module &&
-          function_of(caller) == function_of(addresses.front()))
-        shares[builder.leaf(node.parent)] += node.work;
-    }
-    if (shares.empty() && tells) {
-      attribution.warnings.push_back(
-          {"callers-uncounted",
-           "The tree of callers has only times: the work of " + kernel.short_name() +
-               " could not be divided among its callers. Record a longer run."});
-      return std::move(builder.nodes);
-    }
-    if (shares.empty())
-      shares[builder.child(0, {.name = Name::of(Role::unsampled)}, symbols::unsampled)] = 1;
-    const double sum = sum_of(shares);
-    for (const auto& [id, share] : shares) counts[id] += share_of_counts(kernel.self, share / sum);
+    if (attribution.addresses[kernel.id - 1].empty() || !(kernel.self.instructions > 0) ||
+        placer.place(kernel))
+      continue;
+    attribution.warnings.push_back(
+        {"callers-uncounted", "The tree of callers has only times: the work of " +
+                                  kernel.short_name() +
+                                  " could not be divided among its callers. Record a longer run."});
+    return std::move(tree.nodes);
   }
-  for (const auto& [id, work] : counts) builder.nodes[id - 1].self += work;
-  return std::move(builder.nodes);
+  placer.finish();
+  return std::move(tree.nodes);
 }
 
 }  // namespace rafter::attribute

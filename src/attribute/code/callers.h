@@ -4,14 +4,15 @@
 #include <vector>
 
 #include "attribute/code/attribution.h"
-#include "collect/places/call_paths.h"
+#include "collect/places/registry.h"
 
 namespace rafter::attribute {
 
-// Each kernel's counts are divided among its callers as the translated pass's stacks divide them.
-// Where they cannot be, the tree has only times, and `attribution` gets a warning.
+// What was counted in one of the translator's contexts goes to that context's call path. The rest
+// is divided among the callers as the samples of work divide it. Where it cannot be, the tree has
+// only times, and `attribution` gets a warning. `counts` may be null.
 // The nodes that `launches` end at come back in its values.
-std::vector<CallNode> caller_tree(symbols::Catalog& catalog, const collect::CallPaths& paths,
+std::vector<CallNode> caller_tree(collect::Registry& registry, const collect::CountFacts* counts,
                                   Attribution& attribution,
                                   std::map<collect::PathId, int>& launches);
 

@@ -55,7 +55,7 @@ bool stores_running_value(const std::vector<isa::Instruction>& trip, isa::Regist
 }  // namespace
 
 CodeTraits traits_of(symbols::Module& module, const FunctionBody& body) {
-  CodeTraits traits{.is_users = !module.belongs_to_system() && !has(module.path(), "-packages/")};
+  CodeTraits traits{.is_users = !module.is_library() && module.file() != nullptr};
   if (!body.counted) return traits;
   const std::string producer = module.producer_at(body.operations.front().offset);
   if (!producer.empty()) traits.compiler = producer;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "attribute/code/users_code.h"
 #include "coresim/simulator.h"
 
 namespace rafter::attribute {
@@ -10,14 +11,6 @@ namespace {
 
 // A cause with less of a kernel's time is given no line.
 constexpr double least_blamed_share = 0.05;
-
-// The user's line, where a system header's function was inlined into it.
-const symbols::Frame& own_frame(const std::vector<symbols::Frame>& frames) {
-  const auto own = std::find_if(frames.rbegin(), frames.rend(), [](const symbols::Frame& frame) {
-    return frame.line > 0 && !frame.file.starts_with("/usr/");
-  });
-  return own != frames.rend() ? *own : frames.back();
-}
 
 // A wait shows at the instruction that is next to retire, but a wrong guess after its branch.
 double blame_for(Cause cause, const coresim::Finding& finding) {

@@ -2,19 +2,37 @@
 
 #include <algorithm>
 
+#include "model/authorship.h"
+
 namespace rafter::attribute {
 
 using symbols::FlowGraph;
 
+std::vector<symbols::Frame> MarkedFrames::operator()(symbols::Module& module,
+                                                     std::uint64_t offset) {
+  std::vector<symbols::Frame> frames = module.frames_at(offset);
+  for (symbols::Frame& frame : frames) {
+    if (frame.declared_file.empty()) {
+      frame.is_users = !is_library_source(frame.file);
+      continue;
+    }
+    const auto [verdict, added] = by_copy_.try_emplace(frame.copy);
+    if (added) verdict->second = !is_library_code(frame.name, frame.declared_file);
+    frame.is_users = verdict->second;
+  }
+  return frames;
+}
+
 FunctionBody::FunctionBody(symbols::Module& module, const symbols::Function& function,
                            std::span<const Observed> observed)
     : counted(std::ranges::any_of(observed, &Observed::counts)) {
+  MarkedFrames frames_at;
   const auto add = [&](std::uint64_t offset, const collect::InstructionCounts* counts) {
     const isa::Instruction instruction = isa::decode(module.bytes(), offset);
     operations.push_back(
         {offset, instruction.length, instruction.flow, instruction.target(offset)});
     Statement& statement = statements.emplace_back(
-        Statement{module.frames_at(offset), instruction.use, instruction.cost.load_bits != 0,
+        Statement{frames_at(module, offset), instruction.use, instruction.cost.load_bits != 0,
                   instruction.cost.store_bits != 0, instruction.works});
     stack_pointer |= instruction.stack_pointer;
     if (counts != nullptr) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "collect/facts/facts.h"
@@ -17,6 +18,15 @@ struct Observed {
   std::uint64_t offset = 0;
   const collect::AddressTime* time = nullptr;
   const collect::InstructionCounts* counts = nullptr;
+};
+
+// Module::frames_at, with the user's frames marked. It remembers its verdicts within one function.
+class MarkedFrames {
+ public:
+  std::vector<symbols::Frame> operator()(symbols::Module& module, std::uint64_t offset);
+
+ private:
+  std::unordered_map<std::uint64_t, bool> by_copy_;
 };
 
 struct FunctionBody {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "attribute/code/code_traits.h"
 #include "attribute/code/culprits.h"
@@ -92,11 +93,14 @@ int KernelTree::child(int parent, KernelKind kind, const Frame& frame, int disti
 }
 
 // From the row of the code at `from` to that of the function inlined at `to`. An instruction that
-// the compiler moved into a loop from another function stays with the loop.
+// the compiler moved into a loop from another function stays with the loop. Of a library's
+// frames, only the one that the user called has a row.
 int KernelTree::descend(int row, std::span<const Frame> from, std::span<const Frame> to) {
   if (to.size() < from.size() || to[from.size() - 1].copy != from.back().copy) return row;
-  for (const Frame& frame : to.subspan(from.size()))
-    row = child(row, KernelKind::inlined, frame, 0);
+  for (std::size_t depth = from.size(); depth < to.size(); ++depth) {
+    if (to[depth].is_users || to[depth - 1].is_users)
+      row = child(row, KernelKind::inlined, to[depth], 0);
+  }
   return row;
 }
 
@@ -131,6 +135,64 @@ void KernelTree::add_cold(const ObservedFunction& function) {
   for (const Observed& each : function.observed) charge(entry->second, function.module, each);
 }
 
+// A library's nested loops, as over tiles, may all be named after one line. They are one row, which
+// the outermost enters and the innermost takes round.
+std::vector<KernelTree::LoopRow> KernelTree::add_loops(const FunctionBody& body,
+                                                       const SourceLoops& source, int top,
+                                                       const Frames& guest) {
+  std::vector<LoopRow> rows;
+  for (const SourceLoops::Loop& loop : source.loops) {
+    Frames place = shown_place(body, loop, guest);
+    const Frame& head = place.back();
+    const LoopRow outer =
+        loop.parent != symbols::FlowGraph::none ? rows[loop.parent] : LoopRow{top, {place.front()}};
+    const Frame& outer_head = outer.place.back();
+    const bool is_renamed =
+        head.copy != loop.place.back().copy || head.line != loop.place.back().line;
+    if (is_renamed && outer.row != top && head.copy == outer_head.copy &&
+        head.line == outer_head.line) {
+      std::optional<double>& trips = result.kernels[outer.row].trips;
+      trips = std::max(trips, loop.trips);
+      rows.push_back(outer);
+      continue;
+    }
+    const int row = child(descend(outer.row, outer.place, place), KernelKind::loop, head,
+                          head.line == 0 ? loop.parts.front() : 0);
+    add_known(result.kernels[row].calls, loop.calls);
+    add_known(result.kernels[row].trips, loop.trips);
+    rows.push_back({row, std::move(place)});
+  }
+  return rows;
+}
+
+// Each of the function's addresses has a place and a row.
+void KernelTree::add_chains(const ObservedFunction& function, std::span<const Frames* const> places,
+                            std::span<const int> rows) {
+  const auto users_in = [](const Frames* frames) {
+    return std::max<std::ptrdiff_t>(
+        std::find_if(frames->rbegin(), frames->rend(), std::mem_fn(&Frame::is_users)).base() -
+            frames->begin(),
+        1);
+  };
+  if (catalog_[function.module].is_library() ||
+      std::ranges::none_of(places, [&](const Frames* frames) { return users_in(frames) > 1; }))
+    return;
+  std::map<std::pair<std::uint64_t, int>, int> known;
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    const std::span frames = std::span(*places[index]).first(users_in(places[index]));
+    const Kernel* row = &result.kernels[rows[index]];
+    const auto [entry, added] =
+        known.try_emplace({frames.back().copy, row->id}, result.chains.size());
+    result.chain_at[{function.module, function.observed[index].offset}] = entry->second;
+    if (!added) continue;
+    Frame& last = result.chains.emplace_back(frames.begin(), frames.end()).back();
+    while (row->name != last.name && row->parent) row = &result.kernels[*row->parent - 1];
+    const bool is_own = row->name == last.name && row->line;
+    last.file = is_own ? *row->file : last.declared_file;
+    last.line = is_own ? *row->line : last.declared_line;
+  }
+}
+
 void KernelTree::add_detailed(const ObservedFunction& function) {
   symbols::Module& module = catalog_[function.module];
   const FunctionBody body(module, *function.function, function.observed);
@@ -144,28 +206,35 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
   set_place(result.kernels[top], own.file, own.line);
   set_place(result.kernels[top], own.declared_file, own.declared_line);
 
-  const SourceLoops source = find_source_loops(body, sources_);
-  std::vector<int> loop_rows;
-  const auto row_at = [&](int loop, const std::vector<Frame>& place) {
-    return loop == symbols::FlowGraph::none
-               ? descend(top, outermost, place)
-               : descend(loop_rows[loop], source.loops[loop].place, place);
-  };
-  for (const SourceLoops::Loop& loop : source.loops) {
-    const Frame& head = loop.place.back();
-    const int row = child(row_at(loop.parent, loop.place), KernelKind::loop, head,
-                          head.line == 0 ? loop.parts.front() : 0);
-    add_known(result.kernels[row].calls, loop.calls);
-    add_known(result.kernels[row].trips, loop.trips);
-    loop_rows.push_back(row);
+  SourceLoops source = find_source_loops(body, sources_);
+  // The translator does not count which way generated code branches.
+  for (SourceLoops::Loop& loop : source.loops) {
+    if (module.file() == nullptr) loop.calls.reset();
   }
+  const Frames guest = guest_of(body);
+  const std::vector<LoopRow> loops = add_loops(body, source, top, guest);
+  const LoopRow no_loop{top, outermost};
 
   const std::vector<bool> indirect = indirect_accesses(body);
   std::map<int, std::vector<Observed>> by_row;
   std::map<int, std::vector<Observed>> own_code;
+  std::vector<const Frames*> places;
+  std::vector<int> rows;
   for (const Observed& each : function.observed) {
     const int at = body.index_at(each.offset);
-    const int row = row_at(source.loop_of[at], body.statements[at].frames);
+    const bool is_in_loop = source.loop_of[at] != symbols::FlowGraph::none;
+    const LoopRow& around = is_in_loop ? loops[source.loop_of[at]] : no_loop;
+    const Frames& frames = body.statements[at].frames;
+    const bool serves_guest = !guest.empty() && std::ranges::none_of(frames, &Frame::is_users);
+    const Frames& place = *places.emplace_back(!serves_guest ? &frames
+                                               : is_in_loop  ? &around.place
+                                                             : &guest);
+    const int row = rows.emplace_back(descend(around.row, around.place, place));
+    const symbols::Operation& operation = body.operations[at];
+    if (is_in_loop &&
+        (operation.flow == isa::Flow::call || operation.flow == isa::Flow::indirect_call))
+      result.loop_lines[{function.module, operation.offset + operation.length - 1}] =
+          around.place.back().line;
     charge(row, function.module, each);
     own_code[row].push_back(each);
     std::optional<double>& indirect_bytes = result.kernels[row].self.indirect_bytes;
@@ -174,15 +243,18 @@ void KernelTree::add_detailed(const ObservedFunction& function) {
       *indirect_bytes += each.counts->moved_bytes[0];
     }
     // A loop's listing takes in what is inlined into it.
-    by_row[source.loop_of[at] == symbols::FlowGraph::none ? row : loop_rows[source.loop_of[at]]]
-        .push_back(each);
+    by_row[is_in_loop ? around.row : row].push_back(each);
   }
+  add_chains(function, places, rows);
   for (const auto& [row, observed] : by_row) list(row, module, body, observed);
   const CodeTraits traits = traits_of(module, body);
   for (Kernel& kernel : std::span(result.kernels).subspan(top)) kernel.code = traits;
-  for (std::size_t loop = 0; loop < source.loops.size(); ++loop) {
-    add_loop_traits(module, body, source.loops[loop].parts, result.kernels[loop_rows[loop]].code);
-    add_dependences(body, indirect, by_row[loop_rows[loop]], result.kernels[loop_rows[loop]].code);
+  std::map<int, std::vector<int>> parts;
+  for (std::size_t loop = 0; loop < loops.size(); ++loop)
+    std::ranges::copy(source.loops[loop].parts, std::back_inserter(parts[loops[loop].row]));
+  for (const auto& [row, of_row] : parts) {
+    add_loop_traits(module, body, of_row, result.kernels[row].code);
+    add_dependences(body, indirect, by_row[row], result.kernels[row].code);
   }
   for (const auto& [row, observed] : own_code)
     add_culprits(body, observed, core_width_, result.kernels[row]);
@@ -205,7 +277,7 @@ void KernelTree::list(int row, symbols::Module& module, const FunctionBody& body
   if (kernel.file) lines[{*kernel.file, *kernel.line}];
   const bool has_misses = nothing_.l1_misses.has_value();
   for (const Observed& each : observed) {
-    const Frame& frame = body.statements[body.index_at(each.offset)].frames.back();
+    const Frame& frame = own_frame(body.statements[body.index_at(each.offset)].frames);
     if (frame.line > 0) {
       SourceLine& line = lines[{frame.file, frame.line}];
       if (each.time != nullptr) add_known(line.seconds, each.time->seconds);

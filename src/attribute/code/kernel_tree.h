@@ -10,6 +10,7 @@
 #include "attribute/code/attribution.h"
 #include "attribute/code/function_body.h"
 #include "attribute/code/listing.h"
+#include "attribute/code/users_code.h"
 
 namespace rafter::attribute {
 
@@ -46,6 +47,14 @@ class KernelTree {
   int add_function(const ObservedFunction& function);
   int child(int parent, KernelKind kind, const symbols::Frame& frame, int distinction);
   int descend(int row, std::span<const symbols::Frame> from, std::span<const symbols::Frame> to);
+  struct LoopRow {
+    int row = 0;
+    Frames place;
+  };
+  std::vector<LoopRow> add_loops(const FunctionBody& body, const SourceLoops& source, int top,
+                                 const Frames& guest);
+  void add_chains(const ObservedFunction& function, std::span<const Frames* const> places,
+                  std::span<const int> rows);
   void charge(int row, symbols::ModuleId module, const Observed& observed);
   void list(int row, symbols::Module& module, const FunctionBody& body,
             std::span<const Observed> observed);

@@ -5,13 +5,13 @@
 #include <tuple>
 
 #include "attribute/code/nesting.h"
+#include "attribute/code/users_code.h"
 
 namespace rafter::attribute {
 namespace {
 
 using symbols::FlowGraph;
 using symbols::Frame;
-using Frames = std::vector<Frame>;
 
 // The test that ends a loop carries the line of the loop statement. Other exits lie below it, or
 // in inlined functions, or lead to code that never ran.

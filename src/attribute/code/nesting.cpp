@@ -41,7 +41,8 @@ struct SourceText {
     };
     std::string_view word = take_word();
     if (rest.starts_with(':') && !rest.starts_with("::")) word = take_word();  // after a label
-    return word == "for" || word == "do" || word == "while" || word == "loop";
+    return word == "for" || (word.starts_with('@') && has(rest, " for ")) || word == "do" ||
+           word == "while" || word == "loop";
   }
 };
 

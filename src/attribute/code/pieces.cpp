@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "attribute/code/users_code.h"
+
 namespace rafter::attribute {
 
 void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
@@ -27,7 +29,8 @@ void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
       kernel.evidence.counters[simulating_seconds] += paced->second.simulating;
     }
     const bool goes_on = std::exchange(previous, id) == id;
-    if (kernel.role() == Role::cold_functions) continue;
+    // Generated code lies elsewhere in each run, so its rows are joined by name.
+    if (kernel.role() == Role::cold_functions || address.module == symbols::jit_module) continue;
     if (times || !goes_on) profile.pieces.push_back({id, address.offset});
     Piece& piece = profile.pieces.back();
     piece.last = address.offset;
@@ -39,7 +42,7 @@ void add_pieces(symbols::Catalog& catalog, const Attribution& attribution,
     }
     collect::add_to(piece.time.emplace(), times->by_address.at(address));
     if (!kernel.file) continue;
-    const symbols::Frame frame = module.frames_at(address.offset).back();
+    const symbols::Frame frame = own_frame(MarkedFrames()(module, address.offset));
     if (frame.line > 0) std::tie(piece.file, piece.line) = std::pair(frame.file, frame.line);
   }
 }

@@ -6,6 +6,7 @@
 #include "attribute/code/named_lines.h"
 #include "attribute/join/launches.h"
 #include "attribute/join/union.h"
+#include "attribute/naming/rows.h"
 
 namespace rafter::attribute {
 namespace {
@@ -223,6 +224,7 @@ Profile join_passes(Profile earlier, Profile later, const Recount& recount) {
   }
   check_endings(joined, earlier.run, later.run);
   if (!is_gpu) check_work(joined, later.job.may_read_clock, recount);
+  if (!is_gpu) name_rows(joined);
   return joined;
 }
 

@@ -46,6 +46,8 @@ void add_use(std::vector<ObjectUse>& uses, const ObjectUse& part) {
 
 void add_kernel(Kernel& sum, Kernel& part) {
   if (!sum.file) std::tie(sum.file, sum.line) = std::pair(part.file, part.line);
+  if (!sum.caller) std::tie(sum.caller, sum.loop_line) = std::pair(part.caller, part.loop_line);
+  if (!sum.instance) sum.instance = part.instance;
   if (sum.code == CodeTraits()) sum.code = part.code;
   if (sum.culprits.empty()) sum.culprits = std::move(part.culprits);
   add_known(sum.threads, part.threads);
@@ -137,7 +139,7 @@ Kernel& Union::place(const Kernel& kernel) {
     const Kernel& other = sum.kernels[id - 1];
     // One part may have used several GPUs of a kind.
     if (kernel.device != 0) return true;
-    return last_part_[id - 1] != parts_ &&
+    return last_part_[id - 1] != parts_ && other.caller == kernel.caller &&
            ((!kernel.parent && (!other.file || !kernel.file)) ||
             (other.file == kernel.file && other.line == kernel.line));
   });
@@ -164,7 +166,11 @@ void Union::add_callers(const Profile& part, const std::vector<int>& devices) {
           {entry->second, parent, node.name, node.module, node.file, node.line, {}, device});
     }
     ids.push_back(entry != callers_.end() ? entry->second : *parent);
-    add_work(sum.callers[ids.back() - 1].self, node.self);
+    CallNode& into = sum.callers[ids.back() - 1];
+    add_work(into.self, node.self);
+    if (entry == callers_.end()) continue;
+    into.is_users = into.is_users || node.is_users;
+    if (!into.loop_line) into.loop_line = node.loop_line;
   }
 }
 

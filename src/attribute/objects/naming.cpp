@@ -8,20 +8,13 @@
 #include "attribute/objects/source_names.h"
 #include "base/text.h"
 #include "mangling/demangle.h"
+#include "model/authorship.h"
 #include "model/name.h"
 
 namespace rafter::attribute {
 namespace {
 
 constexpr std::size_t most_allocation_frames = 12;
-
-bool is_library_source(const std::string& file) {
-  return has(file, "/include/c++/") || has(file, "/include/cuda") ||
-         has(file, "/include/thrust/") || has(file, "/include/cccl/") ||
-         has(file, "/site-packages/") || has(file, "/dist-packages/") ||
-         has(file, "/lib/python3") || file.starts_with("/usr/include/") ||
-         file.starts_with("/usr/lib/") || file.starts_with('<');
-}
 
 // "Grid" of "Grid::resize(int)"; empty for a function that is in no class or namespace.
 std::string scope_of(const std::string& function) {
@@ -54,11 +47,7 @@ Namer::Namer(symbols::Catalog& catalog, const collect::CallPaths& paths,
 
 bool Namer::is_library(symbols::CodeAddress address) {
   if (address.module == collect::CallPaths::named_module) return false;
-  const symbols::Module& module = catalog_[address.module];
-  return module.file() == nullptr || module.belongs_to_system() ||
-         has(module.path(), "-packages/") ||
-         std::ranges::any_of(std::array{"libc.", "libstdc++", "libgfortran", "libpython"},
-                             [&](const char* name) { return module.name().starts_with(name); });
+  return catalog_[address.module].is_library() || address.module == symbols::jit_module;
 }
 
 // From the allocator outwards, those that the program's author wrote.
@@ -76,7 +65,8 @@ std::vector<Namer::Caller> Namer::callers_in_source(const collect::FoundObject& 
       frames.front().name = module.name_of(module.function_at(address.offset));
     }
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      if (frame->line > 0 && !is_library_source(frame->file)) callers.push_back({*frame, address});
+      if (frame->line > 0 && !is_library_code(frame->name, frame->file))
+        callers.push_back({*frame, address});
     }
   }
   return callers;
@@ -116,44 +106,72 @@ int Namer::ordinal_of(const Caller& caller) {
   return ordinal;
 }
 
-DataObject Namer::heap_object(const collect::FoundObject& object) {
-  DataObject named{.kind = ObjectKind::heap};
-  std::string scope;  // of the class whose member it is, until that has a name
+// The last word stands until a caller has a better one for the same thing.
+std::vector<Namer::Word> Namer::words_for(const collect::FoundObject& object) {
+  std::vector<Word> words;
+  bool is_replaced = false;
+  std::optional<int> parameter;
   for (const Caller& caller : callers_in_source(object)) {
     const symbols::Frame& frame = caller.frame;
-    if (!scope.empty() && scope_of(frame.name) == scope) continue;
+    const std::string scope = scope_of(frame.name);
+    if (!words.empty() && !words.back().owner.empty() && scope == words.back().owner) continue;
     SourcePlace place{lines_of(caller), frame.line, frame.column, frame.declared_line};
-    SourceName found = name_at(place);
-    place.ordinal = found.name.empty() ? 0 : ordinal_of(caller);
-    if (place.ordinal > 0) found = name_at(place);
-    if (!scope.empty()) {
-      if (!found.name.empty() && !found.escapes)
-        named.name = fmt::format("{}.{}", found.name, named.name);
-      break;
+    SourceName found;
+    if (parameter) {
+      const std::string callee = Name(words.back().caller.frame.name).short_form();
+      found = argument_at(place, callee.substr(callee.rfind(':') + 1), *parameter);
+    } else {
+      found = name_at(place);
+      place.ordinal = found.name.empty() ? 0 : ordinal_of(caller);
+      if (place.ordinal > 0) found = name_at(place);
     }
-    // A line that names nothing and is no wrapper's is still the best place.
-    if (!named.file || !found.name.empty()) {
-      named.file = frame.file;
-      named.line = frame.line;
-      named.name = found.name;
-      if (caller.address.module != collect::CallPaths::named_module)
-        named.module = catalog_[caller.address.module].name();
-    }
-    const bool passes_on =
-        found.escapes || (found.name.empty() && !place.lines.empty() &&
-                          has(sources_.line(frame.file, frame.line).value_or(""), "return"));
-    if (passes_on) {
-      if (found.name.empty())
-        named.file.reset(), named.name = fmt::format(
-                                "{}:{}", frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+    if (found.name.empty()) {
+      const bool returns = !parameter && !place.lines.empty() &&
+                           has(sources_.line(frame.file, frame.line).value_or(""), "return");
+      // A line that names nothing and is no wrapper's is still the best place.
+      if (words.empty() || words.back().text.empty()) words.assign(1, {"", caller});
+      if (!returns) break;
+      is_replaced = is_replaced || words.back().text.empty();
       continue;
     }
-    if (!found.name.empty() && !found.is_local) scope = scope_of(frame.name);
-    if (scope.empty()) break;
+    if (is_replaced) words.pop_back();
+    const std::size_t dot = found.escapes ? std::string::npos : found.name.find('.');
+    if (dot != std::string::npos) words.push_back({found.name.substr(dot + 1), caller});
+    words.push_back({found.name.substr(0, dot), caller});
+    parameter = found.escapes ? std::nullopt : found.parameter;
+    is_replaced = found.escapes || found.is_in_returned || parameter;
+    if (is_replaced) continue;
+    if (found.is_local || scope.empty()) break;
+    words.back().owner = scope;
+  }
+  return words;
+}
+
+void Namer::learn(const collect::FoundObject& object) {
+  if (object.kind != ObjectKind::heap) return;
+  for (const Word& word : words_for(object)) {
+    if (!word.owner.empty()) members_[word.owner].insert(word.text);
+  }
+}
+
+DataObject Namer::heap_object(const collect::FoundObject& object) {
+  DataObject named{.kind = ObjectKind::heap};
+  const std::vector<Word> words = words_for(object);
+  for (const Word& word : words) {
+    // A class with one array is a container, and its variable says all.
+    if (&word != &words.back() && !word.owner.empty() && members_[word.owner].size() == 1) continue;
+    named.name = named.name.empty() ? word.text : fmt::format("{}.{}", word.text, named.name);
+    if (named.file) continue;
+    std::tie(named.file, named.line) = std::pair(word.caller.frame.file, word.caller.frame.line);
+    if (word.caller.address.module != collect::CallPaths::named_module)
+      named.module = catalog_[word.caller.address.module].name();
+  }
+  if (!object.mapped_file.empty()) {
+    named.kind = ObjectKind::mapped;
+    named.name = std::filesystem::path(object.mapped_file).filename();
   }
   if (named.name.empty() && named.file)
     named.name = fmt::format("{}:{}", named.file->substr(named.file->rfind('/') + 1), *named.line);
-  if (!named.file) named.line.reset();
   if (!named.name.empty()) return named;
   const auto own = std::ranges::find_if(object.path, [&](symbols::CodeAddress address) {
     if (is_library(address) || address.module == collect::CallPaths::named_module) return false;
@@ -176,7 +194,12 @@ DataObject Namer::heap_object(const collect::FoundObject& object) {
 }
 
 DataObject Namer::operator()(const collect::FoundObject& object) {
-  if (object.kind == ObjectKind::heap) return heap_object(object);
+  if (object.kind == ObjectKind::heap) {
+    DataObject named = heap_object(object);
+    if (!object.pointer.empty() && object.pointer != named.name)
+      named.name = fmt::format("{} in {}", object.pointer, named.name);
+    return named;
+  }
   if (object.kind != ObjectKind::global)
     return {object.kind == ObjectKind::stack ? "[stack]" : "[other]", object.kind};
   const std::string& module = catalog_[object.module].name();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "attribute/objects/naming.h"
 #include "base/text.h"
@@ -181,7 +182,11 @@ void add_objects(const collect::ObjectFacts& facts, const collect::CountFacts& c
     return known->second;
   };
   std::map<int, int> indices;
-  for (const int found : worth_naming(facts, divider, profile)) {
+  const std::vector<int> worthy = worth_naming(facts, divider, profile);
+  for (const int found : worthy | std::views::take(most_objects / 4)) {
+    if (found != fixed_addresses) name.learn(facts.objects[found]);
+  }
+  for (const int found : worthy) {
     if (profile.objects.size() == most_objects) break;
     indices[found] =
         index_of(found == fixed_addresses ? DataObject{"[fixed addresses]", ObjectKind::global}

@@ -1,6 +1,7 @@
 #include "attribute/objects/source_names.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -129,6 +130,29 @@ void add_allocated(const Tokens& tokens, int open, std::vector<Candidate>& found
   }
 }
 
+// Rust's `let mut v: Vec<f64> =`, and a status that is assigned in place of the block. It may move
+// `at` on, and tells whether it has dealt with that token.
+bool add_particular(const Tokens& tokens, int& at, std::vector<Candidate>& found) {
+  const auto text = [&](int index) {
+    return index >= 0 && index < std::ssize(tokens) ? tokens[index].text : ";";
+  };
+  if (text(at) == "let" && is_word(text(at + 1))) {
+    at += text(at + 1) == "mut" ? 2 : 1;
+    if (is_word(text(at))) found.push_back({{text(at), true}, tokens[at].column});
+    while (text(at) != "=" && text(at) != ";") ++at;
+    return true;
+  }
+  if (text(at) == "=") return is_one_of(text(at - 2), {"int", "bool"}) && text(at + 2) == "(";
+  if (text(at + 1) != "(" ||
+      !is_one_of(text(at), {"posix_memalign", "MPI_Alloc_mem", "cudaMallocHost", "cudaHostAlloc",
+                            "hipHostMalloc"}))
+    return false;
+  if (text(at - 1) == "=" && !found.empty()) found.pop_back();
+  if (is_variable(text(at + 2)) && text(at + 3) == "," && text(at) != "MPI_Alloc_mem")
+    found.push_back({{text(at + 2), false, true}, tokens[at].column});
+  return true;
+}
+
 std::vector<Candidate> candidates_in(const Tokens& tokens) {
   std::vector<Candidate> found;
   bool in_declaration = false;
@@ -143,6 +167,7 @@ std::vector<Candidate> candidates_in(const Tokens& tokens) {
       return found;
     }
     if (text == ";") in_declaration = false;
+    if (add_particular(tokens, at, found)) continue;
     if (text == "=" && at > 0 &&
         (tokens[at].depth == 0 || (at > 1 && tokens[at - 2].text == "(" && tokens[at].depth > 1))) {
       found.push_back(variable_before(tokens, at - 1));
@@ -217,7 +242,57 @@ bool is_returned(const SourcePlace& place, const std::string& name) {
   return false;
 }
 
+// The first and last token of each, in the first brackets that follow `function`, or any word.
+std::vector<std::pair<int, int>> arguments_of(const Tokens& tokens, std::string_view function) {
+  int open = 1;
+  while (open < std::ssize(tokens) &&
+         (tokens[open].text != "(" || !is_word(tokens[open - 1].text) ||
+          tokens[open - 1].text.starts_with("__") ||
+          (!function.empty() && tokens[open - 1].text != function)))
+    ++open;
+  std::vector<std::pair<int, int>> arguments;
+  for (int at = open + 1, first = at, angles = 0; at < std::ssize(tokens); ++at) {
+    const bool closes = tokens[at].depth <= tokens[open].depth;
+    angles += tokens[at].text == "<" ? 1 : tokens[at].text == ">" ? -1 : 0;
+    if (closes ||
+        (tokens[at].text == "," && tokens[at].depth == tokens[open].depth + 1 && angles == 0))
+      arguments.emplace_back(std::exchange(first, at + 1), at - 1);
+    if (closes) break;
+  }
+  return arguments;
+}
+
+SourceName with_its_fate(const SourcePlace& place, SourceName name) {
+  const std::string variable = name.name.substr(0, name.name.find('.'));
+  name.is_local = name.is_local || is_declared(place, variable);
+  name.escapes = name.escapes || is_returned(place, name.name);
+  name.is_in_returned = variable != name.name && is_returned(place, variable);
+  if (place.function_line == 0) return name;
+  const Tokens head = tokens_between(place, place.function_line, place.line);
+  for (int position = 0; const auto& [first, last] : arguments_of(head, "")) {
+    if (last > first && head[last].text == variable && is_one_of(head[last - 1].text, {"*", "&"}))
+      name.parameter = position;
+    ++position;
+  }
+  return name;
+}
+
 }  // namespace
+
+SourceName argument_at(const SourcePlace& place, std::string_view function, int position) {
+  if (place.line < 1 || place.line > std::ssize(place.lines)) return {};
+  const Tokens tokens = statement_at(place);
+  const auto arguments = arguments_of(tokens, function);
+  if (position >= std::ssize(arguments)) return {};
+  const auto [first, last] = arguments[position];
+  for (int at = first; at <= last; ++at) {
+    if (tokens[at].depth == tokens[first].depth && !is_word(tokens[at].text) &&
+        !is_one_of(tokens[at].text, {"&", "*", ".", "->", "[", "]"}))
+      return {};
+  }
+  const std::string name = last >= first ? variable_before(tokens, last).found.name : "";
+  return name.empty() ? SourceName() : with_its_fate(place, {name});
+}
 
 SourceName name_at(const SourcePlace& place) {
   if (place.line < 1 || place.line > std::ssize(place.lines)) return {};
@@ -232,10 +307,7 @@ SourceName name_at(const SourcePlace& place) {
       if (candidate.column <= place.column) chosen = &candidate;
     }
   }
-  SourceName name = chosen->found;
-  name.is_local = name.is_local || is_declared(place, name.name.substr(0, name.name.find('.')));
-  name.escapes = name.escapes || is_returned(place, name.name);
-  return name;
+  return with_its_fate(place, chosen->found);
 }
 
 }  // namespace rafter::attribute

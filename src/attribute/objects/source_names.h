@@ -2,6 +2,7 @@
 // for that, and gives no name where it is in doubt.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -19,8 +20,14 @@ struct SourceName {
   std::string name;       // "a", "grid.cells"; empty if the text gives none
   bool is_local = false;  // the function declares it, so it is no member
   bool escapes = false;   // the function hands it to its caller, who has the better name
+  // Of the variable that it is, or is a member of.
+  bool is_in_returned = false;
+  std::optional<int> parameter;  // its position, if it points or refers to the caller's
 };
 
 SourceName name_at(const SourcePlace& place);
+
+// The variable that the call of `function` there passes in that position.
+SourceName argument_at(const SourcePlace& place, std::string_view function, int position);
 
 }  // namespace rafter::attribute

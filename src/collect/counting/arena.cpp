@@ -40,7 +40,12 @@ Arena::Arena(const wire::Settings& settings, std::size_t mailbox_bytes, symbols:
       layout.shared_cache + whole_pages(sizeof(cachesim::Set) * settings.last_levels *
                                         (last.sets + settings.directory.sets));
   layout.exact_accesses_left = exact_accesses;
+  catalog.kept_copies = [this](const auto& path, auto modified_ns) {
+    return kept_copy(path, modified_ns);
+  };
 }
+
+Arena::~Arena() { catalog_.kept_copies = nullptr; }
 
 std::span<std::byte> Arena::mailbox() const {
   return {memory_.data() + head().mailbox, head().shared_cache - head().mailbox};
@@ -69,24 +74,56 @@ void Arena::read(const wire::ProcessRecord& process, const Reader& reader) {
        chunk.chunk != 0; chunk = at<wire::LogChunk>(chunk.chunk).previous) {
     chunks.push_back(chunk);
   }
-  std::vector<symbols::ModuleId> modules{symbols::generated_code.module};
-  for (const wire::LogPosition& chunk : std::views::reverse(chunks)) {
-    const std::byte* entries = at<wire::LogChunk>(chunk.chunk).entries.data();
-    for (std::uint64_t position = 0; position < chunk.used;) {
-      const auto& entry = *reinterpret_cast<const wire::LogEntry*>(entries + position);
-      const std::span notes(reinterpret_cast<const wire::Note*>(&entry + 1), entry.notes);
-      const std::span text(reinterpret_cast<const std::uint8_t*>(notes.data() + notes.size()),
-                           entry.text_size);
-      if (entry.kind == wire::EntryKind::module) {
-        modules.push_back(catalog_.module_at(
-            {reinterpret_cast<const char*>(text.data()), text.size()}, entry.offset));
-      } else {
-        reader.entry({entry, modules.at(entry.module), notes, text});
+  const auto each_entry = [&](const auto& take) {
+    for (const wire::LogPosition& chunk : std::views::reverse(chunks)) {
+      const std::byte* entries = at<wire::LogChunk>(chunk.chunk).entries.data();
+      for (std::uint64_t position = 0; position < chunk.used;) {
+        const auto& entry = *reinterpret_cast<const wire::LogEntry*>(entries + position);
+        const std::span notes(reinterpret_cast<const wire::Note*>(&entry + 1), entry.notes);
+        take(LoggedBlock{
+            entry,
+            symbols::generated_code.module,
+            notes,
+            {reinterpret_cast<const std::uint8_t*>(notes.data() + notes.size()), entry.text_size}});
+        position += entry.size();
       }
-      position += entry.size();
     }
-  }
+  };
+  std::vector<symbols::ModuleId> modules{symbols::generated_code.module};
+  std::vector<LoggedBlock> generated;
+  bool is_jvm = false;  // which writes its perf map as it ends
+  each_entry([&](const LoggedBlock& each) {
+    if (each.entry.kind == wire::EntryKind::module) {
+      const std::string_view path(reinterpret_cast<const char*>(each.text.data()),
+                                  each.text.size());
+      modules.push_back(catalog_.module_at(path, each.entry.offset));
+      is_jvm = is_jvm || path.ends_with("/libjvm.so");
+    } else if (each.entry.module == 0) {
+      generated.push_back(each);
+    }
+  });
+  jit_blocks_.begin_process(process.id, generated, is_jvm);
+  each_entry([&](const LoggedBlock& each) {
+    wire::LogEntry entry = each.entry;
+    if (entry.kind == wire::EntryKind::module || entry.kind == wire::EntryKind::jit_symbol) return;
+    const std::optional<std::uint64_t> named = jit_blocks_.offset_of(each);
+    entry.offset = named.value_or(entry.offset);
+    reader.entry(
+        {entry, named ? symbols::jit_module : modules.at(entry.module), each.notes, each.text});
+  });
   reader.process_end();
+}
+
+std::optional<symbols::Catalog::Copy> Arena::kept_copy(
+    const std::string& path, std::optional<std::uint64_t> modified_ns) const {
+  for (wire::Offset each = head().kept_files; each != 0; each = at<wire::KeptFile>(each).next) {
+    const auto& kept = at<wire::KeptFile>(each);
+    const std::string_view name = kept.path.data();
+    if ((name == path || name == path + " (deleted)") &&
+        modified_ns.value_or(kept.modified_ns) == kept.modified_ns)
+      return {{kept.modified_ns, {reinterpret_cast<const char*>(&kept + 1), kept.size}}};
+  }
+  return std::nullopt;
 }
 
 void Arena::free_log(wire::Offset process) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "collect/counting/jit_blocks.h"
 #include "collect/counting/tally.h"
 #include "launch/shared_memory.h"
 #include "symbols/catalog.h"
@@ -14,6 +15,8 @@ namespace rafter::collect {
 class Arena {
  public:
   Arena(const wire::Settings& settings, std::size_t mailbox_bytes, symbols::Catalog& catalog);
+  Arena(const Arena&) = delete;
+  ~Arena();
 
   wire::ArenaHead& head() const { return at<wire::ArenaHead>(0); }
   int descriptor() const { return memory_.descriptor(); }
@@ -42,10 +45,13 @@ class Arena {
   }
   void take_new_processes();
   void read(const wire::ProcessRecord& process, const Reader& reader);
+  std::optional<symbols::Catalog::Copy> kept_copy(const std::string& path,
+                                                  std::optional<std::uint64_t> modified_ns) const;
   void free_log(wire::Offset process);
 
   launch::SharedMemory memory_;
   symbols::Catalog& catalog_;
+  JitBlocks jit_blocks_{catalog_.jit()};
   std::map<wire::Offset, Tracked> processes_;
 };
 

@@ -22,6 +22,8 @@ struct FoundObject {
   double allocations = 0;
   double allocated_bytes = 0;
   std::map<int, double> misses_by_node;
+  std::string mapped_file;
+  std::string pointer;  // that leads to this part of a large block
 };
 
 // As in wire::Cell, summed over threads and processes.

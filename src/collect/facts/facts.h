@@ -102,12 +102,16 @@ InstructionCounts& operator+=(InstructionCounts& sum, const InstructionCounts& p
 // the timeline.
 inline constexpr std::uint64_t fewest_hot_executions = 10'000;
 
+// Of an instruction's executions, those that were counted in each wire::ContextId.
+using ByContext = std::map<symbols::CodeAddress, std::map<std::uint32_t, double>>;
+
 struct CountFacts {
   std::map<symbols::CodeAddress, InstructionCounts> by_address;  // of what ran; not generated code
   Work generated;                       // the work of generated code, which has no lasting address
   std::vector<Level> simulated_levels;  // empty after a count pass
   ByRank rank_flops;
   double core_width = 0;  // that the findings were modelled with
+  ByContext by_context;
 };
 
 struct RegionCounts {

@@ -31,7 +31,7 @@ const std::vector<std::uint32_t>& Modelling::operations_of(std::uint64_t word, s
   const wire::PathBlock block = wire::PathBlock::of(word);
   const symbols::CodeAddress start = space.locate(block.address).value_or(symbols::generated_code);
   const auto code = catalog_[start.module].bytes();
-  if (start == symbols::generated_code || start.offset + block.size > code.size())
+  if (catalog_[start.module].file() == nullptr || start.offset + block.size > code.size())
     return operations;
   for (symbols::CodeAddress at = start; at.offset < start.offset + block.size;) {
     const auto [entry, added] = numbers_.try_emplace(at, addresses_.size());

@@ -6,8 +6,12 @@
 namespace rafter::collect {
 
 void AddressSpace::map(std::uint64_t begin, std::uint64_t end, symbols::CodeAddress first) {
-  if (const auto beyond = locate(end)) {
-    mappings_.try_emplace(end, std::prev(mappings_.upper_bound(end))->second.end, *beyond);
+  if (const auto next = mappings_.upper_bound(end); next != mappings_.begin()) {
+    const auto& [start, cut] = *std::prev(next);
+    if (end < cut.end)
+      mappings_.try_emplace(
+          end, cut.end,
+          symbols::Catalog::address(cut.first.module, cut.first.offset + end - start));
   }
   const auto after = mappings_.erase(mappings_.lower_bound(begin), mappings_.lower_bound(end));
   if (after != mappings_.begin()) {
@@ -40,6 +44,8 @@ std::optional<symbols::CodeAddress> AddressSpace::locate(std::uint64_t address) 
   if (after == mappings_.begin()) return std::nullopt;
   const auto& [begin, mapping] = *std::prev(after);
   if (address >= mapping.end) return std::nullopt;
+  if (mapping.first == symbols::generated_code && jit_ != nullptr)
+    return symbols::CodeAddress{symbols::jit_module, jit_->offset_of(process_, address)};
   return symbols::Catalog::address(mapping.first.module, mapping.first.offset + address - begin);
 }
 

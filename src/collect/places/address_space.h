@@ -17,6 +17,12 @@ class AddressSpace {
   // Takes the executable mappings from text in the format of /proc/PID/maps.
   void read(std::string_view maps, symbols::Catalog& catalog);
 
+  // From then on, its generated code has addresses in symbols::jit_module.
+  void belong_to(int process, symbols::Catalog& catalog) {
+    process_ = process;
+    jit_ = &catalog.jit();
+  }
+
   std::optional<symbols::CodeAddress> locate(std::uint64_t address) const;
 
  private:
@@ -25,6 +31,8 @@ class AddressSpace {
     symbols::CodeAddress first;
   };
   std::map<std::uint64_t, Mapping> mappings_;
+  int process_ = 0;
+  symbols::JitCode* jit_ = nullptr;
 };
 
 }  // namespace rafter::collect

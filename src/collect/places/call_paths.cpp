@@ -88,7 +88,7 @@ PlacedPath CallPaths::place(const CallPath& path) {
     if (frame != leaf) ++frame;
     while (frame != leaf && library_of(*frame) == Library::c) ++frame;
   } else {
-    placed.id = child(root, name_frame({.name = "[callers unknown]"}));
+    placed.id = child(root, name_frame({.name = unknown_callers}));
   }
 
   for (Library previous = Library::c; frame != path.frames.rend(); ++frame) {
@@ -118,6 +118,8 @@ PlacedPath CallPaths::place(const CallPath& path) {
     // share.
     if (library == Library::blas && !enters_blas && frame != leaf) continue;
     const PathId caller = std::exchange(placed.id, child(placed.id, *frame));
+    if (placed.role == TeamRole::worker && placed.team_top == root && caller != root)
+      placed.team_top = placed.id;
     if (enters_blas && !is_first)
       openings_[&catalog_[frame->module]] = frame == leaf ? caller : placed.id;
   }

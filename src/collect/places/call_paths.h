@@ -25,11 +25,13 @@ struct PlacedPath {
   bool in_mpi = false;   // and so spinning
   bool selected = true;  // by --region
   int region = 0;
+  PathId team_top = 0;  // of a worker: the first node below where its leader opened the team
 };
 
 class CallPaths {
  public:
   static constexpr PathId root = 0;
+  static constexpr const char* unknown_callers = "[callers unknown]";
   // Of frames that are not machine code: the offset is an index into `named_frames`.
   static constexpr auto named_module = static_cast<symbols::ModuleId>(UINT32_MAX);
 
@@ -48,12 +50,14 @@ class CallPaths {
 
   // A worker's path is continued from where its team's leader last opened the region.
   PlacedPath place(const CallPath& path);
+  PathId child(PathId parent, symbols::CodeAddress address);
   bool selects() const { return only_.has_value(); }
   symbols::CodeAddress name_frame(const symbols::Frame& frame);
 
   // Call it once all samples are placed. Afterwards a parent's id may be larger than its child's.
   void adopt_early_workers();
 
+  symbols::Catalog& catalog() const { return catalog_; }
   std::vector<Node>& nodes() { return nodes_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<symbols::Frame>& named_frames() const { return named_frames_; }
@@ -64,7 +68,6 @@ class CallPaths {
 
   Library library_of(symbols::CodeAddress address);
   bool is_in_mpi(const CallPath& path);
-  PathId child(PathId parent, symbols::CodeAddress address);
   PathId opening_of(Team team);
 
   symbols::Catalog& catalog_;

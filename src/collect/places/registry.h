@@ -2,6 +2,7 @@
 #pragma once
 
 #include <vector>
+#include "collect/places/call_contexts.h"
 #include "collect/places/call_paths.h"
 #include "collect/places/ranks.h"
 #include "collect/places/regions.h"
@@ -24,6 +25,7 @@ struct Registry {
   Ranks ranks;
   Regions regions;
   CallPaths paths;
+  CallContexts contexts;
   std::vector<Warning> warnings;
 };
 

@@ -13,7 +13,6 @@ using symbols::CodeAddress;
 using symbols::Registers;
 
 constexpr std::size_t deepest = 512;
-constexpr std::size_t shortest_cut_stack = 16 << 10;
 constexpr std::size_t longest_stack = 8 << 20;
 constexpr std::size_t live_bytes = 4096;
 constexpr int most_guesses = 48;
@@ -21,8 +20,13 @@ constexpr int most_guesses = 48;
 class Unwinder {
  public:
   Unwinder(symbols::Catalog& catalog, const AddressSpace& space, std::uint64_t base,
-           std::string_view stack, int thread)
-      : catalog_(catalog), space_(space), base_(base), stack_(stack), thread_(thread) {}
+           std::string_view stack, int thread, std::vector<Registers>* registers)
+      : catalog_(catalog),
+        space_(space),
+        base_(base),
+        stack_(stack),
+        thread_(thread),
+        registers_(registers) {}
 
   // Extends `path`, from the frame that `registers` describe.
   void walk(Registers registers, bool follows_call, CallPath& path) {
@@ -35,6 +39,10 @@ class Unwinder {
           space_.locate(*registers[symbols::program_counter] - (follows_call ? 1 : 0));
       if (!address) return;
       path.frames.push_back(*address);
+      if (registers_ != nullptr) {
+        registers_->resize(path.frames.size());
+        registers_->back() = registers;
+      }
       const symbols::UnwindRules* rules = catalog_[address->module].unwind_rules(address->offset);
       if (rules != nullptr && rules->outermost) {
         path.complete = true;
@@ -60,7 +68,7 @@ class Unwinder {
   }
 
   std::optional<std::uint64_t> live_word_at(std::uint64_t address) {
-    if (stack_.size() < shortest_cut_stack || address - base_ > longest_stack) return {};
+    if (stack_.empty() || thread_ == 0 || address - base_ > longest_stack) return {};
     std::uint64_t word = 0;
     if (address - live_base_ >= live_.size()) {
       live_base_ = address - address % live_bytes;
@@ -74,7 +82,7 @@ class Unwinder {
   // Whether the instruction before `after` is a call that can have led to `callee`.
   bool may_have_called(CodeAddress after, CodeAddress callee) {
     symbols::Module& module = catalog_[after.module];
-    if (after.offset > module.bytes().size()) return false;
+    if (module.file() == nullptr || after.offset > module.bytes().size()) return false;
     for (std::uint64_t length = 2; length <= 8 && length <= after.offset; ++length) {
       const isa::Instruction call =
           isa::decode(module.bytes().subspan(after.offset - length, length));
@@ -89,9 +97,26 @@ class Unwinder {
     return false;
   }
 
+  // V8 and Julia keep a frame pointer. Another JIT's may be any number, but will not lead to the
+  // thread's first function.
+  void follow_frame_pointer(Registers registers, CallPath& path) {
+    const std::uint64_t frame = registers[symbols::frame_pointer].value_or(0);
+    if (frame < *registers[symbols::stack_pointer] || !word_at(frame + 8)) return;
+    const std::size_t depth = path.frames.size();
+    registers[symbols::program_counter] = word_at(frame + 8);
+    registers[symbols::frame_pointer] = word_at(frame);
+    registers[symbols::stack_pointer] = frame + 16;
+    walk(registers, true, path);
+    if (path.complete) return;
+    path.frames.resize(depth);
+    guesses_ += most_guesses / 4;
+  }
+
   // Hand-written kernels and generated code have no unwind rules. Their caller is taken to be the
   // nearest return address on the stack from which the path leads to the thread's first function.
   void search(Registers registers, CallPath& path) {
+    if (path.frames.back().module == symbols::jit_module) follow_frame_pointer(registers, path);
+    if (path.complete) return;
     const std::size_t depth = path.frames.size();
     for (std::uint64_t slot = *registers[symbols::stack_pointer] & ~7UL; guesses_ < most_guesses;
          slot += 8) {
@@ -117,6 +142,7 @@ class Unwinder {
   std::uint64_t base_;
   std::string_view stack_;
   int thread_;
+  std::vector<Registers>* registers_;
   std::uint64_t live_base_ = 0;
   std::string live_;
   int guesses_ = 0;
@@ -133,9 +159,9 @@ std::string read_thread_memory(int thread, std::uint64_t address, std::size_t si
 }
 
 CallPath unwind(symbols::Catalog& catalog, const AddressSpace& space, const Registers& registers,
-                std::string_view stack, int thread) {
+                std::string_view stack, int thread, std::vector<Registers>* of_frames) {
   CallPath path;
-  Unwinder(catalog, space, *registers[symbols::stack_pointer], stack, thread)
+  Unwinder(catalog, space, *registers[symbols::stack_pointer], stack, thread, of_frames)
       .walk(registers, false, path);
   return path;
 }

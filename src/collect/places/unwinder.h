@@ -19,9 +19,10 @@ struct CallPath {
 };
 
 // `stack` begins at the stack pointer. If the copy was cut off, the outer frames, which change
-// slowly, are read from `thread` as it is now. The path is empty if the program counter is in no
-// code.
+// slowly, are read from `thread` as it is now, unless that is 0. The path is empty if the program
+// counter is in no code. `of_frames` gets at least the registers of each frame.
 CallPath unwind(symbols::Catalog& catalog, const AddressSpace& space,
-                const symbols::Registers& registers, std::string_view stack, int thread);
+                const symbols::Registers& registers, std::string_view stack, int thread,
+                std::vector<symbols::Registers>* of_frames = nullptr);
 
 }  // namespace rafter::collect

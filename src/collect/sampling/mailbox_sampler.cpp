@@ -62,6 +62,7 @@ void MailboxSampler::receive_mappings(const Message& message) {
 
 AddressSpace& MailboxSampler::space_of(Image& image) {
   if (!image.unread_maps.empty()) image.space.read(std::exchange(image.unread_maps, {}), catalog_);
+  image.space.belong_to(image.process, catalog_);
   return image.space;
 }
 
@@ -79,7 +80,9 @@ CallPath MailboxSampler::path_of(const Message& message) {
   const std::string_view python =
       stack.substr(stack.size() - std::min<std::size_t>(stack.size(), header.python_bytes));
   if (header.python_bytes != 0) stack = {};
-  CallPath path = unwind(catalog_, space_of(image), registers, stack, header.thread);
+  // By now the stack of an allocation is another.
+  const int thread = header.kind == MessageKind::allocation ? 0 : header.thread;
+  CallPath path = unwind(catalog_, space_of(image), registers, stack, thread);
   // The path may lead through code that was loaded after the process last described itself.
   const double now = launch::monotonic_seconds();
   if (!path.complete && (python.empty() || path.frames.empty()) &&
@@ -88,7 +91,7 @@ CallPath MailboxSampler::path_of(const Message& message) {
     image.refreshed = now;
     image.process = header.process;
     image.unread_maps = launch::read_process_file(header.thread, "maps");
-    path = unwind(catalog_, space_of(image), registers, stack, header.thread);
+    path = unwind(catalog_, space_of(image), registers, stack, thread);
   }
   splice_python_frames(python, paths_, path);
   return path;
@@ -192,10 +195,16 @@ void MailboxSampler::receive(const Message& message) {
       return receive_tick(message);
     case MessageKind::work_sample: {
       const PlacedPath path = place(message);
-      if (path.selected && ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
-        paths_.nodes()[path.id].work += static_cast<double>(header.work);
-      return;
+      large_blocks_.look(header, message.data, space_of(images_[header.image]));
+      if (!path.selected || !ledger_.covers(1e-9 * static_cast<double>(header.time_ns))) return;
+      paths_.nodes()[path.id].work += static_cast<double>(header.work);
+      return registry_.contexts.add_work(header.context, path, static_cast<double>(header.work));
     }
+    case MessageKind::call_context:
+      return registry_.contexts.describe(header.context, place(message),
+                                         static_cast<wire::ContextId>(header.work));
+    case MessageKind::large_block:
+      return large_blocks_.add(header, message.data);
     case MessageKind::path:
       if (ledger_.covers(1e-9 * static_cast<double>(header.time_ns)))
         modelling_->add_path(header, message.data, space_of(images_[header.image]));

@@ -10,6 +10,7 @@
 
 #include "collect/paths/modelling.h"
 #include "collect/places/registry.h"
+#include "collect/sampling/large_blocks.h"
 #include "collect/sampling/sampler.h"
 #include "collect/timeline/window_ledger.h"
 #include "wire/samples.h"
@@ -38,6 +39,7 @@ class MailboxSampler : public Sampler {
   std::map<wire::ObjectId, std::vector<symbols::CodeAddress>>& allocations() {
     return allocations_;
   }
+  const LargeBlocks& large_blocks() const { return large_blocks_; }
   const PaceFacts& pace() const { return pace_; }
   // Where samples fell in processes that had gone on natively.
   const std::set<symbols::CodeAddress>& uncounted() const { return uncounted_; }
@@ -78,6 +80,7 @@ class MailboxSampler : public Sampler {
   WindowLedger* windows_ = nullptr;
   Modelling* modelling_ = nullptr;
   std::map<wire::ObjectId, std::vector<symbols::CodeAddress>> allocations_;
+  LargeBlocks large_blocks_{catalog_, mailbox_.parts};
   std::mutex mutex_;
   std::vector<Message> pending_;
   std::jthread drainer_;  // keeps slots free while the host is busy with symbols

@@ -17,7 +17,10 @@ void ProcessImages::follow(const PerfEvent& event) {
     images_[event.process] = {};
   } else if (event.kind == Kind::exit && --images_[event.process].threads <= 0) {
     images_.erase(event.process);
+    return;
   }
+  if (event.kind == Kind::mapping || event.kind == Kind::fork)
+    images_[event.process].space.belong_to(event.process, catalog_);
 }
 
 const AddressSpace* ProcessImages::find(int process) const {

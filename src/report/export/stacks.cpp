@@ -6,7 +6,6 @@
 #include "analysis/rates.h"
 #include "base/error.h"
 #include "model/names.h"
-#include "model/nesting.h"
 
 namespace rafter::report {
 namespace {
@@ -32,7 +31,7 @@ class StackBuilder {
     for (const analysis::Row& row : analysis::default_rows(profile)) {
       wholes[row.kernel->device != 0] += row.work;
       for (const Kernel* member : row.members) {
-        Function& function = functions_[key_of_function(outermost(profile.kernels, *member))];
+        Function& function = functions_[key_of_function(function_around(*member))];
         function.parts.emplace_back(member, amounts_of(member->self));
         for (const auto& [measure, amount] : function.parts.back().second)
           function.sums[measure] += amount;
@@ -68,6 +67,13 @@ class StackBuilder {
     return {function.name, function.module, function.device};
   }
 
+  // A library call has functions under it.
+  const Kernel& function_around(const Kernel& kernel) const {
+    return kernel.parent && kernel.kind != KernelKind::function
+               ? function_around(profile_.kernels[*kernel.parent - 1])
+               : kernel;
+  }
+
   std::size_t index_of(const StackFrame& frame) {
     const auto [known, added] = indices_.try_emplace(frame, result_.frames.size());
     if (added) result_.frames.push_back(frame);
@@ -81,11 +87,13 @@ class StackBuilder {
 
   // A loop is no frame: it gives its function the line.
   void descend_to(const Kernel& kernel, Path& path) {
-    if (kernel.parent) descend_to(profile_.kernels[*kernel.parent - 1], path);
+    if (&function_around(kernel) != &kernel) descend_to(profile_.kernels[*kernel.parent - 1], path);
     if (kernel.kind == KernelKind::loop && kernel.parent &&
         result_.frames[path.back()].name == kernel.name)
       path.pop_back();
-    path.push_back(index_of({kernel.name, kernel.file.value_or(""), kernel.line.value_or(0)}));
+    path.push_back(index_of(kernel.caller ? StackFrame{kernel.name}
+                                          : StackFrame{kernel.name, kernel.file.value_or(""),
+                                                       kernel.line.value_or(0)}));
   }
 
   void add_parts(const Path& callers, const Function& function, std::size_t column, double share) {

@@ -131,6 +131,7 @@ Json kernel_object(const Judged& judged) {
                            {"self_seconds", value(kernel.self.seconds)}},
                           judged);
   object = with_evidence(std::move(object), kernel.evidence);
+  object["caller"] = value(kernel.caller);
   object["busiest_unit"] = value(kernel.code.busiest_unit);
   object["carried_trips"] = value(kernel.code.carried_trips);
   object["parameters"] = kernel.parameters;

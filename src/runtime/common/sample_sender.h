@@ -14,6 +14,7 @@ class SampleSender {
   void attach(wire::Mailbox* mailbox) { mailbox_ = mailbox; }
   bool attached() const { return mailbox_ != nullptr; }
   wire::RegionTable& regions() const { return mailbox_->regions; }
+  const wire::Parts& parts() const { return mailbox_->parts; }
 
   // Starts a new address space.
   void begin_image();

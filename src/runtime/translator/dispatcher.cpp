@@ -5,9 +5,11 @@
 #include "runtime/translator/bursts/stages.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/recovery.h"
+#include "runtime/translator/calls/contexts.h"
 #include "runtime/translator/clock/pace.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/kernel/families.h"
+#include "runtime/translator/markers/jit_objects.h"
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/native/departure.h"
@@ -96,6 +98,10 @@ std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
   const Exit& exit = exits[number];
   switch (exit.kind) {
     case Exit::Kind::hook:
+      if (is_about_code(exit.hook)) {
+        (exit.hook == Hook::long_call ? contexts::enter : log_jit_object)(thread, exit.target);
+        return exit.code;
+      }
       (is_about_objects(exit.hook) ? on_allocation_hook : on_hook)(thread, exit.hook, exit.target);
       return exit.code;
     case Exit::Kind::pace:

@@ -87,6 +87,7 @@ Trace& look_up(std::uint64_t address, Mode mode, Lookup table) {
   trace->lookup_entries[static_cast<int>(table)] = entry;
   lookup::insert(table, mode, address, entry);
   if (table == Lookup::call && trace->module != 0) {
+    hooks::note_indirect_target(address);
     arena::log(
         {.kind = wire::EntryKind::call_target, .module = trace->module, .offset = trace->offset},
         {}, {});

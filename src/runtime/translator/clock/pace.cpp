@@ -6,7 +6,9 @@
 #include "runtime/translator/bursts/following.h"
 #include "runtime/translator/bursts/schedule.h"
 #include "runtime/translator/cache/code_cache.h"
+#include "runtime/translator/calls/contexts.h"
 #include "runtime/translator/clock/sampling.h"
+#include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/thread/translating.h"
 
 namespace rafter::runtime {
@@ -99,6 +101,9 @@ void on_pace(Thread& thread, const Exit& exit) {
     }
   }
   schedule::add_work(work);
+  if (contexts::note_busy(thread, *pace.trace, pace.work_of(thread.bank->count(pace.counter))))
+    sample_work(thread, exit.code, work);
+  divide_blocks();
   sample_work_if_due(thread, exit);
   following::begin_if_due(thread, pace, pace.work_of(thread.bank->count(pace.counter)));
   tune_if_hot(thread, pace);

@@ -1,9 +1,11 @@
 #include "runtime/translator/code/code_map.h"
 
+#include <elf.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <cstdio>
+#include <ctime>
 #include <map>
 #include <string>
 #include <vector>
@@ -27,14 +29,29 @@ void split_at(std::uint64_t address) {
   mappings[address] = *rest;
 }
 
+std::uint64_t modification_ns(const struct stat& status) {
+  return status.st_mtim.tv_sec * 1'000'000'000UL + status.st_mtim.tv_nsec;
+}
+
 bool is_code(const Mapping& mapping) { return (mapping.protection & PROT_EXEC) != 0; }
 
 }  // namespace
 
+void keep_if_fleeting(std::string_view path, int descriptor) {
+  constexpr std::time_t fresh_seconds = 10;
+  struct stat status{};
+  std::array<char, SELFMAG> magic{};
+  if (fstat(descriptor, &status) == 0 &&
+      (status.st_nlink == 0 || status.st_ctime + fresh_seconds >= std::time(nullptr)) &&
+      pread(descriptor, magic.data(), magic.size(), 0) == SELFMAG &&
+      std::string_view(magic.data(), magic.size()) == ELFMAG)
+    arena::keep_file(path, modification_ns(status), descriptor, status.st_size);
+}
+
 std::uint32_t module_number(std::string_view path, int descriptor) {
   struct stat status{};
   if (descriptor >= 0) fstat(descriptor, &status);
-  const std::uint64_t time_ns = status.st_mtim.tv_sec * 1'000'000'000UL + status.st_mtim.tv_nsec;
+  const std::uint64_t time_ns = modification_ns(status);
   for (std::uint32_t module = 0; module < paths.size(); ++module) {
     if (paths[module] == path && modified_ns[module] == time_ns) return module;
   }

@@ -28,6 +28,8 @@ struct Code {
 // A file that replaces another at its path is another module. The vDSO has no descriptor.
 std::uint32_t module_number(std::string_view path, int descriptor = -1);
 std::string_view path_of(std::uint32_t module);
+// Gives the host a copy of a library that was only just written, or that has no name left.
+void keep_if_fleeting(std::string_view path, int descriptor);
 
 // These leave the translations alone; see cache/changes.h.
 void map(std::uint64_t begin, const Mapping& mapping);

@@ -65,6 +65,10 @@ struct Trace {
   // The counters of its accesses, as in wire::Evidence, and one that says whether a bank has them.
   std::vector<std::pair<wire::CounterId, wire::CounterId>> accesses;
   wire::CounterId is_watched = 0;
+  // The counters that tell its work, and whether its callers have been looked for; see calls/.
+  wire::CounterId counts_begin = 0;
+  wire::CounterId counts_end = 0;
+  bool has_led_to_callers = false;
 };
 
 // A check of a counter that runs up to zero; see clock/pace.h.

@@ -30,9 +30,9 @@ std::vector<std::byte> lasting_entries;  // those that every record's log must h
 
 // No descriptor stays open. Asked to grow nothing, `mremap` maps the head's file once more.
 template <class Chunk>
-Chunk* allocate(Offset& offset) {
-  offset = head().next_free.fetch_add(sizeof(Chunk));
-  const Offset end = offset + sizeof(Chunk);
+Chunk* allocate(Offset& offset, std::uint64_t bytes = sizeof(Chunk)) {
+  offset = head().next_free.fetch_add(bytes);
+  const Offset end = offset + bytes;
   const long start = system_call(SYS_mremap, mapped_head, 0, end, MREMAP_MAYMOVE);
   const bool fits = !failed(start) && end <= head().size;
   if (!failed(start)) system_call(SYS_munmap, start, fits ? offset : end);
@@ -134,6 +134,26 @@ wire::Bank* new_bank(std::uint32_t thread, std::uint32_t region) {
   bank->next = record->banks;
   record->banks = offset;
   return bank;
+}
+
+void keep_file(std::string_view path, std::uint64_t modified_ns, int descriptor,
+               std::uint64_t size) {
+  constexpr std::uint64_t most_kept_bytes = 4 * wire::KeptFile::largest;
+  const std::uint64_t bytes = sizeof(wire::KeptFile) + (size + 4095) / 4096 * 4096;
+  // Under a limit on its address space, the process needs the arena for its counts.
+  if (size > wire::KeptFile::largest ||
+      (head().kept_bytes += bytes) > std::min(most_kept_bytes, head().size / 64))
+    return;
+  Offset offset = 0;
+  auto* kept = allocate<wire::KeptFile>(offset, bytes);
+  if (kept == nullptr) return;
+  kept->modified_ns = modified_ns;
+  kept->size = std::max(pread(descriptor, kept + 1, size, 0), 0L);
+  path.copy(kept->path.data(), kept->path.size() - 1);
+  kept->next = head().kept_files;
+  while (!head().kept_files.compare_exchange_weak(kept->next, offset)) {
+  }
+  system_call(SYS_munmap, kept, bytes);
 }
 
 wire::CounterId new_counters(std::uint32_t count) {

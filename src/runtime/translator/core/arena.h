@@ -31,6 +31,9 @@ void forget(wire::ProcessRecord* child);
 wire::Bank* new_bank(std::uint32_t thread, std::uint32_t region);
 wire::CounterId new_counters(std::uint32_t count);
 wire::CounterId counters_in_use();  // needs no lock
+// Unless it is too large, or too many have been kept.
+void keep_file(std::string_view path, std::uint64_t modified_ns, int descriptor,
+               std::uint64_t size);
 void log(wire::LogEntry entry, std::span<const wire::Note> notes,
          std::span<const std::uint8_t> text);
 

@@ -43,6 +43,7 @@ void note_mapped(const Call& call, std::uint64_t start) {
                        (flags & MAP_SHARED) != 0, module, offset});
   if (!is_module) return;
   const OwnTime own_time(*call.thread);
+  code_map::keep_if_fleeting(code_map::path_of(module), static_cast<int>(descriptor));
   scan_symbols(static_cast<int>(descriptor), code_map::path_of(module), offset, start, false);
 }
 

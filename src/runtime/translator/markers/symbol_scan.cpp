@@ -13,6 +13,7 @@
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/markers/jit_objects.h"
 #include "runtime/translator/objects/allocations.h"
 #include "runtime/translator/traffic/owners.h"
 
@@ -51,6 +52,7 @@ void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address, S
   }
   const std::string_view text = name;
   note_python_symbol(text, address);
+  note_jit_symbol(text, scan.module, address);
   if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
   if (const Hook hook = arena::settings().objects ? allocator_called(text) : Hook::none;
       hook != Hook::none) {

@@ -6,6 +6,7 @@
 
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/recovery.h"
+#include "runtime/translator/calls/booking.h"
 
 namespace rafter::runtime {
 namespace {
@@ -18,6 +19,7 @@ void move_counts(wire::Bank& live, wire::Bank& past) {
   past.evidence.used = std::exchange(live.evidence.used, 0);
   std::copy_n(live.evidence.entries.begin(), past.evidence.used, past.evidence.entries.begin());
   ObjectLedger::move_accesses(live.cells, past.cells);
+  booking::move(live.calls, past.calls);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -72,10 +73,11 @@ wire::ObjectId small_blocks_from(std::uint64_t caller) {
   return entry->second;
 }
 
-wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t size) {
+wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t size,
+                          std::uint64_t inode = 0) {
   const bool is_array = size >= smallest_array;
   const std::uint64_t pointer = thread.registers.stack_pointer();
-  std::uint64_t key = key_of_stack(pointer, is_array);
+  std::uint64_t key = mixed(key_of_stack(pointer, is_array), inode);
   SampleSender& sender = arena::sender();
   const auto sample = [&] {
     return sender.begin_sample(wire::MessageKind::allocation, context_of(thread, address),
@@ -116,6 +118,24 @@ ObjectLedger& drained_ledger(Thread& thread) {
   return thread.simulator.objects(*thread.bank);
 }
 
+// Tells the host where an object's first few large blocks lie, and of which file a mapping is.
+void announce_block(const wire::LargeBlock& block, int descriptor = -1) {
+  constexpr int most_announced = 4;
+  if (descriptor < 0 && block.size < wire::smallest_divided_block) return;
+  const RuntimeLock lock;
+  static std::unordered_map<wire::ObjectId, int> announced;
+  if (announced[block.object] == most_announced) return;
+  ++announced[block.object];
+  wire::Slot* slot = arena::sender().begin(wire::MessageKind::large_block);
+  if (slot == nullptr) return;
+  std::memcpy(slot->data.data(), &block, slot->header.size = sizeof block);
+  std::array<char, 40> link{};
+  std::snprintf(link.data(), link.size(), "/proc/thread-self/fd/%d", descriptor);
+  if (descriptor >= 0)
+    slot->header.size += std::max(readlink(link.data(), &slot->data[sizeof block], PATH_MAX), 0L);
+  SampleSender::finish(*slot);
+}
+
 void enter_allocator(Thread& thread, Hook hook, std::uint64_t address) {
   const auto& registers = thread.registers;
   thread.slot(GS_BLOCK_SIZE) = 0;
@@ -149,7 +169,9 @@ void leave_allocator(Thread& thread, std::uint64_t address) {
   std::uint64_t block = thread.registers.result();
   if (done.result_at != 0)
     block = static_cast<int>(block) == 0 ? *pointer_to<std::uint64_t>(done.result_at) : 0;
-  if (block != 0) drained_ledger(thread).note_block(block, done.size, done.object);
+  if (block == 0) return;
+  drained_ledger(thread).note_block(block, done.size, done.object);
+  announce_block({done.object, block, done.size});
 }
 
 }  // namespace
@@ -176,7 +198,27 @@ void note_mapping(const Call& call, std::uint64_t start) {
   if (thread.registers.stack_pointer() < thread.allocation.frame ||
       (protection == PROT_NONE && (flags & MAP_NORESERVE) != 0))
     return;
-  drained_ledger(thread).note_block(start, size, object_for(thread, thread.working_for, size));
+  struct stat file{};
+  const bool has_file = (flags & MAP_ANONYMOUS) == 0 &&
+                        !failed(system_call(SYS_fstat, descriptor, &file)) && S_ISREG(file.st_mode);
+  const wire::ObjectId object = object_for(thread, thread.working_for, size, file.st_ino);
+  drained_ledger(thread).note_block(start, size, object);
+  announce_block({object, start, size}, has_file ? static_cast<int>(descriptor) : -1);
+}
+
+void divide_blocks() {
+  static std::atomic<std::uint32_t> divided;
+  const wire::Parts& wanted = arena::sender().parts();
+  if (divided == wanted.used) return;
+  const RuntimeLock lock;
+  for (; divided < wanted.used; ++divided) {
+    const wire::Parts::Part& part = wanted.parts[divided];
+    // The block may have been freed since.
+    const wire::ObjectId owner = owners::of(part.begin);
+    if (part.process == arena::process().id &&
+        (owner == part.block || owner >= wire::Parts::first_object))
+      owners::paint(part.begin, part.size, wire::Parts::first_object + divided);
+  }
 }
 
 void note_global(const char* name, std::uint32_t module, std::uint64_t address, std::uint64_t size,

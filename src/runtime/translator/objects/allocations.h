@@ -15,9 +15,10 @@ namespace rafter::runtime {
 struct Call;
 struct Thread;
 
-// These two take the RuntimeLock.
+// These three take the RuntimeLock.
 void on_allocation_hook(Thread& thread, Hook hook, std::uint64_t address);
 void note_mapping(const Call& call, std::uint64_t start);  // after any call that may have made one
+void divide_blocks();  // into the parts that the host has asked for
 
 // These two need it. Without a name, the global is a segment at that offset of its file.
 void note_global(const char* name, std::uint32_t module, std::uint64_t address, std::uint64_t size,

@@ -94,6 +94,7 @@ Thread* new_thread(RegionStack* creator) {
   thread.regions = &RegionStack::claim(creator);
   thread.function_frame = 0;
   thread.allocation = {};
+  thread.calling.depth = 0;
   thread.window_end_ns = 0;
   thread.deferred = thread.summoned = false;
   thread.working_for = 0;
@@ -157,6 +158,7 @@ void send(const Thread& thread, wire::Slot& slot) {
   slot.header.traced_ns = thread.pacing.traced_ns_at(slot.header.cpu_ns);
   slot.header.is_tracing = thread.pacing.is_tracing;
   slot.header.whereabouts = thread.bank->region;
+  slot.header.context = thread.bank->calls.context;
   SampleSender::finish(slot);
 }
 

@@ -15,6 +15,7 @@
 #include "runtime/translator/core/layout.h"
 #include "runtime/translator/core/pointers.h"
 #include "runtime/translator/core/stubs.h"
+#include "runtime/translator/thread/calling.h"
 #include "runtime/translator/thread/pacing.h"
 #include "runtime/translator/traffic/simulator.h"
 #include "wire/arena.h"
@@ -87,6 +88,7 @@ struct Thread : ThreadState {
   std::vector<Reported> reported;  // likewise
   std::uint64_t window_end_ns = 0;
   Allocation allocation;
+  Calling calling;
   RegionStack* regions = nullptr;
   std::uint64_t markers_passed = 0;
   // The stack pointer and return address of the outermost call of the function that --region names.

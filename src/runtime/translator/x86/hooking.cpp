@@ -58,16 +58,24 @@ void emit_marker(Output& out) {
 
 }  // namespace
 
+std::uint64_t function_called_before(std::uint64_t return_address) {
+  struct [[gnu::packed]] {
+    std::uint8_t opcode;
+    std::int32_t distance;
+  } call{};
+  return copy_in(call, return_address - sizeof call) && call.opcode == 0xe8
+             ? return_address + call.distance
+             : 0;
+}
+
 std::uint64_t stub_called_before(std::uint64_t return_address, std::uint64_t function) {
   const auto target_at = [](std::uint64_t displacement) {
     std::int32_t distance = 0;
     return copy_in(distance, displacement) ? displacement + sizeof distance + distance : 0;
   };
-  const std::uint64_t call = return_address - 5;
+  const std::uint64_t stub = function_called_before(return_address);
   std::array<char, 8> bytes{};
-  if (!copy_in(bytes.data(), call, 1) || bytes[0] != '\xe8') return 0;
-  const std::uint64_t stub = target_at(call + 1);
-  if (!copy_in(bytes, stub)) return 0;
+  if (stub == 0 || !copy_in(bytes, stub)) return 0;
   std::string_view code(bytes.data(), bytes.size());
   for (const std::string_view prefix : {"\xf3\x0f\x1e\xfa", "\xf2"}) {  // endbr64; bnd
     if (code.starts_with(prefix)) code.remove_prefix(prefix.size());
@@ -80,6 +88,11 @@ std::uint64_t stub_called_before(std::uint64_t return_address, std::uint64_t fun
 }
 
 void emit_hooks(Output& out) {
+  // These may run twice for one call.
+  if (const Hook hook = hooks::about_code_at(out.trace.start); hook != Hook::none) {
+    Exit& exit = leave_for(out.code, out, hook);
+    exit.code = out.code.here();
+  }
   for (const bool about_objects : {false, true}) {
     const Hook hook = hooks::at(out.trace.start, about_objects);
     const bool is_entry =

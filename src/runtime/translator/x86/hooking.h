@@ -7,6 +7,9 @@ namespace rafter::runtime {
 
 void emit_hooks(Output& out);
 
+// Where the direct call before that address goes, or 0 if there is none.
+std::uint64_t function_called_before(std::uint64_t return_address);
+
 // The linker's stub that the call before that address goes to, if it leads to `function`; or 0.
 std::uint64_t stub_called_before(std::uint64_t return_address, std::uint64_t function);
 

@@ -248,7 +248,9 @@ std::unique_ptr<Trace> translate(std::uint64_t address, Mode mode, Region& regio
   out.unpaced_work = expected_work(plan);
   if (!counts.empty() && counts.size() == plan.blocks.size())
     out.unpaced_work *= tune(plan, counts);
+  trace->counts_begin = arena::counters_in_use();
   give_counters(plan, *trace);
+  trace->counts_end = arena::counters_in_use();
   if (counts.empty() && mode == Mode::counting && trace->module != 0 && !plan.blocks.empty()) {
     trace->first_counter = plan.blocks.front().counter;
     trace->tunable_blocks = plan.blocks.size();
@@ -281,6 +283,7 @@ std::unique_ptr<Trace> translate(std::uint64_t address, Mode mode, Region& regio
                out.notes, text_of(block));
   }
   if (goes_on) out.exit_to(out.code, plan.end);
+  if (!is_traced) trace->counts_end = arena::counters_in_use();
   if (!trace->accesses.empty()) trace->is_watched = arena::new_counters(1);
   trace->code_end = out.code.here();
   return trace;
