@@ -47,12 +47,16 @@ std::string byte_columns(const analysis::ShownUse& use) {
 }
 
 std::string object_line(const DataObject& object, const analysis::ShownUse& use) {
+  // The innermost members tell most.
+  std::string name = object.name;
+  while (text_width(name) > 33 && name.find('.') < name.rfind('.', name.find(' ')))
+    name.erase(0, name.find('.') + 1);
   std::string where = name_of(object.kind);
   if (object.file) where += ", " + place_of(*object.file, object.line);
   if (object.allocations > 1) where += fmt::format(", {:.0f} blocks", *object.allocations);
   for (const auto& [node, share] : object.share_by_node)
     where += fmt::format(", {} on node {}", format_percent(share), node);
-  return fmt::format("{}{:>8}{}  {}\n", padded(fitted(object.name, 33), 34),
+  return fmt::format("{}{:>8}{}  {}\n", padded(fitted(name, 33), 34),
                      or_dash(object.size_bytes, format_bytes), byte_columns(use), where);
 }
 

@@ -4,7 +4,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()
 endif()
 rafter_test(record UNTIMED All/Assembly All/Hazards Code Counts Gate Launched Modes/Regions Nodes Objects RankFiles Repeating
-  Callers Mpi Python SeparatePasses Selection Starts Sweep Account Traffic Translator Valgrind)
+  Rows Shipped Callers Mpi Python SeparatePasses Selection Starts Sweep Account Traffic Translator Valgrind)
 
 # Roofs that were measured beside another test would mislead all later ones.
 add_test(NAME Roofs.AreMeasuredFirst COMMAND rafter record -o roofs.rafter -- true)

@@ -119,8 +119,8 @@ TEST(Callers, ShareARoutinesWork) {
     EXPECT_NEAR(flops_under(recording, "three_quarters"), 150e6, 25e6);
     EXPECT_NEAR(flops_under(recording, "one_quarter"), 50e6, 25e6);
     EXPECT_THAT(run_rafter({"report", recording.profile(), "--format", "folded"}).out,
-                testing::ContainsRegex(
-                    "main times.c:[0-9]+;three_quarters times.c:[0-9]+;add_in_routine;add [0-9]+"));
+                testing::ContainsRegex("main times.c:[0-9]+;three_quarters "
+                                       "times.c:[0-9]+;add_in_routine times.c:[0-9]+;add "));
   }
 }
 

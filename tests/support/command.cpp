@@ -44,6 +44,7 @@ Outcome run(const std::vector<std::string>& command, const RunOptions& options) 
     redirect(STDERR_FILENO, streams / "err", O_WRONLY | O_CREAT);
     closefrom(STDERR_FILENO + 1);
     setenv("XDG_CACHE_HOME", RAFTER_BUILD_DIR "/test-cache", 1);
+    unsetenv("DEBUGINFOD_URLS");
     for (const std::string& entry : options.environment) putenv(const_cast<char*>(entry.c_str()));
     if (!options.folder.empty()) std::filesystem::current_path(options.folder);
     if (options.before_exec) options.before_exec();

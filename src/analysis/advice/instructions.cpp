@@ -91,6 +91,13 @@ struct Obstacle {
   std::string change;
 };
 
+// A lambda's or functor's loop is the framework's, where no directive can be put.
+bool is_frameworks(const Subject& row) {
+  const Kernel& loop = *row.loop;
+  return Name(loop.name).is_callable() && loop.parent &&
+         row.setting.profile.kernels[*loop.parent - 1].line == loop.line;
+}
+
 // A directive or `restrict` overrules the compiler's own check, so neither goes with a dependence.
 Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   const Kernel& loop = *row.loop;
@@ -113,6 +120,10 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
     return {", and stores to addresses that it loads, of which two may be equal",
             "Compute the values in a loop of their own, and scatter them in a second."};
   }
+  if (loop.code.carry == Carry::reduction && is_frameworks(row) && !compiler.is_rust()) {
+    return {", and carries a reduction",
+            "Let each call sum a block of elements in several partial sums; that changes the rounding."};
+  }
   if (loop.code.carry == Carry::reduction) {
     return {", and carries a reduction",
             compiler.is_rust()
@@ -128,7 +139,7 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   }
   if (compiler.is_rust()) {
     change += "Walk the slices with iterators, which need no check of each index. ";
-  } else {
+  } else if (!is_frameworks(row)) {
     change += fmt::format(
         "No dependence was seen, which is no proof: if you are sure that no trip uses what another "
         "stores, add {}. ",

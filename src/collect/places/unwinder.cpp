@@ -97,7 +97,7 @@ class Unwinder {
     return false;
   }
 
-  // V8 and Julia keep a frame pointer. Another JIT's may be any number, but will not lead to the
+  // Julia, V8 and its builtins keep a frame pointer. Another JIT's may be any number, but will not lead to the
   // thread's first function.
   void follow_frame_pointer(Registers registers, CallPath& path) {
     const std::uint64_t frame = registers[symbols::frame_pointer].value_or(0);
@@ -115,7 +115,10 @@ class Unwinder {
   // Hand-written kernels and generated code have no unwind rules. Their caller is taken to be the
   // nearest return address on the stack from which the path leads to the thread's first function.
   void search(Registers registers, CallPath& path) {
-    if (path.frames.back().module == symbols::jit_module) follow_frame_pointer(registers, path);
+    const CodeAddress last = path.frames.back();
+    if (last.module == symbols::jit_module ||
+        catalog_[last.module].function_at(last.offset).symbol.starts_with("Builtins_"))
+      follow_frame_pointer(registers, path);
     if (path.complete) return;
     const std::size_t depth = path.frames.size();
     for (std::uint64_t slot = *registers[symbols::stack_pointer] & ~7UL; guesses_ < most_guesses;

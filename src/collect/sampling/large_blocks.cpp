@@ -10,7 +10,7 @@ namespace rafter::collect {
 namespace {
 
 constexpr std::size_t most_large_blocks = 4096;
-constexpr std::uint64_t smallest_part = 256;
+constexpr std::uint64_t smallest_part = 512;
 constexpr std::uint64_t shortest_pause_ns = 4'000'000;
 constexpr std::uint64_t longest_pause_ns = 100'000'000;
 constexpr std::uint64_t pause_per_cost = 100;

@@ -22,7 +22,7 @@ __attribute__((noipa)) static void sizes(void) {
 }
 
 __attribute__((always_inline)) static inline void relax(int count) {
-  for (int i = 0; i < count; ++i) a[i] = a[i] * 0.5 + 1;
+  for (int i = 0; i < count; ++i) a[i] = a[i] * 0.5 + 1;  // inlined loop
   __asm__ volatile("" ::: "memory");
 }
 
@@ -60,7 +60,7 @@ __attribute__((noipa)) static void churn(void) {
 }
 
 __attribute__((noipa)) static void spin(void) {
-  for (int round = 0; round < 3000; ++round) relax(N);
+  for (int round = 0; round < 12000; ++round) relax(N);
 }
 
 __attribute__((noipa)) static void big_frame(void) {

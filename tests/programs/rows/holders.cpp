@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <initializer_list>
 
 namespace {
 
@@ -73,8 +74,8 @@ int main(int /*count*/, char** words) {
   for (double* data : {parent.data(), depth.data(), field, source, left.cells, right.cells})
     fill(data);
 
-  const auto* file = static_cast<const double*>(
-      mmap(nullptr, 4 * count * sizeof(double), PROT_READ, MAP_PRIVATE, open(words[1], O_RDONLY), 0));
+  const auto* file = static_cast<const double*>(mmap(nullptr, 4 * count * sizeof(double), PROT_READ,
+                                                     MAP_PRIVATE, open(words[1], O_RDONLY), 0));
   const Weights weights{file, file + count, file + 3 * count};
   double sum = 0;
   for (int round = 0; round < 600; ++round) sum += evaluate(weights);

@@ -41,13 +41,12 @@ int main() {
   double* p = a.data();
   double* q = b.data();
   for (int round = 0; round < rounds; ++round) {
-    grid::parallel_for(count, [=](long i) { p[i] = q[i] * 0.5 + 1; });            // first
+    grid::parallel_for(count, [=](long i) { p[i] = q[i] * 0.5 + 1; });             // first
     grid::parallel_for(count, [=](long i) { q[i] = p[i] * p[i] * 0.125 + 0.5; });  // second
     grid::parallel_for(count, Damp{p});
-    std::transform(a.begin(), a.end(), b.begin(), a.begin(),
-                   [](double x, double y) {  // algorithm
-                     return (x + y) * (x - y) * 0.01;
-                   });
+    std::transform(a.begin(), a.end(), b.begin(), a.begin(), [](double x, double y) {  // algorithm
+      return (x + y) * (x - y) * 0.01;
+    });
     scale(a);
     scale(c);
   }
