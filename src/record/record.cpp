@@ -6,6 +6,7 @@
 
 #include "attribute/assembly.h"
 #include "attribute/join/passes.h"
+#include "attribute/naming/rows.h"
 #include "base/terminal.h"
 #include "collect/counting/geometry.h"
 #include "collect/gpu/watch.h"
@@ -179,6 +180,7 @@ class Recorder {
     if (gpu_status_) attribute::check_endings(first, first.run, {.exit_status = gpu_status_});
     if (!traffic_) {
       if (options_.twice) first.pieces.clear();
+      if (options_.twice) attribute::name_rows(first);
       return first;
     }
     if (recount_) traffic_->windows = std::exchange(recount_->windows, {});

@@ -240,7 +240,7 @@ TEST_F(Shipped, DebugInformationIsReadInEachForm) {
 
 TEST_F(Shipped, WithoutDebugInformationOneLineSaysHowToGetIt) {
   recorded(copy + "strip -g app", "frame");
-  EXPECT_THAT(warning("no-debug-info"), HasSubstr("app has no source lines. Build it with -g"));
+  EXPECT_THAT(warning("no-debug-info"), HasSubstr("of app has no source lines. Build it with -g"));
 }
 
 TEST_F(Shipped, RustHasItsOwnLoopsInBothManglings) {

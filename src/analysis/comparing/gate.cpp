@@ -166,8 +166,14 @@ class Gate {
     const bool matters =
         &match == &comparison_.total ||
         (std::max(*before, *after) >= least_gated_share * whole && excess >= least_change * whole);
-    if (matters &&
-        excess > std::hypot(noise_of(earlier, rule_.metric), noise_of(later, rule_.metric)))
+    // Three standard errors of a share of the whole, from some 400 samples of work.
+    const bool is_shared_out =
+        match.sides[0]->judged.kernel != nullptr && match.sides[0]->judged.kernel->device == 0 &&
+        rule_.metric != "seconds" &&
+        (earlier.method.flops == Method::sampled || later.method.flops == Method::sampled);
+    const double of_sharing = is_shared_out ? 0.15 * std::sqrt(*before * whole) : 0;
+    if (matters && excess > std::hypot(noise_of(earlier, rule_.metric),
+                                       noise_of(later, rule_.metric), of_sharing))
       breaches_.push_back({rule_.text, match.name, side, before, after});
   }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/nesting.h"
 
 namespace rafter::attribute {
 namespace {
@@ -13,18 +14,14 @@ namespace {
 constexpr double least_unnamed_share = 0.25;
 constexpr double fewest_unnamed_samples = 10;
 
-// Empty where nothing is missing.
-std::string how_to_get_lines(symbols::Module& module, bool is_rust) {
-  if (module.file() == nullptr) return "";
-  if (module.has_lines()) {
-    return module.lacks_split_units()
-               ? fmt::format(
-                     "The .dwo files of {} were not found, so nothing seems inlined in it. "
-                     "Keep them where the build left them; a .dwp file is not read.",
-                     module.name())
-               : "";
-  }
-  return fmt::format("{} has no source lines. {}", module.name(),
+struct ModuleWork {
+  Work all;
+  Work without_lines;
+  bool is_rust = false;
+};
+
+std::string how_to_get_lines(const symbols::Module& module, bool is_rust) {
+  return fmt::format("The hot code of {} has no source lines. {}", module.name(),
                      module.belongs_to_system()
                          ? "Install its package of debug symbols, or set DEBUGINFOD_URLS."
                      : is_rust ? "Set debug = true under [profile.release] in Cargo.toml."
@@ -42,13 +39,14 @@ void warn_of_missing_names(symbols::Catalog& catalog, Profile& profile) {
   if (std::ranges::any_of(profile.callers,
                           [](const CallNode& node) { return node.line && !node.module; }))
     return;
-  std::map<std::string, std::pair<Work, bool>> by_module;
+  std::map<std::string, ModuleWork> by_module;
   Work generated;
   for (const Kernel& kernel : profile.kernels) {
     if (kernel.device != 0 || !kernel.module) continue;
     if (kernel.role() == Role::generated) generated += kernel.self;
-    auto& [work, is_rust] = by_module[*kernel.module];
-    work += kernel.self;
+    auto& [all, without_lines, is_rust] = by_module[*kernel.module];
+    all += kernel.self;
+    if (!kernel.file && !outermost(profile.kernels, kernel).file) without_lines += kernel.self;
     is_rust = is_rust || has(kernel.code.compiler.value_or(""), "rustc");
   }
   std::vector<bool> is_under_line(profile.callers.size() + 1);
@@ -67,11 +65,19 @@ void warn_of_missing_names(symbols::Catalog& catalog, Profile& profile) {
   for (std::uint32_t id = 0; id < catalog.size(); ++id) {
     symbols::Module& module = catalog[symbols::ModuleId{id}];
     const auto found = by_module.find(module.name());
-    if (found == by_module.end() || !is_hot(found->second.first) ||
-        (serving.contains(module.name()) && !module.lacks_split_units()))
+    if (found == by_module.end() || module.file() == nullptr || !is_hot(found->second.all))
       continue;
-    if (const std::string text = how_to_get_lines(module, found->second.second); !text.empty())
-      add_warning(profile.warnings, {"no-debug-info", text});
+    if (module.lacks_split_units()) {
+      add_warning(
+          profile.warnings,
+          {"no-debug-info",
+           fmt::format("The .dwo files of {} were not found, so nothing seems inlined in it. "
+                       "Keep them where the build left them; a .dwp file is not read.",
+                       module.name())});
+    } else if (is_hot(found->second.without_lines) && !serving.contains(module.name())) {
+      add_warning(profile.warnings,
+                  {"no-debug-info", how_to_get_lines(module, found->second.is_rust)});
+    }
   }
 }
 

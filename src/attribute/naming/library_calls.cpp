@@ -31,6 +31,7 @@ struct LibraryFunction {
   WorkShare rest = WorkShare::all(1);
   bool has_given_objects = false;
   bool has_given_listings = false;
+  bool is_shared_by_samples = false;
 
   // Some of it may lie on no path.
   WorkShare share_of(const Work& part, const Work& total) const {
@@ -163,6 +164,7 @@ class CallRows {
       const WorkShare share = function.share_of(work, profile_.total);
       if (share.seconds + share.instructions == 0) continue;
       function.rest -= share;
+      function.is_shared_by_samples = function.is_shared_by_samples || !is_counted;
       const bool with_objects = share.bytes >= least_owning_share;
       const bool with_listings = !std::exchange(function.has_given_listings, true);
       function.has_given_objects = function.has_given_objects || with_objects;
@@ -216,6 +218,9 @@ class CallRows {
               0 ||
           has_objects)
         ids[id] = append(part_of_kernel(kernel, rest, false, has_objects), parent);
+      if (ids[id] != 0 && function->is_shared_by_samples &&
+          kernel.self.method.flops == Method::counted)
+        set_count_method(profile_.kernels.back().self, Method::sampled);
     }
     const auto before = static_cast<int>(profile_.kernels.size());
     for (Kernel& kernel : of_calls) {

@@ -5,6 +5,17 @@
 #include "mangling/demangle.h"
 
 namespace rafter::collect {
+namespace {
+
+// Numba tags each function with its options, and puts a script's in the module `__main__`.
+std::string without_tags(std::string name) {
+  for (std::size_t at = 0; (at = name.find("[abi:")) != std::string::npos;)
+    name.erase(at, std::min(name.find(']', at), name.size() - 1) + 1 - at);
+  constexpr std::string_view script = "__main__::";
+  return name.starts_with(script) ? name.substr(script.size()) : name;
+}
+
+}  // namespace
 
 void JitBlocks::begin_process(int process, std::span<const LoggedBlock> log, bool names_late) {
   process_ = process;
@@ -14,7 +25,7 @@ void JitBlocks::begin_process(int process, std::span<const LoggedBlock> log, boo
     if (each.entry.kind != wire::EntryKind::jit_symbol) continue;
     const std::string symbol(each.text.begin(), each.text.end());
     code_.add(process, symbols::jit_symbol(each.entry.offset, each.entry.counter,
-                                           mangling::demangle(symbol)));
+                                           without_tags(mangling::demangle(symbol))));
   }
   code_.read_names(process);
   for (const LoggedBlock& each : std::views::reverse(log)) offset_of(each);

@@ -60,7 +60,7 @@ __attribute__((noipa)) static void churn(void) {
 }
 
 __attribute__((noipa)) static void spin(void) {
-  for (int round = 0; round < 12000; ++round) relax(N);
+  for (int round = 0; round < 9000; ++round) relax(N);
 }
 
 __attribute__((noipa)) static void big_frame(void) {
