@@ -122,7 +122,8 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
   }
   if (loop.code.carry == Carry::reduction && is_frameworks(row) && !compiler.is_rust()) {
     return {", and carries a reduction",
-            "Let each call sum a block of elements in several partial sums; that changes the rounding."};
+            "Let each call sum a block of elements in several partial sums; that changes the "
+            "rounding."};
   }
   if (loop.code.carry == Carry::reduction) {
     return {", and carries a reduction",

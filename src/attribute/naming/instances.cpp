@@ -25,7 +25,8 @@ std::vector<Arguments> argument_lists(std::string_view name) {
   int depth = 0;
   for (std::size_t at = 0; at < name.size(); ++at) {
     if (has("<({", name.substr(at, 1)) && depth++ == 0) lists.push_back({at, name.size()});
-    if (has(">)}", name.substr(at, 1)) && depth > 0 && --depth == 0) lists.back().end = at + 1;
+    if (!has(">)}", name.substr(at, 1)) || depth == 0) continue;
+    if (--depth == 0) lists.back().end = at + 1;
   }
   std::erase_if(lists, [&](const Arguments& list) { return name[list.begin] == '{'; });
   for (Arguments& list : lists) {

@@ -97,8 +97,8 @@ class Unwinder {
     return false;
   }
 
-  // Julia, V8 and its builtins keep a frame pointer. Another JIT's may be any number, but will not lead to the
-  // thread's first function.
+  // Julia, V8 and its builtins keep a frame pointer. Another JIT's may be any number, but will not
+  // lead to the thread's first function.
   void follow_frame_pointer(Registers registers, CallPath& path) {
     const std::uint64_t frame = registers[symbols::frame_pointer].value_or(0);
     if (frame < *registers[symbols::stack_pointer] || !word_at(frame + 8)) return;

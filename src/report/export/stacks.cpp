@@ -69,9 +69,10 @@ class StackBuilder {
 
   // A library call has functions under it.
   const Kernel& function_around(const Kernel& kernel) const {
-    return kernel.parent && kernel.kind != KernelKind::function
-               ? function_around(profile_.kernels[*kernel.parent - 1])
-               : kernel;
+    int id = kernel.id;
+    while (profile_.kernels[id - 1].parent && profile_.kernels[id - 1].kind != KernelKind::function)
+      id = *profile_.kernels[id - 1].parent;
+    return profile_.kernels[id - 1];
   }
 
   std::size_t index_of(const StackFrame& frame) {

@@ -52,7 +52,8 @@ int main(int count, char** words) {
     dump(file, code, "julia_smooth_12", 7);
     dump(file, code + 64, "julia_sum_13", 9);
     fflush(file);
-    mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0);
+    if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0) == MAP_FAILED)
+      return 1;
   }
   printf("%s", path);
   ((void (*)(long, double))code)(60000000, 0);

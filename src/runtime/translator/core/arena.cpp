@@ -140,9 +140,9 @@ void keep_file(std::string_view path, std::uint64_t modified_ns, int descriptor,
                std::uint64_t size) {
   constexpr std::uint64_t most_kept_bytes = 4 * wire::KeptFile::largest;
   const std::uint64_t bytes = sizeof(wire::KeptFile) + (size + 4095) / 4096 * 4096;
+  if (size > wire::KeptFile::largest) return;
   // Under a limit on its address space, the process needs the arena for its counts.
-  if (size > wire::KeptFile::largest ||
-      (head().kept_bytes += bytes) > std::min(most_kept_bytes, head().size / 64))
+  if (head().kept_bytes.fetch_add(bytes) + bytes > std::min(most_kept_bytes, head().size / 64))
     return;
   Offset offset = 0;
   auto* kept = allocate<wire::KeptFile>(offset, bytes);
