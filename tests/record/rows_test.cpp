@@ -87,6 +87,13 @@ TEST(Rows, OfLambdasAndFunctorsAreTheirOwn) {
               HasSubstr("main::lambda:"));
 }
 
+TEST(Rows, OfACollapsedLoopHaveLinesOfItsFunction) {
+  const Recording recording({program("collapsed")}, {}, {.environment = {"OMP_NUM_THREADS=1"}});
+  const std::vector<json> loops = recording.kernels("back", "loop");
+  ASSERT_FALSE(loops.empty());
+  for (const json& loop : loops) EXPECT_GE(loop["line"], marked_line("collapsed.c", "collapsed"));
+}
+
 TEST(Rows, OfALibraryCallHaveItsPublicNameAndTheUsersLine) {
   for (const char* mode : {"--once", "--twice"}) {
     const Recording recording({program("calls"), "powers"}, {mode});

@@ -299,7 +299,9 @@ void advise_on_flags(const std::vector<Subject>& rows, Found& found) {
     }
   }
   for (auto& [module, flagged] : unoptimised)
-    flagged.add_to(found, "was built without optimisation");
+    flagged.add_to(found, Compiler(flagged.rows.front().second->loop->code).is_rust()
+                              ? "is a debug build"
+                              : "was built without optimisation (-O0)");
   for (auto& [module, flagged] : dated)
     flagged.add_to(found, "was built for SSE, and this machine has AVX");
 }

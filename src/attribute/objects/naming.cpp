@@ -107,8 +107,10 @@ int Namer::ordinal_of(const Caller& caller) {
 }
 
 // The last word stands until a caller has a better one for the same thing.
-std::vector<Namer::Word> Namer::words_for(const collect::FoundObject& object) {
-  std::vector<Word> words;
+const std::vector<Namer::Word>& Namer::words_for(const collect::FoundObject& object) {
+  const auto [known, added] = words_.try_emplace(object.path);
+  std::vector<Word>& words = known->second;
+  if (!added) return words;
   bool is_replaced = false;
   std::optional<int> parameter;
   for (const Caller& caller : callers_in_source(object)) {
@@ -156,7 +158,7 @@ void Namer::learn(const collect::FoundObject& object) {
 
 DataObject Namer::heap_object(const collect::FoundObject& object) {
   DataObject named{.kind = ObjectKind::heap};
-  const std::vector<Word> words = words_for(object);
+  const std::vector<Word>& words = words_for(object);
   for (const Word& word : words) {
     // A class with one array is a container, and its variable says all.
     if (&word != &words.back() && !word.owner.empty() && members_[word.owner].size() == 1) continue;

@@ -42,14 +42,15 @@ class Namer {
   std::span<const std::string> lines_of(const Caller& caller);
   int ordinal_of(const Caller& caller);
   // From the block outwards, to the variable that the user knows it by.
-  std::vector<Word> words_for(const collect::FoundObject& object);
+  const std::vector<Word>& words_for(const collect::FoundObject& object);
   DataObject heap_object(const collect::FoundObject& object);
 
   symbols::Catalog& catalog_;
   const collect::CallPaths& paths_;
   SourceFiles sources_;
   std::set<std::string> changed_;
-  std::map<std::string, std::set<std::string>> members_;       // by class
+  std::map<std::string, std::set<std::string>> members_;                  // by class
+  std::map<std::vector<symbols::CodeAddress>, std::vector<Word>> words_;  // by path
   std::map<symbols::CodeAddress, wire::ObjectId> first_made_;  // by each call on any path
 };
 

@@ -10,6 +10,7 @@ namespace rafter::attribute {
 namespace {
 
 constexpr int longest_function = 80;
+constexpr int longest_head = 10;
 
 struct Token {
   std::string text;
@@ -268,7 +269,8 @@ SourceName with_its_fate(const SourcePlace& place, SourceName name) {
   name.escapes = name.escapes || is_returned(place, name.name);
   name.is_in_returned = variable != name.name && is_returned(place, variable);
   if (place.function_line == 0) return name;
-  const Tokens head = tokens_between(place, place.function_line, place.line);
+  const Tokens head = tokens_between(place, place.function_line,
+                                     std::min(place.line, place.function_line + longest_head));
   for (int position = 0; const auto& [first, last] : arguments_of(head, "")) {
     if (last > first && head[last].text == variable && is_one_of(head[last - 1].text, {"*", "&"}))
       name.parameter = position;

@@ -21,7 +21,7 @@ namespace {
 constexpr std::uint64_t least_booked_work = 2000;
 constexpr std::uint64_t least_busy_work = 10'000;
 constexpr std::int64_t price_of_entry = 6000;
-constexpr std::int64_t price_of_group = 40;
+constexpr std::int64_t price_of_group = 100;
 constexpr std::int64_t most_debt = 3'000'000;
 // Hooking and unhooking translate code again, so a short run can afford only so many.
 constexpr std::size_t first_hooks = 64;
