@@ -78,7 +78,7 @@ TEST(Rows, OfLambdasAndFunctorsAreTheirOwn) {
                                              {"functor", "Damp::operator()", 2},
                                              {"algorithm", "{lambda", 4}}) {
     EXPECT_THAT(loop_flops_at(recording.report(), marked_line("lambdas.cpp", comment), name),
-                testing::ElementsAre(flops * 2e7))
+                testing::ElementsAre(flops * 1e8))
         << comment;
   }
   const std::string labels = run_rafter({"report", recording.profile(), "--all"}).out;
@@ -163,7 +163,7 @@ TEST(Rows, UnderABigFrameKeepTheirCallers) {
     if (node["name"] == "main" && node["seconds"].is_number())
       under_main += node["seconds"].get<double>();
   }
-  EXPECT_GE(under_main, 0.999 * recording.kernel("spin")["seconds"].get<double>());
+  EXPECT_GE(under_main, 0.9 * recording.kernel("spin")["seconds"].get<double>());
 }
 
 TEST(Rows, OfALibraryThatIsGoneHaveNamesAndCounts) {

@@ -34,6 +34,12 @@ double share_of(const Work& work, const Work& whole) {
   return share;
 }
 
+// That of a library call is the caller's.
+std::string with_line(std::string name, const Kernel& loop) {
+  const std::size_t end = loop.caller ? std::min(name.find(" > "), name.size()) : name.size();
+  return name.insert(end, fmt::format(":{}", *loop.line));
+}
+
 class Matcher {
  public:
   Matcher(const std::vector<Profile>& profiles, const std::map<std::string, std::string>& aliases)
@@ -134,9 +140,7 @@ class Matcher {
       const int rank = is_region ? -2 : rank_of(name, loop, side);
       Match& match = matches[{name, rank}];
       if (match.name.empty())
-        match.name = rank >= 0   ? fmt::format("{}:{}", name, *loop->line)
-                     : is_region ? "region " + name
-                                 : name;
+        match.name = rank >= 0 ? with_line(name, *loop) : is_region ? "region " + name : name;
       match.sides.resize(profiles_.size());
       if (!match.sides[side])
         match.sides[side] = {{.kernel = &kernel}, device_of(side, kernel.device)};

@@ -21,6 +21,12 @@ std::string file_of(const Profile& profile, const Kernel& kernel) {
   return function->file.value_or(function->module.value_or(""));
 }
 
+// "flux > pow". The scopes of a library's function would leave no room for it.
+std::string name_of_call(const Kernel& call) {
+  const std::string called = call.short_name();
+  return bare_name(*call.caller) + " > " + called.substr(called.rfind(':') + 1);
+}
+
 // Checkouts lie in different folders, so each file keeps only as much of its path as tells it from
 // those of its namesakes.
 void shorten(std::vector<std::string>& files, const std::vector<std::string>& names) {
@@ -67,10 +73,9 @@ Texts paired_names(const std::vector<Profile>& profiles,
   for (std::size_t side = 0; side < profiles.size(); ++side) {
     for (const Kernel& kernel : profiles[side].kernels) {
       const bool is_region = kernel.kind == KernelKind::region;
-      const std::string bare = is_region ? kernel.name
-                               : kernel.caller
-                                   ? bare_name(*kernel.caller) + " > " + kernel.short_name()
-                                   : bare_name(kernel.name);
+      const std::string bare = is_region       ? kernel.name
+                               : kernel.caller ? name_of_call(kernel)
+                                               : bare_name(kernel.name);
       names[side].push_back(side > 0 && aliases.contains(bare) ? aliases.at(bare) : bare);
       files[side].push_back(is_region || bare.starts_with('[') ? ""
                                                                : file_of(profiles[side], kernel));

@@ -20,7 +20,7 @@ void parallel_for(long count, Body body) {
 namespace {
 
 constexpr long count = 4000;
-constexpr int rounds = 5000;
+constexpr int rounds = 25000;
 
 struct Damp {
   double* data;
