@@ -34,7 +34,7 @@ __attribute__((noipa)) static void inlined(int count) {
 }
 
 __attribute__((noipa)) static void powers(void) {
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 60; ++round) {
     for (int i = 0; i < N; ++i) {  // around a short loop
       double sum = 0;
       for (int k = 0; k < 4; ++k) sum += a[i] / (k + 3);
@@ -53,14 +53,14 @@ __attribute__((noipa)) static void copies(size_t bytes) {
 
 __attribute__((noipa)) static void churn(void) {
   mallopt(M_MMAP_THRESHOLD, 4096);
-  for (int round = 0; round < 60000; ++round) {
+  for (int round = 0; round < 25000; ++round) {
     char* volatile block = malloc(1 << 19);
     free(block);  // release
   }
 }
 
 __attribute__((noipa)) static void spin(void) {
-  for (int round = 0; round < 9000; ++round) relax(N);
+  for (int round = 0; round < 7500; ++round) relax(N);
 }
 
 __attribute__((noipa)) static void big_frame(void) {

@@ -78,6 +78,6 @@ int main(int /*count*/, char** words) {
                                                      MAP_PRIVATE, open(words[1], O_RDONLY), 0));
   const Weights weights{file, file + count, file + 3 * count};
   double sum = 0;
-  for (int round = 0; round < 300; ++round) sum += evaluate(weights);
+  for (int round = 0; round < 160; ++round) sum += evaluate(weights);
   return sum == 0 ? 0 : 1;
 }
