@@ -9,6 +9,7 @@
 #include "base/install.h"
 #include "base/units.h"
 #include "collect/gpu/watch.h"
+#include "collect/jit_watch.h"
 #include "collect/sampling/mailbox_sampler.h"
 #include "collect/sampling/perf_sampler.h"
 #include "isa/instruction.h"
@@ -74,6 +75,7 @@ class TimePass : public LivePass {
 
   void launch(launch::Start start, launch::SamplerChoice choice, std::optional<EventPlan> events) {
     gpu_.emplace(start.command, registry_);
+    jit_.emplace(start.command, registry_.catalog);
     if (events) counters_.emplace(std::move(*events), registry_.catalog);
     const bool can_enter = start.command.kind == wire::ExecutableKind::glibc;
     const bool prefers_timers = choice == launch::SamplerChoice::automatic
@@ -143,6 +145,7 @@ class TimePass : public LivePass {
       seen_.times->knows_regions = true;
       if (ending.has_status) registry_.regions.note_faults(*regions_);
     }
+    settle_generated_code(seen_);
     if (gpu_) seen_.gpu = gpu_->finish(registry_, ending);
     return std::move(seen_);
   }
@@ -189,6 +192,7 @@ class TimePass : public LivePass {
   Observations seen_;
   Registry& registry_ = seen_.registry;
   std::optional<GpuWatch> gpu_;
+  std::optional<JitWatch> jit_;
   std::optional<CounterSampler> counters_;
   Descriptor library_;
   std::optional<launch::SharedMemory> memory_;

@@ -11,6 +11,7 @@
 #include "collect/counting/geometry.h"
 #include "collect/gpu/watch.h"
 #include "collect/harvest.h"
+#include "collect/jit_watch.h"
 #include "collect/refusals.h"
 #include "collect/sampling/mailbox_sampler.h"
 #include "collect/time_pass.h"
@@ -73,6 +74,7 @@ class TranslatedPass : public LivePass {
   void launch(launch::Start start, bool watches_gpu) {
     launch::Command& command = start.command;
     if (watches_gpu) gpu_.emplace(command, registry_);
+    jit_.emplace(command, registry_.catalog);
     wire::prepare_loader_call(command.path, arena_.descriptor(), command.arguments,
                               command.environment);
     command.path = settings_.loader.data();
@@ -140,6 +142,7 @@ class TranslatedPass : public LivePass {
   void restart(double time) override {
     ledger_.restart(time);
     sampler_->restart();
+    registry_.contexts.forget_work();
     harvest_->restart(head_.stretch);
     if (seen_.modelling) seen_.modelling->restart();
   }
@@ -204,12 +207,15 @@ class TranslatedPass : public LivePass {
       pass.times->knows_regions = true;
       warn_of_gaps(registry_, *pass.times, sampler_->dropped());
     }
+    settle_generated_code(pass);
     if (tally.blocks().empty() && pass.refusal) return;
-    pass.counts = facts_of(tally, registry_.catalog, registry_.paths, sampler_->pace());
+    pass.counts = facts_of(tally, registry_.catalog, registry_.paths, pass.pace);
+    pass.counts->by_context = harvest_->calls().by_context();
     pass.windows = windows_.finish(pass.ending);
     if (!pass.uncounted) pass.by_region = harvest_->by_region();
     if (!pass.uncounted && settings_.objects)
       pass.objects = harvest_->objects().finish(std::move(sampler_->allocations()));
+    if (pass.objects) sampler_->large_blocks().describe(*pass.objects);
     const BurstFindings* bursts = harvest_->bursts();
     if (bursts != nullptr)
       estimate_traffic(*bursts, *pass.counts, nullptr, pass.objects ? &*pass.objects : nullptr);
@@ -221,6 +227,7 @@ class TranslatedPass : public LivePass {
   Observations seen_;
   Registry& registry_ = seen_.registry;
   std::optional<GpuWatch> gpu_;
+  std::optional<JitWatch> jit_;
   Arena arena_;
   wire::ArenaHead& head_ = arena_.head();
   const wire::Settings& settings_ = head_.settings;

@@ -158,6 +158,12 @@ struct Kernel {
   std::vector<StreamSlice> slices;  // of a GPU kernel
   std::optional<Operator> op;       // in the rows of that kind, and in no others
   std::vector<Culprit> culprits;
+  // Of a library call, which holds what the library did for one line: the user's function that
+  // `file` and `line` lie in, and the line of the innermost loop around them.
+  std::optional<std::string> caller;
+  std::optional<int> loop_line;
+  // Its short name, with as much of its arguments as tells it from another at the same line.
+  std::optional<std::string> instance;
   bool operator==(const Kernel&) const = default;
 
   Role role() const { return Name(name).role(); }
@@ -174,6 +180,8 @@ struct CallNode {
   std::optional<int> line;  // where in this function the time is spent or the call is made
   Work self;                // without its callees
   int device = 0;           // a GPU's work is not added to that of the host code that launched it
+  bool is_users = false;    // its native code is no library's
+  std::optional<int> loop_line;  // of the innermost loop around its call
   bool operator==(const CallNode&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #include "record/recording.h"
 
 #include "attribute/assembly.h"
+#include "attribute/naming/rows.h"
 
 namespace rafter::record {
 
@@ -11,6 +12,10 @@ Interim interim_for(PassKind kind, const launch::Options& options, const Profile
     const Pass pass{kind, seen.ending.end - seen.ending.start};
     Profile profile =
         attribute::profile_of(std::move(seen), pass, options, machine, services.cached_gpu_roofs);
+    if (options.twice) {
+      profile.pieces.clear();
+      attribute::name_rows(profile);
+    }
     profile.run.complete = false;
     profile.warnings.insert(profile.warnings.begin(), std::move(warning));
     services.write(profile, file);

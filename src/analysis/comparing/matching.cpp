@@ -9,6 +9,7 @@
 #include "analysis/operators.h"
 #include "analysis/rates.h"
 #include "base/text.h"
+#include "model/nesting.h"
 
 namespace rafter::analysis {
 namespace {
@@ -32,6 +33,12 @@ double share_of(const Work& work, const Work& whole) {
       share = std::max(share, (estimate.bytes + estimate.error) / whole.bytes.at(level));
   }
   return share;
+}
+
+// That of a library call is the caller's.
+std::string with_line(std::string name, const Kernel& loop) {
+  const std::size_t end = loop.caller ? std::min(name.find(" > "), name.size()) : name.size();
+  return name.insert(end, fmt::format(":{}", *loop.line));
 }
 
 class Matcher {
@@ -94,7 +101,7 @@ class Matcher {
   }
 
   // Inlined code stays with its caller unless it has a row in some profile. The loop is the
-  // outermost one of that function that holds the kernel.
+  // outermost one of that function that holds the kernel; a library call stands for one.
   std::pair<std::string, const Kernel*> place_of(const Kernel& kernel, std::size_t side) const {
     const auto parent = [&](const Kernel* of) {
       return of->parent && of->kind != KernelKind::region
@@ -102,9 +109,10 @@ class Matcher {
                  : nullptr;
     };
     const Kernel* owner = &kernel;
-    while (parent(owner) != nullptr && !names_.contains(name_of(*owner, side)))
+    const bool is_called = outermost(profiles_[side].kernels, kernel).caller.has_value();
+    while (parent(owner) != nullptr && (is_called || !names_.contains(name_of(*owner, side))))
       owner = parent(owner);
-    const Kernel* loop = nullptr;
+    const Kernel* loop = owner->caller ? owner : nullptr;
     for (const Kernel* above = owner; above != nullptr && above->kind == KernelKind::loop;
          above = parent(above))
       loop = above;
@@ -136,9 +144,7 @@ class Matcher {
       const int rank = is_region ? -2 : rank_of(name, loop, side);
       Match& match = matches[{name, rank}];
       if (match.name.empty())
-        match.name = rank >= 0   ? fmt::format("{}:{}", name, *loop->line)
-                     : is_region ? "region " + name
-                                 : name;
+        match.name = rank >= 0 ? with_line(name, *loop) : is_region ? "region " + name : name;
       match.sides.resize(profiles_.size());
       if (!match.sides[side])
         match.sides[side] = {{.kernel = &kernel}, device_of(side, kernel.device)};
@@ -162,7 +168,8 @@ class Matcher {
 }  // namespace
 
 std::string bare_name(const std::string& name) {
-  return has(name, "operator") ? name : Name(name).short_form();
+  const std::string bare = Name(name).short_form();
+  return has(bare, "operator") ? name : bare;
 }
 
 Comparison compare(const std::vector<Profile>& profiles,

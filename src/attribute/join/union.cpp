@@ -57,6 +57,8 @@ void add_operator(std::optional<Operator>& sum, const Operator& part) {
 void add_kernel(Kernel& sum, Kernel& part) {
   if (part.op) add_operator(sum.op, *part.op);
   if (!sum.file) std::tie(sum.file, sum.line) = std::pair(part.file, part.line);
+  if (!sum.caller) std::tie(sum.caller, sum.loop_line) = std::pair(part.caller, part.loop_line);
+  if (!sum.instance) sum.instance = part.instance;
   if (sum.code == CodeTraits()) sum.code = part.code;
   if (sum.culprits.empty()) sum.culprits = std::move(part.culprits);
   add_known(sum.threads, part.threads);
@@ -156,7 +158,7 @@ Kernel& Union::place(const Kernel& kernel) {
     const Kernel& other = sum.kernels[id - 1];
     // One part may have used several GPUs of a kind.
     if (kernel.device != 0) return !kernel.op || kernel.op->lack == other.op->lack;
-    return last_part_[id - 1] != parts_ &&
+    return last_part_[id - 1] != parts_ && other.caller == kernel.caller &&
            ((!kernel.parent && (!other.file || !kernel.file)) ||
             (other.file == kernel.file && other.line == kernel.line));
   });
@@ -183,7 +185,11 @@ void Union::add_callers(const Profile& part, const std::vector<int>& devices) {
           {entry->second, parent, node.name, node.module, node.file, node.line, {}, device});
     }
     ids.push_back(entry != callers_.end() ? entry->second : *parent);
-    add_work(sum.callers[ids.back() - 1].self, node.self);
+    CallNode& into = sum.callers[ids.back() - 1];
+    add_work(into.self, node.self);
+    if (entry == callers_.end()) continue;
+    into.is_users = into.is_users || node.is_users;
+    if (!into.loop_line) into.loop_line = node.loop_line;
   }
 }
 

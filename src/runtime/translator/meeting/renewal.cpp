@@ -6,6 +6,7 @@
 
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/recovery.h"
+#include "runtime/translator/calls/booking.h"
 
 namespace rafter::runtime {
 namespace {
@@ -19,6 +20,7 @@ void move_counts(wire::Bank& live, wire::Bank& past, bool ends_stretch) {
   past.evidence.used = std::exchange(live.evidence.used, 0);
   std::copy_n(live.evidence.entries.begin(), past.evidence.used, past.evidence.entries.begin());
   ObjectLedger::move_accesses(live.cells, past.cells, ends_stretch);
+  booking::move(live.calls, past.calls);
 }
 
 }  // namespace
