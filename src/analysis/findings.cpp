@@ -6,6 +6,7 @@
 
 #include "analysis/latency.h"
 #include "analysis/objects.h"
+#include "analysis/python_rows.h"
 #include "analysis/rates.h"
 #include "base/text.h"
 
@@ -174,6 +175,7 @@ std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile
 
 std::vector<std::pair<const CallNode*, double>> python_lines(const Profile& profile) {
   std::vector<std::pair<const CallNode*, double>> lines;
+  if (has_python_rows(profile)) return lines;
   std::map<std::pair<std::string, int>, std::size_t> places;
   std::vector<std::optional<std::size_t>> owners;
   for (const CallNode& node : profile.callers) {

@@ -48,7 +48,7 @@ std::vector<std::pair<std::string, double>> gpu_operators(const Profile& profile
                                                           const Findings& findings);
 
 // The seconds under each line of the user's Python files, with the libraries that it calls; the
-// longest first.
+// longest first. It is for a run that could not count by line, and empty if the lines are the rows.
 std::vector<std::pair<const CallNode*, double>> python_lines(const Profile& profile);
 
 // The nearest cache that the data stays in, if next to nothing goes beyond it.

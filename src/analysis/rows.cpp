@@ -5,6 +5,7 @@
 #include <span>
 #include <tuple>
 
+#include "analysis/python_rows.h"
 #include "analysis/rates.h"
 
 namespace rafter::analysis {
@@ -38,6 +39,7 @@ class Splitter {
   std::vector<Row> rows() const {
     std::vector<Row> rest(kernels_.size());
     std::vector<Row> rows;
+    std::vector<bool> holds_lines(kernels_.size());  // of Python, and perhaps nothing else
     for (std::size_t index = kernels_.size(); index-- > 0;) {
       const Kernel& kernel = kernels_[index];
       if (kernel.kind == KernelKind::region) continue;
@@ -46,6 +48,8 @@ class Splitter {
       row.work += kernel.self;
       row.members.push_back(&kernel);
       row.joinable = row.joinable && kernel.joinable;
+      if (kernel.kind == KernelKind::line && kernel.parent) holds_lines[parent(index)] = true;
+      if (holds_lines[index] && !(row.work.instructions > 0) && !(row.work.seconds > 0)) continue;
       if (stands_alone(index, row.work)) {
         rows.push_back(std::move(row));
       } else {
@@ -85,6 +89,8 @@ class Splitter {
   bool stands_alone(std::size_t index, const Work& rest) const {
     const Kernel& kernel = kernels_[index];
     if (!kernel.parent) return true;
+    if (const Kernel* line = python_line_of(kernels_, kernel)) return line == &kernel;
+    if (kernels_[parent(index)].kind == KernelKind::line) return true;
     if (kernel.kind == KernelKind::loop) return has_loop_row_[index];
     if (share(rest) < least_inlined_share || kernel.file.value_or("").starts_with("/usr/")) {
       return false;

@@ -7,6 +7,9 @@
 #include "attribute/counter_rows.h"
 #include "attribute/objects/fixed_places.h"
 #include "attribute/objects/object_rows.h"
+#include "attribute/python/array_names.h"
+#include "attribute/python/line_rows.h"
+#include "attribute/ranks/shares.h"
 #include "attribute/region_rows.h"
 #include "attribute/unknown_counts.h"
 #include "attribute/window_rows.h"
@@ -29,24 +32,6 @@ Run run_of(const collect::Observations& seen, const Pass& pass, const launch::Op
         std::min(*run.window_start + options.duration.value_or(pass.seconds), pass.seconds);
   }
   return run;
-}
-
-// Gives each kernel its ranks' seconds and FLOPs.
-void divide_among_ranks(const std::optional<collect::TimeFacts>& times,
-                        const std::optional<collect::CountFacts>& counts,
-                        Attribution& attribution) {
-  const auto add = [&](const collect::ByRank& amounts, double RankWork::* figure) {
-    for (Kernel& kernel : attribution.kernels) {
-      if (figure == &RankWork::flops && !kernel.self.flops) continue;
-      for (const symbols::CodeAddress address : attribution.addresses[kernel.id - 1]) {
-        const auto found = amounts.find(address);
-        if (found == amounts.end()) continue;
-        for (const auto& [rank, amount] : found->second) kernel.ranks[rank].*figure += amount;
-      }
-    }
-  };
-  if (times) add(times->rank_seconds, &RankWork::seconds);
-  if (counts) add(counts->rank_flops, &RankWork::flops);
 }
 
 Attribution rows_of(collect::Observations& seen, const launch::Options& options) {
@@ -116,7 +101,14 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   count_busy_threads(profile);
   if (seen.counts && seen.objects) {
     add_fixed_places(*seen.counts, registry.catalog, *seen.objects);
+    name_python_arrays(seen);
     add_objects(*seen.objects, *seen.counts, attribution, registry, profile);
+  }
+  std::vector<int> place_rows;
+  if (seen.python) {
+    place_rows = regroup_by_python_line(seen, {options.keep_source}, attribution, profile);
+    forget_uncounted(attribution);
+    profile.kernels = std::move(attribution.kernels);
   }
   if (options.pass || options.twice) {
     add_pieces(registry.catalog, attribution, seen.times, seen.pace, profile);
@@ -131,7 +123,7 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   }
   if (seen.refusal) profile.warnings.push_back(*seen.refusal);
   const auto region_rows = add_regions(seen, profile);
-  add_windows(seen.windows, attribution.addresses, region_rows, profile);
+  add_windows(seen.windows, attribution.addresses, region_rows, place_rows, profile);
   if (seen.counters && seen.times)
     add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog,
                  profile);

@@ -5,7 +5,7 @@ namespace rafter::attribute {
 void add_windows(const std::vector<collect::CountedWindow>& windows,
                  const std::vector<std::vector<symbols::CodeAddress>>& addresses,
                  const std::vector<std::optional<int>>& region_rows,
-
+                 const std::vector<int>& place_rows,
                  Profile& profile) {
   constexpr double least_share = 0.02;
   std::map<symbols::CodeAddress, int> kernel_at;
@@ -22,6 +22,10 @@ void add_windows(const std::vector<collect::CountedWindow>& windows,
     }
     for (const auto& [region, instructions] : counted.by_region) {
       if (const auto row = region_rows[region]) window.instructions[*row] = instructions;
+    }
+    for (const auto& [place, instructions] : counted.by_place) {
+      if (place < std::ssize(place_rows) && place_rows[place] != 0)
+        window.instructions[place_rows[place]] += instructions;
     }
     std::erase_if(window.instructions, [&](const auto& kernel) {
       return !(kernel.second > least_share * *counted.work.instructions);

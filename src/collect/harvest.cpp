@@ -22,27 +22,44 @@ bool Harvest::begin_process(const wire::ProcessRecord& process,
                             std::span<const wire::Bank* const> banks, int sign) {
   const std::optional<int> rank = ranks_.of_role(process.role);
   if (!rank) return false;
-  banks_.clear();
+  banks_.assign(UsedPages::in_bank, {});
+  // All that has been read so far ran in no place.
+  if (by_place_.empty() && std::ranges::any_of(banks, &wire::Bank::place))
+    by_place_.try_emplace(0, PlaceTally{tally_, bursts_});
   const bool goes_on =
       process.id == std::exchange(renewed_process_, process.is_past ? process.id.load() : 0);
   if (!goes_on) tally_.begin_process(*rank);
   bursts_.begin_process();
   for (auto& [id, region] : by_region_) region.bursts.begin_process();
+  std::set<int> begun;
   for (const wire::Bank* bank : banks) {
     const Regions::Place place = regions_.place(table_, bank->region);
     if (stopped_ || !place.selected) continue;
-    banks_.emplace_back(bank, nullptr);
     objects_.add_bank(*bank);
     bursts_.add_bank(*bank);
-    if (windows_ != nullptr && sign > 0) windows_->add_bank(*bank, place.region);
-    if (place.region == 0) continue;
-    RegionTally& region =
-        by_region_.try_emplace(place.region, RegionTally{Tally(levels_)}).first->second;
-    region.entries += sign * static_cast<double>(bank->counters[wire::entries_counter]);
-    region.threads += sign > 0 && !process.is_past ? 1 : 0;
-    region.tally.begin_process(*rank);
-    region.bursts.add_bank(*bank);
-    banks_.back().second = &region;
+    const UsedPages used = arena_.used_pages(*bank);
+    if (windows_ != nullptr && sign > 0) windows_->add_bank(*bank, place.region, used);
+    Reading reading{bank};
+    if (const auto id = static_cast<int>(bank->place); !by_place_.empty()) {
+      reading.place = &by_place_.try_emplace(id, PlaceTally{Tally(levels_)}).first->second;
+      if (begun.insert(id).second) {
+        if (!goes_on) reading.place->tally.begin_process(*rank);
+        reading.place->bursts.begin_process();
+      }
+      reading.place->bursts.add_bank(*bank);
+    }
+    if (place.region != 0) {
+      RegionTally& region =
+          by_region_.try_emplace(place.region, RegionTally{Tally(levels_)}).first->second;
+      region.entries += sign * static_cast<double>(bank->counters[wire::entries_counter]);
+      region.threads += sign > 0 && !process.is_past && bank->place == 0 ? 1 : 0;
+      region.tally.begin_process(*rank);
+      region.bursts.add_bank(*bank);
+      reading.region = &region;
+    }
+    for (std::size_t page = 0; page < banks_.size(); ++page) {
+      if (used.pages[page]) banks_[page].push_back(reading);
+    }
   }
   return true;
 }
@@ -54,15 +71,20 @@ void Harvest::add_entry(const LoggedBlock& block, int sign) {
     return;
   if (block.entry.kind == wire::EntryKind::call_target)
     return tally_.add_call_target({block.module, block.entry.offset});
-  for (const auto& [bank, region] : banks_) {
+  if (block.entry.counter >= wire::most_counters) return;
+  bool has_run = false;
+  for (const auto& [bank, region, place] : banks_[block.entry.counter / UsedPages::per_page]) {
     if (bank->count(block.entry.counter) == 0) continue;
-    tally_.add(block, *bank, sign);
-    if (has_bursts_) bursts_.add(block, *bank, sign);
-    if (region == nullptr) continue;
-    region->tally.add(block, *bank, sign);
-    if (has_bursts_) region->bursts.add(block, *bank, sign);
+    has_run = true;
+    const auto count_in = [&, own = bank](Tally& tally, BurstFindings& bursts) {
+      tally.add(block, *own, sign);
+      if (has_bursts_) bursts.add(block, *own, sign);
+    };
+    count_in(tally_, bursts_);
+    if (region != nullptr) count_in(region->tally, region->bursts);
+    if (place != nullptr) count_in(place->tally, place->bursts);
   }
-  if (windows_ != nullptr && sign > 0) windows_->add_entry(block, tally_);
+  if (has_run && windows_ != nullptr && sign > 0) windows_->add_entry(block, tally_);
 }
 
 Arena::Reader Harvest::reader(int sign) {
@@ -83,6 +105,7 @@ void Harvest::restart() {
   tally_ = Tally(levels_);
   bursts_ = {};
   by_region_.clear();
+  by_place_.clear();
   arena_.head().schedule.start_afresh();
   if (windows_ != nullptr) windows_->restart();
   arena_.read_rest(reader(-1));

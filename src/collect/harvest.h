@@ -8,6 +8,7 @@
 #include "collect/counting/object_tally.h"
 #include "collect/places/ranks.h"
 #include "collect/places/regions.h"
+#include "collect/python/places.h"
 #include "collect/timeline/window_ledger.h"
 
 namespace rafter::collect {
@@ -28,6 +29,8 @@ class Harvest {
   const BurstFindings* bursts() const { return has_bursts_ ? &bursts_ : nullptr; }
   ObjectTally& objects() { return objects_; }
   std::map<int, RegionCounts> by_region() const;
+  // Empty unless it is a Python program.
+  PlaceTallies take_places() { return std::move(by_place_); }
 
  private:
   struct RegionTally {
@@ -35,6 +38,12 @@ class Harvest {
     BurstFindings bursts;
     double entries = 0;
     int threads = 0;
+  };
+
+  struct Reading {
+    const wire::Bank* bank = nullptr;
+    RegionTally* region = nullptr;
+    PlaceTally* place = nullptr;
   };
 
   bool begin_process(const wire::ProcessRecord& process, std::span<const wire::Bank* const> banks,
@@ -55,7 +64,9 @@ class Harvest {
   ObjectTally objects_;
   WindowLedger* windows_;  // null without a timeline
   std::map<int, RegionTally> by_region_;
-  std::vector<std::pair<const wire::Bank*, RegionTally*>> banks_;  // of the process being read
+  PlaceTallies by_place_;
+  // The banks of the process being read, for each page of counters that they use.
+  std::vector<std::vector<Reading>> banks_;
 };
 
 }  // namespace rafter::collect

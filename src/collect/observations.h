@@ -8,6 +8,7 @@
 #include "collect/gpu/activity.h"
 #include "collect/paths/modelling.h"
 #include "collect/places/registry.h"
+#include "collect/python/places.h"
 #include "collect/timeline/window_ledger.h"
 #include "sass/measurement.h"
 
@@ -26,6 +27,7 @@ struct Observations {
   std::unique_ptr<Modelling> modelling;  // that the counts point into
   PaceFacts pace;                        // unless it has times
   std::optional<ObjectFacts> objects;
+  std::optional<PythonFacts> python;
   std::vector<CountedWindow> windows;
   // If any process went on natively: where samples found such processes.
   std::optional<std::set<symbols::CodeAddress>> uncounted;

@@ -132,6 +132,10 @@ void observe(launch::Start& start, const launch::Options& options, const wire::S
   if (settings.paths) model_the_core(pass);
   if (bursts != nullptr && pass.times)
     estimate_times(*bursts, *pass.counts, registry.catalog, *pass.times, registry.paths);
+  if (!pass.uncounted) {
+    pass.python = python_facts(head.python, harvest.take_places(),
+                               {registry, pass.times, pass.objects, bursts, pass.modelling.get()});
+  }
 }
 
 }  // namespace
@@ -160,6 +164,8 @@ Observations run_translated_pass(launch::Start start, Registry registry,
   settings.tracing = step.tracing;
   settings.objects = options.objects && step.tracing != wire::Tracing::never;
   settings.stacks = step.is_timed;
+  // A native pass has times only by address, which a line of Python has not.
+  settings.python_places = step.kind == PassKind::count && !step.is_hidden;
   settings.interval_ns =
       step.has_windows ? static_cast<std::uint64_t>(1e9 * options.interval_seconds) : 0;
   Observations seen{std::move(registry)};

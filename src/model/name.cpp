@@ -6,7 +6,8 @@
 namespace rafter {
 namespace {
 
-constexpr std::array role_names{"", "[cold functions]", "[generated]", "[unsampled]"};
+constexpr std::array role_names{"", "[cold functions]", "[generated]", "[unsampled]",
+                                "[interpreter]"};
 
 std::string without_brackets(std::string_view name) {
   std::string kept;

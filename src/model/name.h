@@ -12,6 +12,7 @@ enum class Role {
   cold_functions,  // those of a module that did next to nothing
   generated,       // code that is in no file
   unsampled,       // time that no sample saw
+  interpreter,     // all of CPython's own functions
 };
 
 // It does not own its text.

@@ -25,12 +25,13 @@ constexpr auto names_of(Operation) {
 constexpr auto names_of(DeviceKind) { return std::array{"cpu", "gpu"}; }
 constexpr auto names_of(RoofKind) { return std::array{"compute", "bandwidth"}; }
 constexpr auto names_of(KernelKind) {
-  return std::array{"function", "inlined", "loop", "region", "gpu"};
+  return std::array{"function", "inlined", "loop", "line", "region", "gpu"};
 }
 constexpr auto names_of(PassKind) {
   return std::array{"time", "traffic", "count", "counters", "gpu"};
 }
 constexpr auto names_of(Carry) { return std::array{"nothing", "reduction", "dependence"}; }
+constexpr auto names_of(PythonStatement) { return std::array{"simple", "loop", "import"}; }
 constexpr auto names_of(Cause) {
   return std::array{"instructions", "divider", "chain", "branches", "L2",         "L3",
                     "DRAM",         "latency", "tlb",   "system",   "unexplained"};

@@ -38,7 +38,9 @@ struct Run {
   bool operator==(const Run&) const = default;
 };
 
-enum class KernelKind { function, inlined, loop, region, gpu };
+// A `line` is a statement of Python. It lies under its loop or its function, and over the native
+// code that ran for it.
+enum class KernelKind { function, inlined, loop, line, region, gpu };
 
 struct SourceLine {
   std::string file;
@@ -111,6 +113,9 @@ struct StreamSlice {
 // What a loop hands from one trip to the next in a floating-point register.
 enum class Carry { nothing, reduction, dependence };
 
+// What a line of Python is. A comprehension is a loop too.
+enum class PythonStatement { simple, loop, import };
+
 // How hot code was compiled. All is false, or empty, for code that was not looked into.
 struct CodeTraits {
   std::optional<std::string> compiler;  // with its flags, where it records them
@@ -123,6 +128,7 @@ struct CodeTraits {
   std::optional<int> carried_trips;
   bool stores_indirectly = false;  // to addresses that it loads
   std::optional<Unit> busiest_unit;
+  std::optional<PythonStatement> statement;  // unknown without its source
   bool operator==(const CodeTraits&) const = default;
 };
 

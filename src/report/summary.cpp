@@ -12,6 +12,7 @@
 #include "report/account.h"
 #include "report/advice.h"
 #include "report/names.h"
+#include "report/python.h"
 #include "report/ranks.h"
 #include "report/report.h"
 #include "report/roof_table.h"
@@ -129,7 +130,7 @@ std::string doubts_line(const std::vector<Judged>& rows, double whole, bool all_
 }
 
 std::string kernel_table(const std::string& subject, const std::vector<Judged>& rows,
-                         const Work& sum, const TextOptions& options) {
+                         const Work& sum, const Findings& findings, const TextOptions& options) {
   if (rows.empty()) return "";
   const WorkTable table(sum, options.colour);
   const double whole = sum.seconds.value_or(0);
@@ -141,6 +142,7 @@ std::string kernel_table(const std::string& subject, const std::vector<Judged>& 
         (shown == rows_on_a_screen || (seconds < 0.005 * whole && row.work.samples)))
       break;
     text += table.row(label(*row.kernel, WorkTable::name_width), row);
+    text += rows_under_line(row, findings, table, options.all_rows);
     ++shown;
   }
   if (const std::size_t unshown = rows.size() - shown; unshown > 0) {
@@ -167,7 +169,7 @@ std::string kernel_tables(const Profile& profile, const Findings& findings,
                           format_seconds(sum.seconds.value_or(0)));
     }
     text += kernel_table(device == 0 ? "kernel" : "GPU kernel", rows,
-                         device == 0 ? findings.whole : sum, options);
+                         device == 0 ? findings.whole : sum, findings, options);
   }
   std::vector<std::string> operators;
   for (const auto& [name, seconds] : analysis::gpu_operators(profile, findings))
@@ -177,22 +179,6 @@ std::string kernel_tables(const Profile& profile, const Findings& findings,
              : text + "\n" +
                    wrapped("By operator:",
                            listed(operators, options.all_rows ? operators.size() : 8), 2);
-}
-
-std::string python_line_list(const Profile& profile) {
-  constexpr std::size_t most_lines = 6;
-  const double whole = profile.total.seconds.value_or(0);
-  std::vector<std::string> lines;
-  for (const auto& [node, seconds] : analysis::python_lines(profile)) {
-    if (lines.size() == most_lines || seconds <= 0.02 * whole) break;
-    lines.push_back(
-        fmt::format("{} {}", place_of(*node->file, node->line), format_percent(seconds / whole)));
-  }
-  return lines.empty() ? ""
-                       : "\n" + wrapped("By Python line:",
-                                        fmt::format("{}. For their rates: rafter report --callers",
-                                                    fmt::join(lines, ", ")),
-                                        2);
 }
 
 std::string region_table(const Profile& profile, const Findings& findings,
@@ -264,7 +250,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
   text += fix_first_section(profile, findings, options);
   text += kernel_tables(profile, findings, options);
   text += full_units_line(findings);
-  text += python_line_list(profile);
+  text += python_notes(profile, findings);
   text += region_table(profile, findings, options);
   text += ranks_section(profile, findings, options);
   return text + across + ending;

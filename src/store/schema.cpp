@@ -231,6 +231,7 @@ ALTER TABLE work ADD integer_operations REAL;
 ALTER TABLE kernel ADD carried_trips INTEGER;
 ALTER TABLE kernel ADD stores_indirectly INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE kernel ADD busiest_unit TEXT;
+ALTER TABLE kernel ADD statement TEXT;
 ALTER TABLE source_line ADD flops REAL;
 ALTER TABLE source_line ADD bytes REAL;
 ALTER TABLE source_line ADD misses REAL;

@@ -129,12 +129,13 @@ inline constexpr Table kernel{
     "kernel", "work",
     "id, parent, kind, name, device, module, file, line, threads, calls, trips, joinable, "
     "compiler, is_users, unoptimised, sse_only, calls_functions, carry, carried_trips, "
-    "stores_indirectly, busiest_unit",
+    "stores_indirectly, busiest_unit, statement",
     [](auto& k) {
       return std::tie(k.id, k.parent, k.kind, k.name, k.device, k.module, k.file, k.line, k.threads,
                       k.calls, k.trips, k.joinable, k.code.compiler, k.code.is_users,
                       k.code.unoptimised, k.code.sse_only, k.code.calls, k.code.carry,
-                      k.code.carried_trips, k.code.stores_indirectly, k.code.busiest_unit);
+                      k.code.carried_trips, k.code.stores_indirectly, k.code.busiest_unit,
+                      k.code.statement);
     }};
 inline constexpr Table source_line{"source_line", "kernel",
                                    "file, line, text, seconds, fp64_instructions, idle_lanes, "

@@ -11,6 +11,7 @@
 #include "wire/bursts.h"
 #include "wire/executable.h"
 #include "wire/objects.h"
+#include "wire/python.h"
 #include "wire/regions.h"
 
 namespace rafter::wire {
@@ -48,6 +49,7 @@ struct Settings {
   bool far_cache = false;         // for tests: translated code cannot reach the program's data
   bool objects = false;           // follow what the data is; it needs tracing
   bool paths = false;             // send paths; it needs tracing
+  bool python_places = false;     // count for each place of a Python program apart
   bool stacks = true;             // in the count pass, a tick sends the stack
   std::uint64_t interval_ns = 0;  // between a thread's reports of its counters; 0 for none
   std::uint32_t cpus = 1;         // that the program may use
@@ -78,6 +80,7 @@ struct ArenaHead {
   std::array<char, 256> refused_at;     // a program or module
   std::atomic<bool> has_ended_program;  // for want of the memory to let it go on
   alignas(64) Schedule schedule;
+  alignas(64) PythonPlaces python;
 };
 
 // Counters are numbered per process. A forked child goes on from its parent's numbers and log.
@@ -85,12 +88,16 @@ using CounterId = std::uint32_t;
 inline constexpr CounterId entries_counter = 0;  // how often the bank's region was begun
 inline constexpr CounterId most_counters = 1U << 22;
 
-// One thread's counters for one region. %gs points here while the thread is in that region.
+// One thread's counters for one region and one place. %gs points here while the thread is there.
 struct Bank {
   Offset next;
   Offset self;
   std::uint32_t thread;  // numbered per process
   Whereabouts region;
+  PlaceId place;
+  // Only for the thread: where it is in its list, and its bank for that region outside any place.
+  std::uint32_t index;
+  Bank* placeless;
   alignas(64) std::array<std::byte, 4096 - 64> scratch;
   // Where translated code watches a counter, it runs up to zero, and `advances` has the rest.
   std::array<std::uint64_t, most_counters> counters;

@@ -56,6 +56,7 @@ struct MessageHeader {
   std::uint64_t family;  // equal for threads that start in the same function
   std::uint64_t work;    // that the sample stands for, in any unit that is fixed per function
   Whereabouts whereabouts;
+  PlaceId place;
   SampledRegisters registers;
 };
 

@@ -28,12 +28,18 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
                         inclusive_uses(profile)};
   const double whole = findings.whole.seconds.value_or(0);
   std::vector<Subject> rows;
+  std::vector<Subject> native_rows;
   Found found;
   for (std::size_t index = 0; index < findings.rows.size(); ++index) {
     const Judged& row = findings.rows[index];
     if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
       continue;
     const Subject& subject = rows.emplace_back(setting, index);
+    if (row.kernel->kind == KernelKind::line) {
+      advise_on_python(subject, found);
+      continue;
+    }
+    native_rows.push_back(subject);
     advise_on_calls(subject, found);
     if (row.work.samples < fewest_advised_samples || !is_timed(row.work) ||
         row.verdict.bound == Bound::system)
@@ -49,8 +55,8 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
     });
   }
   if (profile.total.samples >= fewest_advised_samples) {
-    advise_on_flags(rows, found);
-    advise_on_allocations(rows, found);
+    advise_on_flags(native_rows, found);
+    advise_on_allocations(native_rows, found);
     advise_on_temporaries(rows, found);
   }
   std::erase_if(found, [&](const Advice& advice) {

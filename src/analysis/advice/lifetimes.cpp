@@ -234,7 +234,11 @@ void advise_on_temporaries(const std::vector<Subject>& rows, Found& found) {
                        fmt::format("{} {} written here, and then read just once, by {}.",
                                    names_of(writer->setting.profile, objects),
                                    objects.size() == 1 ? "is" : "are", place),
-                       "Fuse the two loops, or run both on one block of the data at a time.", 0,
+                       next.kind == KernelKind::line
+                           ? "Run both lines on one slice of the arrays at a time, or fuse them "
+                             "with Numba or numexpr."
+                           : "Fuse the two loops, or run both on one block of the data at a time.",
+                       0,
                        *writer->judged.kernel);
     for (const auto& [object, saved] : seconds) advice.saved_seconds += saved;
     advice.object = objects.front();

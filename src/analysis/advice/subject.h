@@ -73,6 +73,7 @@ void advise_on_waiting(const Subject& row, Found& found);
 void advise_on_calls(const Subject& row, Found& found);
 void advise_on_accesses(const Subject& row, Found& found);
 void advise_on_threads(const Subject& row, Found& found);
+void advise_on_python(const Subject& row, Found& found);  // the only one for a line of Python
 void advise_on_flags(const std::vector<Subject>& rows, Found& found);
 void advise_on_allocations(const std::vector<Subject>& rows, Found& found);
 void advise_on_temporaries(const std::vector<Subject>& rows, Found& found);

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "analysis/comparing/namesakes.h"
+#include "analysis/comparing/python_lines.h"
+#include "analysis/python_rows.h"
 #include "analysis/rates.h"
 #include "base/text.h"
 
@@ -39,6 +41,7 @@ class Matcher {
       : profiles_(profiles),
         paired_names_(paired_names(profiles, aliases)),
         loops_(profiles.size()) {
+    pair_python_lines(profiles, paired_names_);
     for (std::size_t side = 0; side < profiles.size(); ++side) {
       const Findings findings = examine(profiles[side]);
       wholes_.push_back(findings.whole);
@@ -100,6 +103,8 @@ class Matcher {
                  ? &profiles_[side].kernels[*of->parent - 1]
                  : nullptr;
     };
+    if (const Kernel* line = python_line_of(profiles_[side].kernels, kernel))
+      return {name_of(*line, side), nullptr};
     const Kernel* owner = &kernel;
     while (parent(owner) != nullptr && !names_.contains(name_of(*owner, side)))
       owner = parent(owner);
@@ -142,7 +147,9 @@ class Matcher {
       Judged& judged = match.sides[side]->judged;
       judged.work += is_region ? sums[kernel.id - 1] : kernel.self;
       judged.joinable = judged.joinable && kernel.joinable;
-      if (kernel.self.seconds > judged.kernel->self.seconds) judged.kernel = &kernel;
+      const Kernel* line = python_line_of(kernels, kernel);
+      if (kernel.self.seconds > judged.kernel->self.seconds)
+        judged.kernel = line != nullptr ? line : &kernel;
     }
   }
 

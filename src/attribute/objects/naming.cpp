@@ -176,6 +176,7 @@ DataObject Namer::heap_object(const collect::FoundObject& object) {
 }
 
 DataObject Namer::operator()(const collect::FoundObject& object) {
+  if (object.in_python) return *object.in_python;
   if (object.kind == ObjectKind::heap) return heap_object(object);
   if (object.kind != ObjectKind::global)
     return {object.kind == ObjectKind::stack ? "[stack]" : "[other]", object.kind};

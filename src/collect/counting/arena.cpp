@@ -1,6 +1,7 @@
 #include "collect/counting/arena.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <ranges>
@@ -44,6 +45,17 @@ Arena::Arena(const wire::Settings& settings, std::size_t mailbox_bytes, symbols:
 
 std::span<std::byte> Arena::mailbox() const {
   return {memory_.data() + head().mailbox, head().shared_cache - head().mailbox};
+}
+
+UsedPages Arena::used_pages(const wire::Bank& bank) const {
+  UsedPages used;
+  const off_t begin = reinterpret_cast<const std::byte*>(bank.counters.data()) - memory_.data();
+  const off_t end = begin + static_cast<off_t>(sizeof bank.counters);
+  for (off_t at = begin; (at = lseek(descriptor(), at, SEEK_DATA)) >= begin && at < end;) {
+    for (const off_t hole = std::min(lseek(descriptor(), at, SEEK_HOLE), end); at < hole; at += 4096)
+      used.pages[(at - begin) / 4096] = true;
+  }
+  return used;
 }
 
 void Arena::take_new_processes() {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "collect/counting/tally.h"
+#include "collect/counting/used_pages.h"
 #include "launch/shared_memory.h"
 #include "symbols/catalog.h"
 
@@ -18,6 +19,7 @@ class Arena {
   wire::ArenaHead& head() const { return at<wire::ArenaHead>(0); }
   int descriptor() const { return memory_.descriptor(); }
   std::span<std::byte> mailbox() const;
+  UsedPages used_pages(const wire::Bank& bank) const;
 
   struct Reader {
     // Before its entries, which are passed over if it returns false.

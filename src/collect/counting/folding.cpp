@@ -167,17 +167,28 @@ CountFacts facts_of(const Tally& tally, symbols::Catalog& catalog, const CallPat
   return std::move(folder.facts);
 }
 
-CountFacts sum_of(const Tally& tally) {
+CountFacts part_of(const Tally& tally, const std::map<CodeAddress, AddressTime>& sampled,
+                   const std::function<bool(CodeAddress)>& has_row) {
   const Instructions instructions(tally);
   Folder folder(tally, instructions);
+  auto next_sampled = sampled.begin();
   instructions.each([&](const CountedInstruction& instruction) {
-    if (is_never_summed(instruction) || instruction.counts.executions >= fewest_spins) {
+    const CodeAddress address = instruction.address;
+    while (next_sampled != sampled.end() && next_sampled->first < address) ++next_sampled;
+    if (has_row(address)) {
+      folder.keep(instruction, Detail::loops);
+    } else if (is_never_summed(instruction) || instruction.counts.executions >= fewest_spins ||
+               (next_sampled != sampled.end() && next_sampled->first == address)) {
       folder.keep(instruction, Detail::module);
     } else {
       folder.fold(instruction, Detail::module);
     }
   });
   return std::move(folder.facts);
+}
+
+CountFacts sum_of(const Tally& tally) {
+  return part_of(tally, {}, [](CodeAddress) { return false; });
 }
 
 }  // namespace rafter::collect

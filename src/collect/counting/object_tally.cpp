@@ -8,33 +8,47 @@ namespace {
 
 constexpr std::size_t most_threads = 4096;
 
-void add_to(Touches& sum, const wire::Cell& cell, bool with_lines) {
-  sum.count += static_cast<double>(cell.touches);
-  for (std::size_t level = 0; with_lines && level < cell.moved.size(); ++level) {
-    sum.moved_bytes[level] += cachesim::line_bytes * static_cast<double>(cell.moved[level]);
-  }
-  // The lead in a vote carries on from one part to the next.
-  const double lead = cell.stride == sum.stride ? sum.lead + cell.lead : sum.lead - cell.lead;
-  if (lead < 0 || sum.votes == 0) {
-    sum.stride = cell.stride;
-    sum.size = cell.size;
-    sum.access = cell.access;
-  }
-  sum.lead = std::abs(lead);
-  sum.votes += cell.votes;
-  sum.writes += cell.writes;
-  sum.contended += cell.contended;
-  sum.located += cell.located;
-  sum.remote += cell.remote;
+Touches touches_of(const wire::Cell& cell, bool with_lines) {
+  Touches touches{.count = static_cast<double>(cell.touches),
+                  .stride = cell.stride,
+                  .votes = static_cast<double>(cell.votes),
+                  .lead = static_cast<double>(cell.lead),
+                  .size = static_cast<double>(cell.size),
+                  .writes = static_cast<double>(cell.writes),
+                  .contended = static_cast<double>(cell.contended),
+                  .located = static_cast<double>(cell.located),
+                  .remote = static_cast<double>(cell.remote),
+                  .access = cell.access};
+  for (std::size_t level = 0; with_lines && level < cell.moved.size(); ++level)
+    touches.moved_bytes[level] = cachesim::line_bytes * static_cast<double>(cell.moved[level]);
+  return touches;
 }
 
 }  // namespace
 
+Touches& operator+=(Touches& sum, const Touches& part) {
+  for (std::size_t level = 0; level < part.moved_bytes.size(); ++level)
+    sum.moved_bytes[level] += part.moved_bytes[level];
+  // The lead in a vote carries on from one part to the next.
+  const double lead = part.stride == sum.stride ? sum.lead + part.lead : sum.lead - part.lead;
+  if (lead < 0 || sum.votes == 0) {
+    sum.stride = part.stride;
+    sum.size = part.size;
+    sum.access = part.access;
+  }
+  sum.lead = std::abs(lead);
+  for (const auto figure : {&Touches::count, &Touches::votes, &Touches::writes, &Touches::contended,
+                            &Touches::located, &Touches::remote})
+    sum.*figure += part.*figure;
+  return sum;
+}
+
 void ObjectTally::add_bank(const wire::Bank& bank) {
+  if (bank.place != 0 && facts_.by_place.empty()) facts_.by_place[0] = facts_.by_address;
   const std::uint32_t used = std::min(bank.cells.used, wire::CellTable::capacity - 1);
   facts_.overflowed = facts_.overflowed || used == wire::CellTable::capacity - 1;
   for (const wire::Cell& cell : std::span(bank.cells.cells).first(used)) {
-    cells_[cell.access].push_back(&cell);
+    cells_[cell.access].emplace_back(&cell, bank.place);
     indices_.try_emplace(cell.object, -1);
     if (cell.access == wire::Cell::blocks) continue;
     ThreadTraffic& thread = threads_[bank.thread];
@@ -101,12 +115,16 @@ void ObjectTally::add_blocks(const wire::Cell& cell) {
 
 void ObjectTally::end_process() {
   for (const auto& [address, access, leads] : sites_) {
-    for (const wire::Cell* cell : cells_[access])
-      add_to(facts_.by_address[address][index_of(cell->object)], *cell, leads);
+    for (const auto& [cell, place] : cells_[access]) {
+      const int object = index_of(cell->object);
+      const Touches touches = touches_of(*cell, leads);
+      facts_.by_address[address][object] += touches;
+      if (!facts_.by_place.empty()) facts_.by_place[place][address][object] += touches;
+    }
   }
   for (const auto& [access, cells] : cells_) {
     if (access != wire::Cell::blocks && access < wire::Cell::first_node) continue;
-    for (const wire::Cell* cell : cells) add_blocks(*cell);
+    for (const auto& [cell, place] : cells) add_blocks(*cell);
   }
   for (const auto& [number, thread] : threads_) {
     if (facts_.threads.size() < most_threads) facts_.threads.push_back(thread);

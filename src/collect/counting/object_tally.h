@@ -22,6 +22,7 @@ struct FoundObject {
   double allocations = 0;
   double allocated_bytes = 0;
   std::map<int, double> misses_by_node;
+  std::optional<DataObject> in_python;  // its name and place, if the user's Python allocated it
 };
 
 // As in wire::Cell, summed over threads and processes.
@@ -39,12 +40,16 @@ struct Touches {
   wire::CounterId access = 0;  // instructions with the same one were recorded together
 };
 
+Touches& operator+=(Touches& sum, const Touches& part);
+
 struct ObjectFacts {
   static constexpr int unknown = 0;
   static constexpr int stack = 1;
 
   std::vector<FoundObject> objects{{ObjectKind::other}, {ObjectKind::stack}};
-  std::map<symbols::CodeAddress, std::map<int, Touches>> by_address;
+  using ByAddress = std::map<symbols::CodeAddress, std::map<int, Touches>>;
+  ByAddress by_address;
+  std::map<int, ByAddress> by_place;  // the same again; empty unless it is a Python program
   std::vector<ThreadTraffic> threads;
   bool overflowed = false;
 };
@@ -73,7 +78,8 @@ class ObjectTally {
   std::map<wire::ObjectId, int> by_message_;
 
   // Of the process being read.
-  std::unordered_map<std::uint32_t, std::vector<const wire::Cell*>> cells_;  // by access
+  // By access, each with its place.
+  std::unordered_map<std::uint32_t, std::vector<std::pair<const wire::Cell*, int>>> cells_;
   std::unordered_map<wire::ObjectId, int> indices_;                          // -1 until it is known
   std::vector<Site> sites_;
   std::map<std::uint32_t, ThreadTraffic> threads_;

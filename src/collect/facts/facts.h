@@ -35,6 +35,13 @@ AddressTime& operator+=(AddressTime& sum, const AddressTime& part);
 
 using ByRank = std::map<symbols::CodeAddress, std::map<int, double>>;
 
+// The part of the time that went by in one place of a Python program.
+struct PlaceTimes {
+  std::map<symbols::CodeAddress, AddressTime> by_address;
+  ByRank rank_seconds;
+  std::map<std::uint32_t, double> path_seconds;  // by call path
+};
+
 struct TimeFacts {
   std::map<symbols::CodeAddress, AddressTime> by_address;
   int threads = 0;
@@ -45,6 +52,7 @@ struct TimeFacts {
   ByRank rank_seconds;         // each of that rank's own wall time
   std::map<int, std::map<int, double>> region_rank_seconds;
   std::map<int, double> in_mpi;  // CPU seconds, by rank
+  std::map<int, PlaceTimes> by_place;  // as sampled; 0 is all that is in no place
 };
 
 // Where the traffic pass spent its threads' CPU seconds.

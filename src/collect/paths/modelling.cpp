@@ -96,11 +96,10 @@ void Modelling::finish(const CountFacts& counts, double footprint_bytes) {
 
 void Modelling::annotate(CountFacts& counts) const {
   counts.core_width = simulator_.width();
-  for (const auto& [address, number] : numbers_) {
-    const auto found = counts.by_address.find(address);
-    if (found != counts.by_address.end() && !found->second.is_sum &&
-        findings_[number].modelled.instructions > 0)
-      found->second.finding = &findings_[number];
+  for (auto& [address, counted] : counts.by_address) {
+    const auto number = counted.is_sum ? numbers_.end() : numbers_.find(address);
+    if (number != numbers_.end() && findings_[number->second].modelled.instructions > 0)
+      counted.finding = &findings_[number->second];
   }
 }
 

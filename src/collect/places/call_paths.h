@@ -25,6 +25,7 @@ struct PlacedPath {
   bool in_mpi = false;   // and so spinning
   bool selected = true;  // by --region
   int region = 0;
+  int place = 0;  // in a Python program
 };
 
 class CallPaths {

@@ -97,13 +97,14 @@ CallPath MailboxSampler::path_of(const Message& message) {
 PlacedPath MailboxSampler::place(const Message& message) {
   if (message.header.python == wire::PythonState::unknown_version) {
     registry_.warn({"python-version",
-                    "Call paths have no Python lines: Rafter reads those of CPython 3.11 to 3.14, "
+                    "There are no Python lines: Rafter reads those of CPython 3.10 to 3.15, "
                     "built with the interpreter lock. Use one of them."});
   }
   PlacedPath path = paths_.place(path_of(message));
   const Regions::Place place =
       registry_.regions.place(mailbox_.regions, message.header.whereabouts);
   path.region = place.region;
+  path.place = static_cast<int>(message.header.place);
   path.selected = path.selected || place.selected;
   return path;
 }

@@ -43,6 +43,9 @@ void TimeLedger::book(const PlacedPath& path, const AddressTime& time) {
   if (path.region != 0)
     facts_.in_region[{path.region, path.leaf}] += time.thread_seconds + time.waiting_seconds;
   paths_.nodes()[path.id].time += time;
+  PlaceTimes& place = facts_.by_place[path.place];
+  place.by_address[path.leaf] += time;
+  if (path.place != 0) place.path_seconds[path.id] += time.seconds;
 }
 
 void TimeLedger::limit(double begin, double end) {
@@ -133,6 +136,8 @@ void TimeLedger::book_by_rank(std::vector<Stint>& stints, double length) {
     for (const Stint& stint : own) {
       if (!stint.path.selected || stint.wall_seconds <= 0) continue;
       facts_.rank_seconds[stint.path.leaf][stint.rank] += stint.wall_seconds;
+      facts_.by_place[stint.path.place].rank_seconds[stint.path.leaf][stint.rank] +=
+          stint.wall_seconds;
       facts_.region_rank_seconds[stint.path.region][stint.rank] += stint.wall_seconds;
     }
     first += std::ssize(own);
@@ -172,6 +177,9 @@ void TimeLedger::close_windows(std::int64_t before, double end) {
 void TimeLedger::rescale(const std::function<void(AddressTime&)>& change) {
   for (auto& [address, time] : facts_.by_address) change(time);
   for (auto& [region, time] : facts_.by_region) change(time);
+  for (auto& [id, place] : facts_.by_place) {
+    for (auto& [address, time] : place.by_address) change(time);
+  }
   for (CallPaths::Node& node : paths_.nodes()) change(node.time);
 }
 

@@ -68,6 +68,7 @@ void WindowLedger::merge(Open& into, Open&& more) {
     into.window.instructions[block] += count;
   keep_busiest(into.window.instructions);
   for (const auto& [region, count] : more.window.by_region) into.window.by_region[region] += count;
+  for (const auto& [place, count] : more.window.by_place) into.window.by_place[place] += count;
   for (auto& [bank, increments] : more.by_bank) {
     Increments& sums = into.by_bank[bank];
     increments.insert(increments.end(), sums.begin(), sums.end());
@@ -142,7 +143,8 @@ void WindowLedger::shrink() {
   }
 }
 
-void WindowLedger::add_bank(const wire::Bank& bank, int region) {
+void WindowLedger::add_bank(const wire::Bank& bank, int region, const UsedPages& used) {
+  used_[&bank] = used;
   reading_.push_back(&bank);
   banks_[bank.self].region = region;
 }
@@ -159,10 +161,6 @@ std::size_t WindowLedger::lane_for(const wire::Bank& bank) {
 }
 
 void WindowLedger::add_entry(const LoggedBlock& block, Tally& tally) {
-  const auto counted = [&](const wire::Bank* bank) {
-    return bank->count(block.entry.counter) != 0;
-  };
-  if (std::ranges::none_of(reading_, counted)) return;
   meters_.add(block, tally);
 }
 
@@ -181,7 +179,8 @@ void WindowLedger::end_process(const BurstFindings* bursts) {
       lane.next.window = {.start = lane.windows.back().window.start};
       merge(lane.windows.back(), std::exchange(lane.next, {}));
     }
-    for (const wire::CounterId counter : counters) {
+    for (const UsedPages& used = used_[bank]; const wire::CounterId counter : counters) {
+      if (!used.hold(counter)) continue;
       const auto reported = state.reported.find(counter);
       const auto rest = static_cast<std::int64_t>(
           bank->count(counter) - (reported != state.reported.end() ? reported->second : 0));
@@ -199,12 +198,16 @@ void WindowLedger::end_process(const BurstFindings* bursts) {
         open.window.traced_instructions += meters_.read(increments.mapped(), open.window.work,
                                                         open.window.instructions, most_blocks);
         keep_busiest(open.window.instructions);
+        const double added = open.window.work.instructions.value_or(0) - before;
         if (const int region = banks_[increments.key()].region; region != 0)
-          open.window.by_region[region] += open.window.work.instructions.value_or(0) - before;
+          open.window.by_region[region] += added;
+        if (const auto place = static_cast<int>(reading_[index]->place); place != 0)
+          open.window.by_place[place] += added;
       }
     }
   }
   reading_.clear();
+  used_.clear();
   meters_ = {};
 }
 

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "collect/counting/used_pages.h"
 #include "collect/timeline/meters.h"
 #include "launch/process.h"
 #include "symbols/catalog.h"
@@ -24,6 +25,7 @@ struct CountedWindow {
   double traced_instructions = 0;  // whose time is not in `work`, until the ledger is finished
   std::map<symbols::CodeAddress, double> instructions;  // of its busiest blocks
   std::map<int, double> by_region;                      // instructions, without inner regions
+  std::map<int, double> by_place;                       // likewise, of a Python program
 };
 
 class WindowLedger {
@@ -37,9 +39,9 @@ class WindowLedger {
   void add_counts(const wire::MessageHeader& header, std::string_view increments);
   void end_window(const wire::MessageHeader& header);
 
-  // From the arena, for each process: its selected banks, then its log, then the end. What a
+  // From the arena, for each process: its selected banks, then its blocks that ran, then the end. What a
   // thread had no chance to report goes into its last window.
-  void add_bank(const wire::Bank& bank, int region);
+  void add_bank(const wire::Bank& bank, int region, const UsedPages& used);
   void add_entry(const LoggedBlock& block, Tally& tally);
   // With `bursts`, each instruction misses as often as it has done in them.
   void end_process(const BurstFindings* bursts);
@@ -88,6 +90,7 @@ class WindowLedger {
 
   // Of the process being read.
   std::vector<const wire::Bank*> reading_;
+  std::map<const wire::Bank*, UsedPages> used_;
   Meters meters_;
 };
 

@@ -82,7 +82,7 @@ class StackBuilder {
   // A loop is no frame: it gives its function the line.
   void descend_to(const Kernel& kernel, Path& path) {
     if (kernel.parent) descend_to(profile_.kernels[*kernel.parent - 1], path);
-    if (kernel.kind == KernelKind::loop && kernel.parent &&
+    if ((kernel.kind == KernelKind::loop || kernel.kind == KernelKind::line) && kernel.parent &&
         result_.frames[path.back()].name == kernel.name)
       path.pop_back();
     path.push_back(index_of({kernel.name, kernel.file.value_or(""), kernel.line.value_or(0)}));

@@ -49,23 +49,27 @@ Json all_advice(const Profile& profile, const analysis::Findings& findings) {
   });
 }
 
-// A frame leads to the longest function of its name.
+// A frame leads to its line of Python, or else to the longest function of its name.
 Json frames_of(const Profile& profile, const analysis::Findings& findings) {
   std::map<std::string, const analysis::Judged*> functions;
+  std::map<std::pair<std::optional<std::string>, std::optional<int>>, int> lines;
   for (const analysis::Judged& each : findings.kernels) {
+    if (each.kernel->kind == KernelKind::line)
+      lines[{each.kernel->file, each.kernel->line}] = each.kernel->id;
     if (each.kernel->kind == KernelKind::loop || each.kernel->kind == KernelKind::region) continue;
     const auto [known, added] = functions.try_emplace(each.kernel->name, &each);
     if (each.work.seconds > known->second->work.seconds) known->second = &each;
   }
   return list(profile.callers, [&](const CallNode& node) -> Json {
     const auto function = functions.find(node.name);
+    const auto line = lines.find({node.file, node.line});
     return {{"id", node.id},
             {"parent", value(node.parent)},
             {"label", short_name(node.name, 120)},
             {"file", value(node.file)},
             {"line", value(node.line)},
             {"device", node.device},
-            {"kernel", function != functions.end() ? Json(function->second->kernel->id) : Json()},
+            {"kernel", line != lines.end() ? Json(line->second) : function != functions.end() ? Json(function->second->kernel->id) : Json()},
             {"seconds", value(findings.callers[node.id - 1].work.seconds)},
             {"self_seconds", value(node.self.seconds)}};
   });

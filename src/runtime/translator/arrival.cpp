@@ -7,6 +7,7 @@
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/native/departure.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/signals/frame.h"
 #include "runtime/translator/thread/translating.h"
 #include "runtime/translator/x86/flags.h"
@@ -52,6 +53,7 @@ void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucon
   follow_schedule(thread);
   meeting::attend(thread, program_counter(machine));
   if (meeting::has_left(thread)) return depart_from_handler(thread, context);
+  python::catch_up(thread);
   const Translating translating(thread);
   if (thread.deferred.exchange(false)) {
     mask_of(context) = signals.interrupted_mask;

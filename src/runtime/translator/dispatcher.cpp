@@ -12,6 +12,7 @@
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/native/departure.h"
 #include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/thread/translating.h"
 #include "runtime/translator/thread/windows.h"
 
@@ -40,6 +41,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   }
   // The kernel's time is the program's, and a path's is not.
   following::abandon(thread);
+  python::before_system_call(thread, call.number);
   thread.working_for = exit.target - system_call_length;
   Result result;
   for (const auto family :
@@ -54,6 +56,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   end_window_if_due(thread);
   thread.working_for = 0;
   follow_creator(thread);
+  python::after_system_call(thread, call.number);
   if (was_made && meeting::generation() == generation && exit.mode == thread.pacing.mode())
     return exit.code;
   const Translating translating(thread);
@@ -62,6 +65,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
 
 std::uint64_t after_miss(Thread& thread, Lookup table) {
   const std::uint64_t target = abandon_lookup(thread);
+  python::on_lookup(thread, target, table);
   const Translating translating(thread);
   if (arena::settings().no_linking) return code_cache::entry_for(thread, target);
   return code_cache::look_up(target, thread.pacing.mode(), table).entry;
@@ -100,6 +104,7 @@ std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
       return exit.code;
     case Exit::Kind::pace:
       on_pace(thread, exit);
+      python::on_pace(thread, paces[exit.pace]);
       return exit.code;
     case Exit::Kind::buffer_full:
       return after_full_buffer(thread, exit);

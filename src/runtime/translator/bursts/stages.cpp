@@ -23,10 +23,8 @@ void end_round(Thread& thread) {
     trust[level] = std::max(least_trust, pacing.stage.round == 0 ? 0 : earned);
     pacing.trusted_work[level] += trust[level] * work;
   }
-  for (wire::Bank* bank : thread.banks) {
-    if (bank == nullptr) continue;
+  for (wire::Bank* bank : thread.banks)
     pacing.stage.burst == 0 ? evidence::pass_over(*bank) : evidence::end_round(*bank, trust);
-  }
 }
 
 // A burst stands for itself and the gap before it, and for less if little of it could be trusted.
@@ -42,9 +40,8 @@ void end_burst(Thread& thread) {
     weights[level] = span / std::max(pacing.trusted_work[level], length / 4);
   const double stands_for = since(pacing.last_burst_ended_at) / length;
   for (wire::Bank* bank : thread.banks) {
-    if (bank == nullptr) continue;
     evidence::end_burst(*bank, weights);
-    if (Reported& reported = thread.reported[bank->region]; reported.cells != nullptr)
+    if (Reported& reported = thread.reported[bank->index]; reported.cells != nullptr)
       ObjectLedger::weigh_gains(bank->cells, reported.cells, stands_for);
   }
   if (!pacing.stage.is_brief) pacing.last_full_burst_ended_at = pacing.work;

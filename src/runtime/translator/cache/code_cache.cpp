@@ -76,7 +76,7 @@ Trace& look_up(std::uint64_t address, Mode mode, Lookup table) {
   Region& region = regions::near(address, mode != Mode::counting);
   // A new trace follows its entry directly.
   const std::uint64_t entry =
-      lookup::emit_entry(trace == nullptr ? region.hot : region.side, address);
+      lookup::emit_entry(trace == nullptr ? region.hot : region.side, address, table);
   if (trace == nullptr) {
     trace = &add(address, mode, region);
   } else if (region.side.reaches(trace->entry)) {
@@ -108,7 +108,7 @@ void tune(Trace& hot, const wire::Bank& bank) {
 
   Region& region = regions::near(hot.start);
   region.hot.align(16);
-  const std::uint64_t entry = is_looked_up ? lookup::emit_entry(region.hot, hot.start) : 0;
+  const std::uint64_t entry = is_looked_up ? lookup::emit_entry(region.hot, hot.start, table) : 0;
   Trace& trace = add(hot.start, Mode::counting, region, counts);
   trace.lookup_entries[static_cast<int>(table)] = entry;
   if (is_looked_up) lookup::insert(table, Mode::counting, hot.start, entry);

@@ -7,6 +7,7 @@
 #include "runtime/translator/bursts/schedule.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/clock/sampling.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/thread/translating.h"
 
 namespace rafter::runtime {
@@ -32,8 +33,8 @@ std::uint64_t grant(Thread& thread, const Pace& pace) {
   std::uint64_t& running = pace.held_in != no_register ? thread.registers[pace.held_in] : stored;
   const std::uint64_t overshoot = running;
   const std::uint64_t total = overshoot + advance;
-  const std::uint64_t wanted =
-      std::min(std::max(pace.work_of(total) / 2, shortest_grant), schedule::longest_grant());
+  const std::uint64_t most = std::min(pace.work_of(total) / 2, python::longest_grant(thread, pace));
+  const std::uint64_t wanted = std::min(std::max(most, shortest_grant), schedule::longest_grant());
   const std::uint64_t counts = thread.pacing.dice.around(pace.counts_for(wanted));
   advance = total + counts;
   stored = running = -counts;

@@ -14,6 +14,11 @@ enum class Hook : std::uint8_t {
   function_entry,  // of the function that --region names
   function_return,
   starts_cuda,
+  operator_entry,  // of PyTorch
+  operator_return,
+  // These two are checks in a look-up's entry; see x86/python_checks.h.
+  python_call,
+  python_change,
   // Allocators, by where their arguments are.
   malloc,
   calloc,
@@ -24,6 +29,9 @@ enum class Hook : std::uint8_t {
   allocator_return,
 };
 
+inline bool is_about_python(Hook hook) {
+  return hook >= Hook::operator_entry && hook <= Hook::python_change;
+}
 inline bool is_about_objects(Hook hook) { return hook >= Hook::malloc; }
 
 namespace hooks {

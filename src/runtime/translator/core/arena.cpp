@@ -175,6 +175,7 @@ bool begin_new_record(std::span<wire::Bank* const> banks, void (*move)(wire::Ban
       copy->self = std::exchange(bank.self, offset);
       copy->thread = bank.thread;
       copy->region = bank.region;
+      copy->place = bank.place;
       move(bank, *copy);
     }
     if (copy != nullptr) system_call(SYS_munmap, copy, sizeof *copy);

@@ -26,6 +26,8 @@
 #define GS_STRAY 2312        // where a return without a pad searches, in the thread's mode
 #define GS_SELECTED 2320     // not 0 if --region selects the bank, or is not given
 #define GS_PATH 2328         // the next free word of the path
+#define GS_HAS_PADS 2400     // not 0 if the bank was left after its return pads were last cleared
+#define GS_PYTHON_SEEN 2408  // python_code::changes, when the place was last chosen
 #define GS_COUNTERS 4096
 
 // In a Thread, after the 16 registers.

@@ -11,6 +11,7 @@
 #include "runtime/translator/kernel/families.h"
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/meeting/meeting.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/signals/signals.h"
 #include "runtime/translator/thread/translating.h"
 
@@ -100,6 +101,7 @@ Thread* prepare_child(const Call& call, const Cloning& cloning) {
   child.registers.end_system_call(0, call.next);
   std::memcpy(child.vectors, parent.vectors, vector_state_bytes);
   child.start_at = call.next;
+  child.python.creator = call.thread;
   child.borrows_process = parent.borrows_process || !cloning.has(CLONE_THREAD);
   child.clears_handlers = cloning.has(CLONE_CLEAR_SIGHAND);
   child.ends_by_parent = cloning.has(CLONE_VFORK);
@@ -157,6 +159,7 @@ void rafter_start_thread(Thread* thread) {
   if (thread->clears_handlers) clear_handlers(*thread);
   adopt(*thread);
   follow_creator(*thread);
+  python::catch_up(*thread);
   std::uint64_t entry = 0;
   {
     const Translating translating(*thread);

@@ -3,6 +3,7 @@
 #include "runtime/translator/cache/changes.h"
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/core/lock.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/x86/hooking.h"
 #include "runtime/translator/x86/lookup.h"
 
@@ -43,11 +44,12 @@ void hook_stub(const Thread& thread, std::uint64_t swab) {
 void follow_creator(Thread& thread) {
   const std::uint64_t seen = lookup::region_changes();
   const wire::Whereabouts wanted = thread.regions->whereabouts();
-  if (wanted != thread.bank->region) switch_bank(thread, wanted);
+  if (wanted != thread.bank->region) switch_bank(thread, wanted, thread.bank->place);
   thread.slot(GS_CHANGES_SEEN) = -seen;
 }
 
 void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
+  if (is_about_python(hook)) return python::on_hook(thread, hook, address);
   wire::RegionTable& table = arena::sender().regions();
   const auto* name = pointer_to<char>(thread.registers.argument(0));
   const auto action = static_cast<long>(thread.registers.argument(2));

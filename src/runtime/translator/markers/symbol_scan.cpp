@@ -10,10 +10,12 @@
 #include "runtime/common/python_frames.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/code/hooks.h"
+#include "runtime/translator/code/python_code.h"
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/errands.h"
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/traffic/owners.h"
 
 namespace rafter::runtime {
@@ -56,6 +58,7 @@ void examine(const char* name, const Elf64_Sym& symbol, std::uint64_t address, S
       hook != Hook::none) {
     hooks::set(address, hook, symbol.st_size);
   }
+  if (python_code::is_followed()) python::note_function(text, address);
   const char* wanted = arena::settings().function.data();
   if (text == "swab") hooks::set(address, Hook::swab);
   if (text == "likwid_markerStartRegion") hooks::set(address, Hook::likwid_start);
@@ -73,6 +76,24 @@ std::span<const Item> table_in(std::span<const char> file, std::uint64_t offset,
   if (offset > file.size() || bytes > file.size() - offset) return {};
   return {reinterpret_cast<const Item*>(file.data() + offset), bytes / sizeof(Item)};
 }
+
+// An extension module is any that uses the interpreter's functions.
+struct PythonRole {
+  bool interprets = false;
+  bool extends = false;
+
+  void consider(const char* name, bool is_defined) {
+    if (name[0] == '_') ++name;
+    if (name[0] != 'P' || name[1] != 'y') return;
+    interprets = interprets || (is_defined && std::strcmp(name, "Py_Initialize") == 0);
+    extends = extends || !is_defined;
+  }
+  void note(std::uint64_t begin, std::uint64_t end) const {
+    if (!arena::settings().python_places) return;
+    if (interprets) python_code::add_interpreter(begin, end);
+    if (extends && !interprets) python_code::add_extension(begin, end);
+  }
+};
 
 void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start, Scan scan) {
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(file.data());
@@ -95,6 +116,7 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start,
   }
   const auto sections =
       table_in<Elf64_Shdr>(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  PythonRole role;
   for (const Elf64_Shdr& section : sections) {
     if ((section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM) ||
         section.sh_link >= sections.size())
@@ -103,10 +125,13 @@ void scan(std::span<const char> file, std::uint64_t offset, std::uint64_t start,
                                       sections[section.sh_link].sh_size);
     if (names.empty() || names.back() != '\0') continue;
     for (const Elf64_Sym& symbol : table_in<Elf64_Sym>(file, section.sh_offset, section.sh_size)) {
-      if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.size())
-        examine(&names[symbol.st_name], symbol, bias + symbol.st_value, scan);
+      if (symbol.st_name >= names.size()) continue;
+      const bool is_defined = symbol.st_shndx != SHN_UNDEF;
+      role.consider(&names[symbol.st_name], is_defined);
+      if (is_defined) examine(&names[symbol.st_name], symbol, bias + symbol.st_value, scan);
     }
   }
+  role.note(start, bias + code->p_vaddr + code->p_memsz);
 }
 
 }  // namespace
@@ -118,6 +143,7 @@ void scan_symbols(int file, std::string_view path, std::uint64_t offset, std::ui
   if (path == "librafter-cupti.so") errands::give_up(wire::Refusal::starts_cuda);
   const bool may_have_any =
       is_program || arena::settings().objects || arena::settings().function[0] != '\0' ||
+      python_code::is_followed() ||
       std::ranges::any_of(std::array{"libc.", "libc-", "liblikwid", "libpython", "libcuda."},
                           [&](const char* name) { return path.starts_with(name); });
   struct stat status{};

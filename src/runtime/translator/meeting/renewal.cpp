@@ -13,7 +13,11 @@ namespace {
 void move_counts(wire::Bank& live, wire::Bank& past) {
   for (wire::CounterId id = 0; id < arena::counters_in_use(); ++id) {
     if (const std::uint64_t count = live.count(id)) past.counters[id] = count;
-    live.counters[id] = live.advances[id] = 0;
+  }
+  // That zeroes them, and gives back the pages that reading has allocated.
+  for (auto* words : {&live.counters, &live.advances}) {
+    if (madvise(words->data(), sizeof *words, MADV_REMOVE) != 0)
+      std::fill_n(words->begin(), arena::counters_in_use(), 0);
   }
   past.evidence.used = std::exchange(live.evidence.used, 0);
   std::copy_n(live.evidence.entries.begin(), past.evidence.used, past.evidence.entries.begin());
@@ -25,7 +29,7 @@ void move_counts(wire::Bank& live, wire::Bank& past) {
 void renew_translations() {
   std::vector<wire::Bank*> banks;
   for (const Thread* thread : all_threads())
-    std::ranges::remove_copy(thread->banks, std::back_inserter(banks), nullptr);
+    std::ranges::copy(thread->banks, std::back_inserter(banks));
   if (!arena::begin_new_record(banks, move_counts)) return;
   code_cache::clear();
   forget_shortfalls();

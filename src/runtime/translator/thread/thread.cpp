@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "runtime/translator/core/arena.h"
 #include "runtime/translator/core/errands.h"
@@ -23,7 +24,16 @@ constexpr std::size_t stack_bytes = std::size_t{128} << 10;
 // Up to here each thread has counters of its own, which tells how many ran each instruction.
 constexpr std::size_t threads_before_reuse = 64;
 
+// Each bank takes up to two of the 65,530 mappings that a process may usually have.
+constexpr std::uint64_t most_place_banks = 12'000;
+
 std::vector<Thread*> threads;
+std::uint64_t place_banks = 0;
+std::uint64_t cleared_to_pad = 0;
+
+std::uint32_t bank_key(wire::Whereabouts whereabouts, wire::PlaceId place) {
+  return place * 2 * wire::most_regions + whereabouts;
+}
 
 void clear_return_pads(wire::Bank* bank) {
   std::fill_n(&slot_of(bank, GS_RETURNS), 256, stray_returns.pad);
@@ -39,26 +49,45 @@ bool is_selected(wire::Whereabouts whereabouts) {
   return false;
 }
 
-wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts) {
+wire::Bank* add_bank(Thread& thread, wire::Whereabouts whereabouts, wire::PlaceId place = 0) {
   wire::Bank* bank = arena::new_bank(thread.number, whereabouts);
   if (bank == nullptr) return nullptr;
   slot_of(bank, GS_THREAD) = address_of(&thread);
   slot_of(bank, GS_ENTER) = address_of(rafter_enter);
   slot_of(bank, GS_ENTER_CALLED) = address_of(rafter_enter_called);
   slot_of(bank, GS_SELECTED) = is_selected(whereabouts) ? 1 : 0;
-  thread.banks.resize(std::max<std::size_t>(thread.banks.size(), whereabouts + 1));
-  thread.reported.resize(thread.banks.size());
+  bank->place = place;
+  bank->index = thread.banks.size();
+  Reported reported;
   if (arena::settings().interval_ns != 0) {
     constexpr std::size_t size = sizeof bank->counters;
     if (errands::is_wanted(errands::go_native)) return nullptr;
-    thread.reported[whereabouts] = {static_cast<std::uint64_t*>(pages::allocate(size))};
+    reported.counters = static_cast<std::uint64_t*>(pages::allocate(size));
   }
   if (arena::settings().objects && arena::settings().tracing == wire::Tracing::in_bursts) {
     if (errands::is_wanted(errands::go_native)) return nullptr;
-    thread.reported[whereabouts].cells =
+    reported.cells =
         static_cast<ObjectLedger::Weighed*>(pages::allocate(ObjectLedger::weighed_bytes));
   }
-  return thread.banks[whereabouts] = bank;
+  thread.reported.push_back(reported);
+  return thread.bank_at[bank_key(whereabouts, place)] = thread.banks.emplace_back(bank);
+}
+
+// Places must leave most of the address space to the program.
+wire::Bank* find_or_add_bank(Thread& thread, wire::Whereabouts whereabouts, wire::PlaceId place) {
+  const auto known = thread.bank_at.find(bank_key(whereabouts, place));
+  if (known != thread.bank_at.end()) return known->second;
+  wire::Bank* placeless = place != 0 ? find_or_add_bank(thread, whereabouts, 0) : nullptr;
+  const RuntimeLock lock;
+  if (place == 0) return add_bank(thread, whereabouts);
+  if (placeless == nullptr) return nullptr;
+  if (++place_banks > std::min(most_place_banks, arena::head().size / sizeof(wire::Bank) / 4)) {
+    arena::head().python.lack_counters = true;
+    return thread.bank_at[bank_key(whereabouts, place)] = placeless;
+  }
+  wire::Bank* bank = add_bank(thread, whereabouts, place);
+  if (bank != nullptr) bank->placeless = placeless;
+  return bank;
 }
 
 void give_first_bank(Thread& thread) {
@@ -94,6 +123,8 @@ Thread* new_thread(RegionStack* creator) {
   thread.regions = &RegionStack::claim(creator);
   thread.function_frame = 0;
   thread.allocation = {};
+  std::construct_at(&thread.python);
+  thread.watches = python::never_holding;
   thread.window_end_ns = 0;
   thread.deferred = thread.summoned = false;
   thread.working_for = 0;
@@ -107,19 +138,27 @@ void keep_only(Thread& survivor) {
   for (Thread* thread : threads) {
     thread->bank = nullptr;
     thread->banks.clear();
+    thread->reported.clear();
+    thread->bank_at.clear();
     thread->in_use = thread == &survivor;
     thread->timer = -1;
   }
+  place_banks = 0;
+  survivor.python.creator = nullptr;
   survivor.regions->inherit();
   survivor.overhead_ns = 0;
   survivor.borrows_process = survivor.ends_by_parent = false;
   give_first_bank(survivor);
 }
 
+// Most banks of a Python program have not been entered since the last time.
 void forget_return_pads() {
+  const bool has_moved = std::exchange(cleared_to_pad, stray_returns.pad) != stray_returns.pad;
   for (const Thread* thread : threads) {
     for (wire::Bank* bank : thread->banks) {
-      if (bank != nullptr) clear_return_pads(bank);
+      if (has_moved || bank == thread->bank ||
+          std::atomic_ref(slot_of(bank, GS_HAS_PADS)).exchange(0) != 0)
+        clear_return_pads(bank);
     }
   }
 }
@@ -136,17 +175,17 @@ void drain(Thread& thread) {
                                  : thread.simulator.drain_heap_events(end, *thread.bank);
 }
 
-void switch_bank(Thread& thread, wire::Whereabouts wanted) {
-  if (wanted >= thread.banks.size() || thread.banks[wanted] == nullptr) {
-    const RuntimeLock lock;
-    if (add_bank(thread, wanted) == nullptr) return;
-  }
+// The thread may be halfway through a look-up, with some of the program's registers in its slots.
+void switch_bank(Thread& thread, wire::Whereabouts wanted, wire::PlaceId place) {
+  wire::Bank* bank = find_or_add_bank(thread, wanted, place);
+  if (bank == nullptr || bank == thread.bank) return;
   drain(thread);
-  wire::Bank* bank = thread.banks[wanted];
-  slot_of(bank, GS_BUFFER) = thread.slot(GS_BUFFER);
-  slot_of(bank, GS_PATH) = thread.slot(GS_PATH);
-  slot_of(bank, GS_ALLOCATING) = thread.slot(GS_ALLOCATING);
-  thread.reported[thread.bank->region].is_current = false;
+  for (const int offset : {GS_RCX, GS_R11, GS_RDX, GS_BUFFER, GS_PATH, GS_ALLOCATING,
+                           GS_BLOCK_SIZE, GS_CHANGES_SEEN, GS_PYTHON_SEEN})
+    slot_of(bank, offset) = thread.slot(offset);
+  thread.reported[thread.bank->index].is_current = false;
+  thread.slot(GS_HAS_PADS) = 1;
+  std::atomic_thread_fence(std::memory_order_release);
   thread.bank = bank;
   prepare_return_pads(thread);
   set_bank_pointer(bank);
@@ -157,6 +196,7 @@ void send(const Thread& thread, wire::Slot& slot) {
   slot.header.traced_ns = thread.pacing.traced_ns_at(slot.header.cpu_ns);
   slot.header.is_tracing = thread.pacing.is_tracing;
   slot.header.whereabouts = thread.bank->region;
+  slot.header.place = thread.bank->place;
   SampleSender::finish(slot);
 }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "runtime/translator/core/pointers.h"
 #include "runtime/translator/core/stubs.h"
 #include "runtime/translator/thread/pacing.h"
+#include "runtime/translator/thread/python_state.h"
 #include "runtime/translator/traffic/simulator.h"
 #include "wire/arena.h"
 #include "wire/samples.h"
@@ -74,6 +76,7 @@ struct ThreadState {
   // While either is set, the thread is single-stepped towards a Site.
   std::atomic<bool> deferred = false;  // a signal waits to be delivered
   std::atomic<bool> summoned = false;  // it has an errand, or the schedule has moved on
+  python::Watches watches = python::never_holding;
 };
 
 struct Thread : ThreadState {
@@ -83,8 +86,11 @@ struct Thread : ThreadState {
   std::uint64_t stands_at = 0;  // the program's next instruction, in a meeting
   std::uint32_t number = 0;
   wire::Bank* bank = nullptr;      // the one that %gs points to
-  std::vector<wire::Bank*> banks;  // by their whereabouts; null where there is none yet
+  std::vector<wire::Bank*> banks;  // by their `index`
   std::vector<Reported> reported;  // likewise
+  std::unordered_map<std::uint32_t, wire::Bank*> bank_at;  // by whereabouts and place
+  python::State python;
+  python::Caches* python_caches = nullptr;
   std::uint64_t window_end_ns = 0;
   Allocation allocation;
   RegionStack* regions = nullptr;
@@ -135,7 +141,7 @@ void keep_only(Thread& survivor);
 void forget_return_pads();
 
 // On the thread itself, in the runtime.
-void switch_bank(Thread& thread, wire::Whereabouts wanted);
+void switch_bank(Thread& thread, wire::Whereabouts wanted, wire::PlaceId place);
 // After its mode has changed: no return may land in code of the other.
 void prepare_return_pads(Thread& thread);
 // Simulates what is in the access buffer, and empties it.

@@ -14,7 +14,17 @@ constexpr std::uint64_t rest_after_report = 25;
 bool send_increments(const wire::Bank& bank, std::uint64_t* reported) {
   wire::Slot* slot = nullptr;
   const wire::CounterId counters = arena::counters_in_use();
+  // To read a page of shared memory is to allocate it, and a place uses few of its pages.
+  constexpr wire::CounterId per_page = 4096 / sizeof(std::uint64_t);
+  std::array<std::uint8_t, wire::most_counters / per_page> is_resident;
+  const bool is_sparse = bank.place != 0 && system_call(SYS_mincore, bank.counters.data(),
+                                                        counters * sizeof(std::uint64_t),
+                                                        is_resident.data()) == 0;
   for (wire::CounterId id = 0; id < counters; ++id) {
+    if (is_sparse && (is_resident[id / per_page] & 1) == 0) {
+      id += per_page - 1;
+      continue;
+    }
     const std::uint64_t count = bank.count(id);
     if (count == reported[id]) continue;
     if (slot == nullptr) slot = arena::sender().begin(wire::MessageKind::counts);
@@ -40,7 +50,7 @@ void end_window(Thread& thread) {
   for (std::size_t index = 0; index < thread.banks.size(); ++index) {
     const wire::Bank* bank = thread.banks[index];
     Reported& reported = thread.reported[index];
-    if (bank == nullptr || (bank != thread.bank && reported.is_current)) continue;
+    if (bank != thread.bank && reported.is_current) continue;
     if (!send_increments(*bank, reported.counters)) return;
     reported.is_current = true;
   }

@@ -28,6 +28,7 @@ constexpr std::uint32_t fewest_handovers = 4;
 void ObjectLedger::use(wire::Bank& bank, const wire::Settings& settings) {
   settings_ = &settings;
   table_ = &bank.cells;
+  block_table_ = bank.placeless != nullptr ? &bank.placeless->cells : table_;
   thread_ = bank.thread;
   has_nodes_ = settings_->has_nodes;
   now_ = 0;
@@ -66,12 +67,11 @@ void ObjectLedger::weigh_gains(wire::CellTable& table, Weighed* before, double w
   }
 }
 
-wire::Cell& ObjectLedger::add_cell(std::uint32_t& chain, std::uint32_t access,
-                                   wire::ObjectId object) {
-  if (table_->used == wire::CellTable::capacity - 1) return table_->cells.back();
-  wire::Cell& cell =
-      table_->cells[table_->used] = {.access = access, .object = object, .next = chain};
-  chain = ++table_->used;
+wire::Cell& ObjectLedger::add_cell(wire::CellTable& table, std::uint32_t& chain,
+                                   std::uint32_t access, wire::ObjectId object) {
+  if (table.used == wire::CellTable::capacity - 1) return table.cells.back();
+  wire::Cell& cell = table.cells[table.used] = {.access = access, .object = object, .next = chain};
+  chain = ++table.used;
   return cell;
 }
 

@@ -63,18 +63,23 @@ class ObjectLedger {
   }
 
  private:
-  [[gnu::always_inline]] wire::Cell& cell_of(std::uint32_t access, wire::ObjectId object) {
-    std::uint32_t& chain = table_->chains[(access + 61 * object) % table_->chains.size()];
-    for (std::uint32_t link = chain; link != 0; link = table_->cells[link - 1].next) {
-      wire::Cell& cell = table_->cells[link - 1];
+  [[gnu::always_inline]] static wire::Cell& cell_in(wire::CellTable& table, std::uint32_t access,
+                                                    wire::ObjectId object) {
+    std::uint32_t& chain = table.chains[(access + 61 * object) % table.chains.size()];
+    for (std::uint32_t link = chain; link != 0; link = table.cells[link - 1].next) {
+      wire::Cell& cell = table.cells[link - 1];
       if (cell.access == access && cell.object == object) return cell;
     }
-    return add_cell(chain, access, object);
+    return add_cell(table, chain, access, object);
   }
-  wire::Cell& add_cell(std::uint32_t& chain, std::uint32_t access, wire::ObjectId object);
+  [[gnu::always_inline]] wire::Cell& cell_of(std::uint32_t access, wire::ObjectId object) {
+    return cell_in(*table_, access, object);
+  }
+  static wire::Cell& add_cell(wire::CellTable& table, std::uint32_t& chain, std::uint32_t access,
+                              wire::ObjectId object);
   [[gnu::always_inline]] wire::Cell& blocks_of(wire::ObjectId object) {
     if (last_blocks_ == nullptr || last_blocks_->object != object)
-      last_blocks_ = &cell_of(wire::Cell::blocks, object);
+      last_blocks_ = &cell_in(*block_table_, wire::Cell::blocks, object);
     return *last_blocks_;
   }
   [[gnu::always_inline]] void count_block(std::uint64_t size, wire::ObjectId object) {
@@ -88,6 +93,7 @@ class ObjectLedger {
 
   const wire::Settings* settings_ = nullptr;
   wire::CellTable* table_ = nullptr;
+  wire::CellTable* block_table_ = nullptr;  // one line of Python frees what another allocated
   std::uint32_t thread_ = 0;
   bool has_nodes_ = false;
   std::uint64_t now_ = 0;

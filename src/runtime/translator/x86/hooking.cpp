@@ -82,8 +82,8 @@ std::uint64_t stub_called_before(std::uint64_t return_address, std::uint64_t fun
 void emit_hooks(Output& out) {
   for (const bool about_objects : {false, true}) {
     const Hook hook = hooks::at(out.trace.start, about_objects);
-    const bool is_entry =
-        hook != Hook::none && hook != Hook::allocator_return && hook != Hook::function_return;
+    const bool is_entry = hook != Hook::none && hook != Hook::allocator_return &&
+                          hook != Hook::function_return && hook != Hook::operator_return;
     out.has_entry_hook = out.has_entry_hook || is_entry;
     if (hook == Hook::swab) {
       emit_marker(out);

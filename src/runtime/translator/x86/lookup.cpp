@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "runtime/translator/x86/python_checks.h"
 #include "runtime/translator/x86/regions.h"
 
 namespace rafter::runtime::lookup {
@@ -86,7 +87,7 @@ void emit_return_pad(Assembler& code, std::uint64_t address, Mode mode) {
   emit_restoring(code);
 }
 
-std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
+std::uint64_t emit_entry(Assembler& code, std::uint64_t address, Lookup table) {
   code.align(8);
   const std::uint64_t link = code.here();
   code.value<std::uint64_t>(0);
@@ -100,6 +101,7 @@ std::uint64_t emit_entry(Assembler& code, std::uint64_t address) {
     code.jump_far(address_of(rafter_jump_miss));
     code.land(seen);
   }
+  emit_python_checks(code, address, table);
   emit_restoring(code);
   return link + 8;
 }

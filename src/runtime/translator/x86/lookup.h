@@ -29,7 +29,7 @@ void emit_return_pad(Assembler& code, std::uint64_t address, Mode mode);
 std::atomic<std::uint32_t>& region_changes();
 
 // Falls through likewise. Returns the entry, which nothing reaches until it is inserted.
-std::uint64_t emit_entry(Assembler& code, std::uint64_t address);
+std::uint64_t emit_entry(Assembler& code, std::uint64_t address, Lookup table);
 void insert(Lookup table, Mode mode, std::uint64_t address, std::uint64_t entry);
 void remove(Lookup table, Mode mode, std::uint64_t address, std::uint64_t entry);
 
