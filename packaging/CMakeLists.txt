@@ -32,7 +32,12 @@ install(FILES rafter-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/rafter-config-vers
 configure_file(rafter.pc.in rafter.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rafter.pc DESTINATION lib/pkgconfig)
 
-# The bundle's bin/rafter.
-add_executable(rafter-bundled EXCLUDE_FROM_ALL bundled.c)
-target_compile_options(rafter-bundled PRIVATE -Os -D_GNU_SOURCE)
-target_link_options(rafter-bundled PRIVATE -static -s)
+# The bundle's bin/rafter, and that of an environment that pip has put the bundle into.
+set(starters rafter-bundled .. rafter-in-wheel ../libexec/rafter)
+while(starters)
+  list(POP_FRONT starters name bundle)
+  add_executable(${name} EXCLUDE_FROM_ALL bundled.c)
+  target_compile_options(${name} PRIVATE -Os -D_GNU_SOURCE -DBUNDLE="${bundle}")
+  target_link_options(${name} PRIVATE -static -s)
+endwhile()
+add_dependencies(rafter-bundled rafter-in-wheel)

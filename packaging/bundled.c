@@ -1,5 +1,6 @@
 // Starts the bundle's Rafter under the bundle's own dynamic loader. A shell would change the
-// environment that the recorded program gets.
+// environment that the recorded program gets, and so would Python. BUNDLE is the way from this
+// program's folder to the bundle.
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,16 +18,16 @@ int main(int count, char** words) {
   *strrchr(tree, '/') = '\0';
   const char* inherited = getenv("LD_LIBRARY_PATH");
   char** command = (char**)calloc(count + added_words + 1, sizeof *command);
-  if (command != NULL && asprintf(&command[0], "%s/../libexec/ld.so", tree) > 0 &&
+  if (command != NULL && asprintf(&command[0], "%s/" BUNDLE "/libexec/ld.so", tree) > 0 &&
       asprintf(&command[2], "$ORIGIN/../lib/bundled%s%s",
                inherited != NULL && *inherited != '\0' ? ":" : "",
                inherited != NULL ? inherited : "") > 0 &&
-      asprintf(&command[3], "%s/../libexec/rafter", tree) > 0) {
+      asprintf(&command[3], "%s/" BUNDLE "/libexec/rafter", tree) > 0) {
     command[1] = "--library-path";
     for (int index = 1; index < count; ++index) command[added_words + index] = words[index];
     execv(command[0], command);
   }
-  perror("rafter: cannot start libexec/ld.so, which must lie beside 'bin'");
+  perror("rafter: cannot start bin/" BUNDLE "/libexec/ld.so");
   free((void*)command);
   return own_failure;
 }

@@ -54,11 +54,14 @@ export const bare = profile(
   "--no-source",
 );
 
-export const python = profile("python", (name) => {
+function recordPython(name, ...flags) {
   const script = "def count(n):\n    return sum(i * i % 7 for i in range(n))\n\ncount(3_000_000)\n";
   writeFileSync(`${folder}/work.py`, script);
-  rafter("record", "-o", name, "--", "/usr/bin/python3", "-S", "work.py");
-});
+  rafter("record", ...flags, "-o", name, "--", "/usr/bin/python3", "-S", "work.py");
+}
+
+export const python = profile("python", recordPython);
+export const nativePython = profile("native-python", (name) => recordPython(name, "--pass", "time"));
 
 // Its passes are joined.
 export const scalar = profile("poly", (name) =>

@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { test } from "node:test";
 
 import { assertNear, card, saved, tab, valueAt, visit, withPage } from "./pages.js";
-import { build, crowd, markup, python, rafter, scaling, sizes, solver, versions } from "./profiles.js";
+import { build, crowd, markup, python, nativePython, rafter, scaling, sizes, solver, versions } from "./profiles.js";
 
 test("the first screen has advice, the text report's roofs and the table, and markup stays text", () =>
   withPage(solver().page, "", async (page) => {
@@ -29,8 +29,15 @@ test("the first screen has advice, the text report's roofs and the table, and ma
 
 test("a Python program opens at its own lines, and is drawn in instructions where it has few FLOPs", () =>
   withPage(python().page, "", async (page) => {
-    assert.match(await card(page, "By Python line").innerText(), /\d% work.py:2 return sum\(i \* i/);
+    assert.match(await card(page, "Hot kernels").locator("tbody tr").first().innerText(), /count:2/);
     assert.match(await page.locator("main svg").first().textContent(), /Instructions\/byte/);
+    await tab(page, "Source");
+    assert.match(await card(page, "Source in work.py").innerText(), /return sum\(i \* i/);
+  }));
+
+test("the lines of a Python program that ran natively have a list of their own", () =>
+  withPage(nativePython().page, "", async (page) => {
+    assert.match(await card(page, "By Python line").innerText(), /\d% work.py:2 return sum\(i \* i/);
     await tab(page, "Source");
     await card(page, "By Python line").locator("tr", { hasText: "return sum" }).click();
     assert.match(await page.locator("aside").innerText(), /work.py:2 return sum/);

@@ -7,8 +7,8 @@
 
 namespace rafter::analysis {
 
-// The line whose row the kernel is part of, which for a line is itself. Null if it is under none, or
-// is native code that the user wrote.
+// The line whose row the kernel is part of, which for a line is itself. Null if it is under none,
+// or is native code that the user wrote.
 inline const Kernel* python_line_of(const std::vector<Kernel>& kernels, const Kernel& kernel) {
   const Kernel* above = &kernel;
   while (above->kind != KernelKind::line && !above->code.is_users && above->parent)

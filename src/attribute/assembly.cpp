@@ -39,6 +39,11 @@ Attribution rows_of(collect::Observations& seen, const launch::Options& options)
   if (seen.counters && seen.times) {
     for (const auto& [address, counts] : seen.counters->by_address) seen.times->by_address[address];
   }
+  // Lines of Python get rows of their own, so these are only for the callers and the objects.
+  if (seen.python) {
+    for (auto& [address, counted] : seen.counts->by_address)
+      counted.detail = std::max(counted.detail, collect::Detail::function);
+  }
   Attribution attribution = attribute_code(
       seen.registry.catalog, seen.times, seen.counts,
       {options.keep_source, options.placement || seen.registry.ranks.surrounds_launcher()});

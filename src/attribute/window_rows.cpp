@@ -5,8 +5,7 @@ namespace rafter::attribute {
 void add_windows(const std::vector<collect::CountedWindow>& windows,
                  const std::vector<std::vector<symbols::CodeAddress>>& addresses,
                  const std::vector<std::optional<int>>& region_rows,
-                 const std::vector<int>& place_rows,
-                 Profile& profile) {
+                 const std::vector<int>& place_rows, Profile& profile) {
   constexpr double least_share = 0.02;
   std::map<symbols::CodeAddress, int> kernel_at;
   for (std::size_t row = 0; !windows.empty() && row < addresses.size(); ++row) {

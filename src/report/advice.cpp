@@ -44,7 +44,9 @@ std::string place_of(const analysis::Advice& advice) {
   if (!advice.file) return label(kernel, 50);
   // An allocation is seldom in the kernel that pays for it.
   const std::string place = place_of(*advice.file, advice.line);
-  return advice.id == "allocation-churn" || advice.file->ends_with("/" + kernel.name) ? place : short_name(kernel.name, 40) + ", " + place;
+  return advice.id == "allocation-churn" || advice.file->ends_with("/" + kernel.name)
+             ? place
+             : short_name(kernel.name, 40) + ", " + place;
 }
 
 std::string fix_first_section(const Profile& profile, const analysis::Findings& findings,

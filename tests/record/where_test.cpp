@@ -149,7 +149,7 @@ TEST(Python, LinesAndMarkersGetTheirFlops) {
   EXPECT_NEAR(flops_under(recording, "größer", 4), 6 * product, 0.5 * product);
   EXPECT_NEAR(flops_under(recording, "<module>", 7), 2 * product, 0.5 * product);
   EXPECT_NEAR(flops_of(recording.kernel("small", "region")), 2 * product, 0.02 * product);
-  EXPECT_THAT(recording.outcome().err, testing::ContainsRegex("By Python line: [^\n]*größe.py:4"));
+  EXPECT_THAT(recording.outcome().err, HasSubstr("%  größer:4 "));
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ std::vector<Advice> advise_on_host(const Profile& profile, const Findings& findi
   Found found;
   for (std::size_t index = 0; index < findings.rows.size(); ++index) {
     const Judged& row = findings.rows[index];
-    if (!row.joinable || row.kernel->device != 0 || !(row.work.seconds > least_row_share * whole))
+    if (!row.joinable || row.kernel->device != 0 || row.kernel->role() == Role::interpreter ||
+        !(row.work.seconds > least_row_share * whole))
       continue;
     const Subject& subject = rows.emplace_back(setting, index);
     if (row.kernel->kind == KernelKind::line) {

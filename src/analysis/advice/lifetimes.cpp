@@ -238,8 +238,7 @@ void advise_on_temporaries(const std::vector<Subject>& rows, Found& found) {
                            ? "Run both lines on one slice of the arrays at a time, or fuse them "
                              "with Numba or numexpr."
                            : "Fuse the two loops, or run both on one block of the data at a time.",
-                       0,
-                       *writer->judged.kernel);
+                       0, *writer->judged.kernel);
     for (const auto& [object, saved] : seconds) advice.saved_seconds += saved;
     advice.object = objects.front();
     advice.kernels.push_back(&next);

@@ -7,6 +7,7 @@
 #include "analysis/rates.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/blas.h"
 
 namespace rafter::analysis {
 namespace {
@@ -34,10 +35,7 @@ class PythonLine {
   }
 
   double blas_share() const {
-    return share_of([](const Kernel& member) {
-      return std::ranges::any_of(std::array{"blas", "libmkl", "blis", "lapack"},
-                                 [&](const char* name) { return has(member.module.value_or(""), name); });
-    });
+    return share_of([](const Kernel& member) { return is_blas(member.module.value_or("")); });
   }
 
   // Of its time: in what it calls itself or through NumPy, and so not in another package's Python.
@@ -48,7 +46,8 @@ class PythonLine {
       const CallNode* frame = node.parent ? &nodes[*node.parent - 1] : nullptr;
       while (frame != nullptr && frame->parent && has(frame->file.value_or(""), "/numpy/"))
         frame = &nodes[*frame->parent - 1];
-      if (frame != nullptr && lists(frame->file, frame->line)) seconds += node.self.seconds.value_or(0);
+      if (frame != nullptr && lists(frame->file, frame->line))
+        seconds += node.self.seconds.value_or(0);
     }
     return seconds / *row.work.seconds;
   }
@@ -74,7 +73,8 @@ void advise_on_interpreting(const PythonLine& line, Found& found) {
   const double share =
       line.share_of([](const Kernel& member) { return member.role() == Role::interpreter; });
   // A function's own row holds those of its lines that were too short for one.
-  const bool repeats = line.kernel.code.statement.value_or(PythonStatement::loop) == PythonStatement::loop;
+  const bool repeats =
+      line.kernel.code.statement.value_or(PythonStatement::loop) == PythonStatement::loop;
   const bool has_small_arrays = share >= 0.15 && share < 0.8 && (repeats || line.is_in_loop()) &&
                                 work.instructions > 20 * total_flops(work).value_or(0);
   if (!(repeats && share >= 0.5) && !has_small_arrays) return;
@@ -111,7 +111,8 @@ void advise_on_new_arrays(const PythonLine& line, Found& found) {
     const DataObject& object = row.object(use);
     const double size = object.size_bytes.value_or(0);
     if (!line.lists(object.file, object.line) || !object.allocated_bytes) {
-      if (use.loaded_bytes > 0.01 * row.work.bytes.at(Level::l1))
+      if (object.file && object.file->ends_with(".py") &&
+          use.loaded_bytes > 0.01 * row.work.bytes.at(Level::l1))
         largest_input = std::max(largest_input, size);
       continue;
     }
@@ -134,10 +135,11 @@ void advise_on_new_arrays(const PythonLine& line, Found& found) {
   const DataObject& object = row.object(temporary != nullptr ? *temporary : *renewed);
   const std::string size = format_bytes(*object.size_bytes);
   if (temporary == nullptr) {
-    found.push_back(line.advice(
-        "allocation-churn",
-        fmt::format("{} is a new array each time, {:.0f} times over.", quoted(object), *object.allocations),
-        "Make it once, and write into it with out= or an operator such as +=.", saved));
+    found.push_back(
+        line.advice("allocation-churn",
+                    fmt::format("{} is a new array each time, {:.0f} times over.", quoted(object),
+                                *object.allocations),
+                    "Make it once, and write into it with out= or an operator such as +=.", saved));
   } else if (largest_input > 0 && *object.size_bytes > 8 * largest_input) {
     found.push_back(line.advice(
         "temporary-array",
@@ -150,16 +152,22 @@ void advise_on_new_arrays(const PythonLine& line, Found& found) {
     found.push_back(line.advice(
         "temporary-array",
         fmt::format("It writes {} of temporary arrays, and at once reads them again.", size),
-        "Work in place, with out= and operators such as +=, and on slices that fit in the cache; or "
+        "Work in place, with out= and operators such as +=, and on slices that fit in the cache; "
+        "or "
         "fuse the expression with Numba or numexpr.",
         saved));
   }
   found.back().object = (temporary != nullptr ? temporary : renewed)->object;
 }
 
+bool multiplies_integers(const Kernel& member) {
+  return has(member.name, "_matmul") && total_flops(member.self) == 0;
+}
+
 void advise_on_axes(const PythonLine& line, Found& found) {
   constexpr double least_waste_of_lines = 2.5;
   const Subject& row = line.row;
+  if (line.share_of(multiplies_integers) > 0.5) return;
   for (const ObjectUse& use : row.uses) {
     const double needed = std::max(use.loaded_bytes, use.stored_bytes) + use.stored_bytes;
     const double waste = bytes_at(use, Level::l2) / needed;
@@ -196,24 +204,23 @@ bool only_converts(const Kernel& member) {
 void advise_on_dtypes(const PythonLine& line, Found& found) {
   const auto add = [&](const auto& counts, const char* what, const char* change, double gain) {
     const double share = line.share_of(counts);
-    found.push_back(line.advice("slow-dtype",
-                                fmt::format("{} of its time goes to {}.", format_percent(share), what),
-                                change, share * gain * line.row.seconds));
+    found.push_back(line.advice(
+        "slow-dtype", fmt::format("{} of its time goes to {}.", format_percent(share), what),
+        change, share * gain * line.row.seconds));
   };
   add(only_converts, "converting from one dtype to another",
       "Give its arrays the same dtype when they are made. A float64 array or NumPy scalar turns "
       "float32 into float64.",
       1);
   add([](const Kernel& member) { return main_precision(member.self) == Precision::x87; },
-      "np.longdouble, which has no vector instructions",
-      "Use float64, if 16 digits are enough.", 0.7);
-  add([](const Kernel& member) { return has(member.name, "HALF_") || has(member.name, "npy_half"); },
-      "float16, which NumPy converts number by number", "Compute in float32.", 0.8);
+      "np.longdouble, which has no vector instructions", "Use float64, if 16 digits are enough.",
+      0.7);
   add(
       [](const Kernel& member) {
-        return has(member.name, "matmul_inner_noblas") && total_flops(member.self) == 0;
+        return has(member.name, "HALF_") || has(member.name, "npy_half");
       },
-      "a product of integer matrices, which BLAS cannot do",
+      "float16, which NumPy converts number by number", "Compute in float32.", 0.8);
+  add(multiplies_integers, "a product of integer matrices, which BLAS cannot do",
       "Convert them to float64, which is exact below 2**53.", 0.9);
 }
 
@@ -224,7 +231,7 @@ void advise_on_blas_threads(const PythonLine& line, Found& found) {
   const double threads = line.kernel.threads.value_or(1);
   const double waiting = row.work.waiting_seconds.value_or(0);
   const bool is_large = std::ranges::any_of(row.uses, [&](const ObjectUse& use) {
-    return !has(row.object(use).name, ":") && row.object(use).size_bytes > 4 * smallest_large_array;
+    return row.object(use).file && row.object(use).size_bytes > 4 * smallest_large_array;
   });
   if (threads > cpus && waiting > 0.2 * row.work.thread_seconds.value_or(0)) {
     found.push_back(line.advice(
@@ -248,7 +255,8 @@ void advise_on_blas_threads(const PythonLine& line, Found& found) {
 
 void advise_on_python(const Subject& row, Found& found) {
   const PythonLine line(row);
-  if (row.work.samples < fewest_advised_samples || line.kernel.code.statement == PythonStatement::import)
+  if (row.work.samples < fewest_advised_samples ||
+      line.kernel.code.statement == PythonStatement::import)
     return;
   Found own;
   // BLAS has buffers and an order of its own, and so may another package.

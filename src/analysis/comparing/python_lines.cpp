@@ -71,7 +71,8 @@ void pair_lines(const std::vector<Profile>& profiles, std::vector<LineRows>& sid
   std::vector<std::vector<const Kernel*>> edited(sides.size());
   for (std::size_t side = 0; side < sides.size(); ++side) {
     for (const Row& row : sides[side]) {
-      if (by_wording.contains(wording_of(*row.kernel)) && !is_slight(row.work, profiles[side].total))
+      if (by_wording.contains(wording_of(*row.kernel)) &&
+          !is_slight(row.work, profiles[side].total))
         edited[side].push_back(row.kernel);
     }
   }
@@ -87,7 +88,8 @@ void pair_python_lines(const std::vector<Profile>& profiles, Names& names) {
   for (std::size_t side = 0; side < profiles.size(); ++side) {
     for (Row& row : default_rows(profiles[side])) {
       if (row.kernel->kind != KernelKind::line || !row.kernel->line) continue;
-      const auto sides = by_function.try_emplace(names[side][row.kernel->id - 1], profiles.size()).first;
+      const auto sides =
+          by_function.try_emplace(names[side][row.kernel->id - 1], profiles.size()).first;
       sides->second[side].push_back(std::move(row));
     }
   }

@@ -6,11 +6,14 @@
 
 #include "attribute/python/sources.h"
 #include "base/text.h"
+#include "model/blas.h"
 
 namespace rafter::attribute {
 namespace {
 
 using wire::PythonOutline;
+
+constexpr double largest_arena = 1 << 20;  // of those that the interpreter cuts its objects from
 
 // The first of `letters` that is in no brackets.
 std::size_t find_outside_brackets(std::string_view code, std::string_view letters) {
@@ -41,8 +44,8 @@ struct Assignment {
     if (returns) value = code.substr(code.find_first_of(" ("));
     if (returns || sign == std::string_view::npos || code.substr(sign).starts_with("==")) return;
     const std::string_view target = trimmed(code.substr(0, std::min(sign, code.find(':'))));
-    if (std::ranges::all_of(target,
-                            [](char letter) { return PythonOutline::is_word(letter) || letter == '.'; }))
+    if (std::ranges::all_of(
+            target, [](char letter) { return PythonOutline::is_word(letter) || letter == '.'; }))
       variable = target;
     value = code.substr(sign + 1);
   }
@@ -77,6 +80,7 @@ class ArrayNamer {
 
   std::optional<DataObject> name(int index) {
     const collect::FoundObject& object = seen_.objects->objects[index];
+    if (const char* pool = pool_of(object)) return DataObject{pool, ObjectKind::heap};
     std::optional<DataObject> named;
     int wrappers = 0;
     for (const symbols::CodeAddress address : object.path) {
@@ -94,26 +98,33 @@ class ArrayNamer {
           .file = frame.file,
           .line = line};
       if (!named) named = here;
-      if (statement == nullptr || is_mapped(object)) break;
+      if (statement == nullptr) break;
       const Assignment assignment(*statement);
       // NumPy wraps many of its functions in one of Python.
       const bool is_only_array = wrappers <= 1 && assignment.is_one_operation();
       const bool is_result = is_only_array || outlives(index, here, assignment.value);
       if (is_result && assignment.returns) continue;
-      if (is_result && !assignment.variable.empty())
-        (named = here)->name = assignment.variable;
+      if (is_result && !assignment.variable.empty()) (named = here)->name = assignment.variable;
       break;
     }
     return named;
   }
 
  private:
-  // Such blocks are a library's own buffers, or hold the interpreter's small objects.
-  bool is_mapped(const collect::FoundObject& object) const {
-    const symbols::CodeAddress leaf = object.path.front();
-    if (leaf.module == collect::CallPaths::named_module) return false;
-    symbols::Module& module = seen_.registry.catalog[leaf.module];
-    return has(module.name_of(module.function_at(leaf.offset)), "mmap");
+  // Memory that serves every line, whichever happened to ask for it first. Null for any other.
+  const char* pool_of(const collect::FoundObject& object) const {
+    const auto is_named = [](symbols::CodeAddress frame) {
+      return frame.module == collect::CallPaths::named_module;
+    };
+    const std::vector<symbols::CodeAddress>& path = object.path;
+    if (path.size() < 3 || is_named(path[0]) || is_named(path[1]) || !is_named(path[2]))
+      return nullptr;
+    symbols::Module& allocator = seen_.registry.catalog[path[0].module];
+    const symbols::Module& caller = seen_.registry.catalog[path[1].module];
+    if (is_blas(caller.name())) return "[BLAS buffers]";
+    const bool maps = has(allocator.name_of(allocator.function_at(path[0].offset)), "mmap");
+    const bool is_arena = object.allocated_bytes <= largest_arena * object.allocations;
+    return maps && is_arena && collect::is_interpreter(caller) ? "[Python objects]" : nullptr;
   }
 
   // Whether other lines use it, besides those of the functions that it is handed to.

@@ -113,7 +113,8 @@ class LineTree {
                 nothing_.seconds});
   }
 
-  // Samples tell how the time divides among the lines that a row stands for. A worker's have no line.
+  // Samples tell how the time divides among the lines that a row stands for. A worker's have no
+  // line.
   void list(int id, const Work& work) {
     constexpr int longest_statement = 12;
     const collect::PythonPlace& place = places_[id];
@@ -135,7 +136,8 @@ class LineTree {
     }
     for (const auto& [frame, part] : seconds)
       add_known(listed(row, frame->file, frame->line).seconds, *work.seconds * part / all);
-    if (seconds.empty() && row.line) add_known(listed(row, *row.file, *row.line).seconds, work.seconds);
+    if (seconds.empty() && row.line)
+      add_known(listed(row, *row.file, *row.line).seconds, work.seconds);
   }
 
   // A worker's path is continued from wherever its team was last seen to start.
@@ -172,8 +174,7 @@ void take_times_from(const std::vector<Kernel>& kernels, Work& total) {
 }  // namespace
 
 std::vector<int> regroup_by_python_line(collect::Observations& seen,
-                                        const AttributionOptions& options,
-                                        Attribution& whole,
+                                        const AttributionOptions& options, Attribution& whole,
                                         Profile& profile) {
   Work nothing = collect::no_counts(seen.counts->simulated_levels);
   if (seen.times) collect::add_to(nothing, collect::AddressTime());

@@ -9,8 +9,7 @@ namespace rafter::attribute {
 // It replaces the kernels of `whole`, and its addresses with those that tell a row by themselves.
 // `profile` has its objects by now. Returns the id of each place's row, or 0.
 std::vector<int> regroup_by_python_line(collect::Observations& seen,
-                                        const AttributionOptions& options,
-                                        Attribution& whole,
+                                        const AttributionOptions& options, Attribution& whole,
                                         Profile& profile);
 
 }  // namespace rafter::attribute

@@ -44,9 +44,9 @@ Attribution regrouped(Attribution all, bool is_in_place, symbols::Catalog& catal
     const Kernel& function = outermost(all.kernels, kernel);
     const symbols::Module* module = modules[function.id - 1];
     const bool interprets = module != nullptr && collect::is_interpreter(*module);
-    const bool is_slight =
-        is_in_place && (function.role() == Role::cold_functions || function.role() == Role::unsampled ||
-                        !(sums.at(function.id).instructions > 0));
+    const bool is_slight = is_in_place && (function.role() == Role::cold_functions ||
+                                           function.role() == Role::unsampled ||
+                                           !(sums.at(function.id).instructions > 0));
     if (interprets && interpreter == 0)
       interpreter = add({.name = Name::of(Role::interpreter), .module = function.module});
     int& id = ids[kernel.id - 1];
@@ -115,8 +115,8 @@ Attribution native_rows(collect::Observations& seen, int place, const Attributio
   Attribution rows =
       regrouped(attribute_code(catalog, facts.times, facts.counts, options), place != 0, catalog);
   divide_among_ranks(facts.times, facts.counts, rows);
-  if (seen.objects && rows.total.bytes.at(Level::l1) >
-                          least_share_with_objects * profile.total.bytes.at(Level::l1))
+  if (seen.objects &&
+      rows.total.bytes.at(Level::l1) > least_share_with_objects * profile.total.bytes.at(Level::l1))
     add_uses(seen, facts, rows, profile);
   return rows;
 }

@@ -52,7 +52,8 @@ UsedPages Arena::used_pages(const wire::Bank& bank) const {
   const off_t begin = reinterpret_cast<const std::byte*>(bank.counters.data()) - memory_.data();
   const off_t end = begin + static_cast<off_t>(sizeof bank.counters);
   for (off_t at = begin; (at = lseek(descriptor(), at, SEEK_DATA)) >= begin && at < end;) {
-    for (const off_t hole = std::min(lseek(descriptor(), at, SEEK_HOLE), end); at < hole; at += 4096)
+    for (const off_t hole = std::min(lseek(descriptor(), at, SEEK_HOLE), end); at < hole;
+         at += 4096)
       used.pages[(at - begin) / 4096] = true;
   }
   return used;

@@ -80,7 +80,7 @@ class ObjectTally {
   // Of the process being read.
   // By access, each with its place.
   std::unordered_map<std::uint32_t, std::vector<std::pair<const wire::Cell*, int>>> cells_;
-  std::unordered_map<wire::ObjectId, int> indices_;                          // -1 until it is known
+  std::unordered_map<wire::ObjectId, int> indices_;  // -1 until it is known
   std::vector<Site> sites_;
   std::map<std::uint32_t, ThreadTraffic> threads_;
 };

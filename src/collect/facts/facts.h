@@ -51,7 +51,7 @@ struct TimeFacts {
   bool knows_regions = false;  // the sampler was inside the program
   ByRank rank_seconds;         // each of that rank's own wall time
   std::map<int, std::map<int, double>> region_rank_seconds;
-  std::map<int, double> in_mpi;  // CPU seconds, by rank
+  std::map<int, double> in_mpi;        // CPU seconds, by rank
   std::map<int, PlaceTimes> by_place;  // as sampled; 0 is all that is in no place
 };
 

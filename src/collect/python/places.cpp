@@ -164,8 +164,8 @@ void add_counts_to(CountFacts& sum, const CountFacts& part) {
     if (added) continue;
     entry->second += counted;
     entry->second.is_sum = entry->second.is_sum || counted.is_sum;
-    entry->second.detail = entry->second.is_sum ? Detail::module
-                                                : std::min(entry->second.detail, counted.detail);
+    entry->second.detail =
+        entry->second.is_sum ? Detail::module : std::min(entry->second.detail, counted.detail);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 #include "collect/facts/clock.h"
 #include "collect/places/python_path.h"
@@ -172,6 +173,13 @@ void MailboxSampler::receive(const Message& message) {
       return receive_mappings(message);
     case MessageKind::allocation: {
       std::vector<symbols::CodeAddress> frames = path_of(message).frames;
+      // Python's frames have replaced the allocator's caller, who is at the top of the stack.
+      if (std::uint64_t caller = 0; header.python_bytes != 0 && !frames.empty() &&
+                                    message.data.size() >= header.python_bytes + sizeof caller) {
+        std::memcpy(&caller, message.data.data(), sizeof caller);
+        if (const auto found = space_of(images_[header.image]).locate(caller - 1))
+          frames.insert(frames.begin() + 1, *found);
+      }
       frames.resize(std::min<std::size_t>(frames.size(), 40));
       allocations_[static_cast<wire::ObjectId>(header.work)] = std::move(frames);
       return;

@@ -160,9 +160,7 @@ std::size_t WindowLedger::lane_for(const wire::Bank& bank) {
   return lanes_.size() - 1;
 }
 
-void WindowLedger::add_entry(const LoggedBlock& block, Tally& tally) {
-  meters_.add(block, tally);
-}
+void WindowLedger::add_entry(const LoggedBlock& block, Tally& tally) { meters_.add(block, tally); }
 
 void WindowLedger::end_process(const BurstFindings* bursts) {
   meters_.finish(catalog_, traffic_, bursts);

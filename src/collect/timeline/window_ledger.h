@@ -39,8 +39,8 @@ class WindowLedger {
   void add_counts(const wire::MessageHeader& header, std::string_view increments);
   void end_window(const wire::MessageHeader& header);
 
-  // From the arena, for each process: its selected banks, then its blocks that ran, then the end. What a
-  // thread had no chance to report goes into its last window.
+  // From the arena, for each process: its selected banks, then its blocks that ran, then the end.
+  // What a thread had no chance to report goes into its last window.
   void add_bank(const wire::Bank& bank, int region, const UsedPages& used);
   void add_entry(const LoggedBlock& block, Tally& tally);
   // With `bursts`, each instruction misses as often as it has done in them.

@@ -69,7 +69,9 @@ Json frames_of(const Profile& profile, const analysis::Findings& findings) {
             {"file", value(node.file)},
             {"line", value(node.line)},
             {"device", node.device},
-            {"kernel", line != lines.end() ? Json(line->second) : function != functions.end() ? Json(function->second->kernel->id) : Json()},
+            {"kernel", line != lines.end()           ? Json(line->second)
+                       : function != functions.end() ? Json(function->second->kernel->id)
+                                                     : Json()},
             {"seconds", value(findings.callers[node.id - 1].work.seconds)},
             {"self_seconds", value(node.self.seconds)}};
   });

@@ -59,7 +59,8 @@ struct PythonLayout {
 const PythonLayout* python_layout();
 std::uint64_t python_code_type();
 
-// The state of the thread with that thread pointer, one that has a frame if there are several; or 0.
+// The state of the thread with that thread pointer, one that has a frame if there are several; or
+// 0.
 std::uint64_t python_thread(const PythonLayout& layout, std::uint64_t thread_pointer);
 
 // Writes a string in UTF-8, with a zero after it, and returns the end of that.

@@ -41,7 +41,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   }
   // The kernel's time is the program's, and a path's is not.
   following::abandon(thread);
-  python::before_system_call(thread, call.number);
+  const python::SystemCall in_python(call);
   thread.working_for = exit.target - system_call_length;
   Result result;
   for (const auto family :
@@ -56,7 +56,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   end_window_if_due(thread);
   thread.working_for = 0;
   follow_creator(thread);
-  python::after_system_call(thread, call.number);
+  in_python.end(call);
   if (was_made && meeting::generation() == generation && exit.mode == thread.pacing.mode())
     return exit.code;
   const Translating translating(thread);

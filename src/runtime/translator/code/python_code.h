@@ -14,7 +14,8 @@ bool is_followed();
 bool is_interpreter(std::uint64_t address);
 bool is_extension(std::uint64_t address);
 
-// How often any thread has changed its place, or memory may have been unmapped; and only the second.
+// How often any thread has changed its place, or memory may have been unmapped; and only the
+// second.
 inline std::atomic<std::uint64_t> changes;
 inline std::atomic<std::uint64_t> unmappings;
 

@@ -7,12 +7,12 @@
 #include <cstdio>
 #include <unordered_map>
 
-#include "runtime/common/python_frames.h"
 #include "runtime/translator/cache/changes.h"
 #include "runtime/translator/cache/recovery.h"
 #include "runtime/translator/code/code_map.h"
 #include "runtime/translator/core/lock.h"
 #include "runtime/translator/core/program_memory.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/thread/call.h"
 
 namespace rafter::runtime {
@@ -82,10 +82,7 @@ wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t s
                                is_array ? wire::most_stack_bytes : 2048);
   };
   // One native path serves every line of a script.
-  wire::Slot* slot = is_array && has_python() ? sample() : nullptr;
-  for (std::uint32_t at = 0; slot != nullptr && at < slot->header.python_bytes; ++at) {
-    key = mixed(key, slot->data[slot->header.size - 1 - at]);
-  }
+  if (is_array) key = mixed(key, python::key_of_frames(thread));
   wire::ObjectId object = wire::unknown_object;
   bool is_new = false;
   {
@@ -98,10 +95,9 @@ wire::ObjectId object_for(Thread& thread, std::uint64_t address, std::uint64_t s
       code_map::describe_to_host();
     }
   }
-  if (is_new && slot == nullptr) slot = sample();
-  if (slot != nullptr) {
+  if (wire::Slot* slot = is_new ? sample() : nullptr) {
     slot->header.work = object;
-    is_new ? SampleSender::finish(*slot) : slot->state.store(wire::SlotState::free);
+    SampleSender::finish(*slot);
   } else if (is_new) {
     const RuntimeLock lock;
     by_path.erase(key);

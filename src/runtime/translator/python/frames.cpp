@@ -81,6 +81,21 @@ UserFrame Frames::next() {
   return {};
 }
 
+std::uint64_t Frames::key() const {
+  constexpr int most_hashed = 128;
+  std::uint64_t key = 0;
+  std::uint64_t frame = top_;
+  for (int count = 0; frame != 0 && count < most_hashed; ++count) {
+    if (const std::uint64_t code = code_of(frame)) {
+      key = (key + code + layout_.index_at(word(frame + layout_.position), code)) *
+            0x9e3779b97f4a7c15;
+      key ^= key >> 29;
+    }
+    frame = word(frame + layout_.previous);
+  }
+  return key;
+}
+
 Watches Frames::watches(const UserFrame& user, std::int64_t begin, std::int64_t end) const {
   Watches all;
   auto* next = all.begin();

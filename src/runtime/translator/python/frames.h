@@ -31,6 +31,7 @@ class Frames {
 
   // The next whose function is not merged into its caller. Its address is 0 if there is none.
   UserFrame next();
+  std::uint64_t key() const;                  // a hash of where all of them are
   bool has_any() const { return top_ != 0; }  // of any code
 
   // They hold while the innermost frame is the same, and `user` runs those instructions.

@@ -140,7 +140,8 @@ wire::PlaceId place_of(Node& node) {
   if (node.parent == nullptr)
     return node.place = find_or_add_place(0, wire::PlaceKind::function, node);
   const wire::PlaceId parent = place_of(*node.parent);
-  const wire::PlaceId own = parent != 0 ? find_or_add_place(parent, wire::PlaceKind::line, node) : 0;
+  const wire::PlaceId own =
+      parent != 0 ? find_or_add_place(parent, wire::PlaceKind::line, node) : 0;
   return node.place = own != 0 ? own : parent;
 }
 

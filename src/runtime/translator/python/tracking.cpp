@@ -1,5 +1,7 @@
 #include "runtime/translator/python/tracking.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <charconv>
 #include <map>
@@ -22,22 +24,19 @@ constexpr std::uint64_t longest_gap = 200'000;  // between checks in the interpr
 // A line that never calls out is counted apart once it has been seen for this long.
 constexpr std::uint64_t least_seen_work = 100'000;
 constexpr int most_lines_apart = 2000;  // each takes memory, for the counters that it uses
+constexpr std::uint64_t most_tries = 1000;
 
 enum class Sighting { call_out, system_call, passing };
 
 std::atomic<const PythonLayout*> known_layout;
-std::atomic<bool> knows_version;
+std::atomic<std::uint64_t> tries_at_version;
 std::atomic<int> lines_apart;
 std::atomic<Thread*> last_to_call_out;
 std::map<std::uint64_t, std::string> operator_names;
 
-const PythonLayout* layout_for(const Thread& thread) {
-  if (!python_code::is_followed() || thread.borrows_process) return nullptr;
-  // The version can be read only now that the interpreter runs, and so has its data mapped.
-  if (!knows_version) {
-    known_layout = python_layout();
-    knows_version = true;
-  }
+// The version can be read only once the interpreter runs, and so has its data mapped.
+const PythonLayout* layout_in_use() {
+  if (known_layout == nullptr && tries_at_version++ < most_tries) known_layout = python_layout();
   return known_layout;
 }
 
@@ -81,7 +80,8 @@ void end_visit(Thread& thread, const UserFrame& user, Frames& outer) {
   }
 }
 
-// In a loop whose lines are being merged, one that has not called out yet is taken for another such.
+// In a loop whose lines are being merged, one that has not called out yet is taken for another
+// such.
 Watches watches_around(const UserFrame& user, const Frames& frames) {
   if (user.address == 0) return frames.watches(user, 0, 0);
   Node* owner = user.statement()->owner();
@@ -118,8 +118,9 @@ void note_call_out(Thread& thread) {
 void look(Thread& thread, Sighting sighting) {
   State& own = thread.python;
   const std::uint64_t unmappings = python_code::unmappings;
-  const std::uint64_t unseen = thread.pacing.work - std::exchange(own.looked_at, thread.pacing.work);
-  const PythonLayout* layout = layout_for(thread);
+  const std::uint64_t unseen =
+      thread.pacing.work - std::exchange(own.looked_at, thread.pacing.work);
+  const PythonLayout* layout = thread.borrows_process ? nullptr : layout_in_use();
   ++own.looks;
   if (layout == nullptr) {
     thread.watches = {};
@@ -143,8 +144,8 @@ void look(Thread& thread, Sighting sighting) {
   }
   own.frame = user.address;
   // The next call out must be seen, and so must the start of a thread that runs Python.
-  const bool is_settled = statement != nullptr ? sighting == Sighting::call_out
- : frames.has_any() || own.patience == 0;
+  const bool is_settled =
+      statement != nullptr ? sighting == Sighting::call_out : frames.has_any() || own.patience == 0;
   thread.watches = is_settled ? watches_around(user, frames) : never_holding;
   publish_place(thread);
   if (sighting == Sighting::call_out) note_call_out(thread);
@@ -156,7 +157,8 @@ wire::PlaceId place_to_work_in(const Thread& thread) {
   constexpr int most_generations = 64;
   if (thread.python.node != nullptr) return thread.python.place;
   const Thread* creator = thread.python.creator;
-  for (int count = 0; creator != nullptr && (creator->python.place == 0 || !creator->in_use); ++count)
+  for (int count = 0; creator != nullptr && (creator->python.place == 0 || !creator->in_use);
+       ++count)
     creator = count < most_generations ? creator->python.creator : nullptr;
   const bool runs_python = thread.python.interpreter_state != 0;
   const Thread* other = last_to_call_out;
@@ -179,10 +181,20 @@ void enter_operator(Thread& thread, std::uint64_t address) {
   own.operation_frame = frame;
 }
 
-bool may_unmap(long number) {
-  constexpr std::array calls{SYS_munmap, SYS_mremap, SYS_mprotect, SYS_pkey_mprotect,
-                             SYS_brk,    SYS_shmdt,  SYS_mmap};
-  return std::ranges::find(calls, number) != calls.end();
+bool may_unmap(const Call& call) {
+  const bool hides = (call.arguments[2] & PROT_READ) == 0;
+  switch (call.number) {
+    case SYS_mmap:
+      return hides && (call.arguments[3] & MAP_FIXED) != 0;
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+      return hides;
+    case SYS_brk:
+      return call.arguments[0] != 0 &&
+             call.arguments[0] < static_cast<std::uint64_t>(system_call(SYS_brk, 0));
+    default:
+      return call.number == SYS_munmap || call.number == SYS_mremap || call.number == SYS_shmdt;
+  }
 }
 
 void distrust_memory() {
@@ -226,24 +238,30 @@ void on_hook(Thread& thread, Hook hook, std::uint64_t address) {
 }
 
 void on_lookup(Thread& thread, std::uint64_t address, Lookup table) {
-  if (python_code::is_extension(address)) return python::on_hook(thread, Hook::python_call, address);
+  if (python_code::is_extension(address))
+    return python::on_hook(thread, Hook::python_call, address);
   if (table == Lookup::call) catch_up(thread);
 }
 
-void before_system_call(Thread& thread, long number) {
-  if (!python_code::is_followed()) return;
-  if (thread.python.interpreter_state != 0) {
-    look(thread, Sighting::system_call);
-    catch_up(thread);
+SystemCall::SystemCall(const Call& call) : unmaps_(has_python() && may_unmap(call)) {
+  if (python_code::is_followed() && call.thread->python.interpreter_state != 0) {
+    look(*call.thread, Sighting::system_call);
+    catch_up(*call.thread);
   }
-  if (may_unmap(number)) distrust_memory();
+  if (unmaps_) distrust_memory();
 }
 
 // A worker that only spins stays where it last worked, and so needs no more banks.
-void after_system_call(Thread& thread, long number) {
-  if (!python_code::is_followed()) return;
-  if (may_unmap(number)) distrust_memory();
-  if (number != SYS_sched_yield) catch_up(thread);
+void SystemCall::end(const Call& call) const {
+  if (unmaps_) distrust_memory();
+  if (call.number != SYS_sched_yield) catch_up(*call.thread);
+}
+
+std::uint64_t key_of_frames(Thread& thread) {
+  const PythonLayout* layout = has_python() && !thread.borrows_process ? layout_in_use() : nullptr;
+  if (layout == nullptr) return 0;
+  thread.python.patience = std::max(thread.python.patience, 1);
+  return Frames(thread, *layout).key();
 }
 
 // Counting code of the interpreter holds nothing that is of one bank. Other code must stop first.
@@ -260,7 +278,8 @@ void on_pace(Thread& thread, const Pace& pace) {
   }
   look(thread, Sighting::passing);
   if (thread.borrows_process || place_to_work_in(thread) == thread.bank->place) return;
-  if (is_interpreting && pace.trace->mode == Mode::counting && !pace.trace->is_traced && pace.held_in == no_register) {
+  if (is_interpreting && pace.trace->mode == Mode::counting && !pace.trace->is_traced &&
+      pace.held_in == no_register) {
     catch_up(thread);
   } else if (!arena::head().python.lack_counters) {
     thread.summoned = true;

@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "runtime/translator/code/trace.h"
+#include "runtime/translator/thread/call.h"
 
 namespace rafter::runtime::python {
 
@@ -23,10 +24,22 @@ void note_function(std::string_view symbol, std::uint64_t address);
 // These are between traces. `address` is that of the program's next instruction.
 void on_hook(Thread& thread, Hook hook, std::uint64_t address);
 void on_lookup(Thread& thread, std::uint64_t address, Lookup table);
-void before_system_call(Thread& thread, long number);
-void after_system_call(Thread& thread, long number);
-// Switches to the bank of the place that the thread, or the one that it works for, was last seen in.
+// Switches to the bank of the place that the thread, or the one that it works for, was last seen
+// in.
 void catch_up(Thread& thread);
+
+// Around each of the program's.
+class SystemCall {
+ public:
+  explicit SystemCall(const Call& call);
+  void end(const Call& call) const;
+
+ private:
+  bool unmaps_;
+};
+
+// A hash of the instructions that the thread's Python frames are at, in any pass.
+std::uint64_t key_of_frames(Thread& thread);
 
 // The thread may be halfway through a block.
 void on_pace(Thread& thread, const Pace& pace);

@@ -180,8 +180,8 @@ void switch_bank(Thread& thread, wire::Whereabouts wanted, wire::PlaceId place) 
   wire::Bank* bank = find_or_add_bank(thread, wanted, place);
   if (bank == nullptr || bank == thread.bank) return;
   drain(thread);
-  for (const int offset : {GS_RCX, GS_R11, GS_RDX, GS_BUFFER, GS_PATH, GS_ALLOCATING,
-                           GS_BLOCK_SIZE, GS_CHANGES_SEEN, GS_PYTHON_SEEN})
+  for (const int offset : {GS_RCX, GS_R11, GS_RDX, GS_BUFFER, GS_PATH, GS_ALLOCATING, GS_BLOCK_SIZE,
+                           GS_CHANGES_SEEN, GS_PYTHON_SEEN})
     slot_of(bank, offset) = thread.slot(offset);
   thread.reported[thread.bank->index].is_current = false;
   thread.slot(GS_HAS_PADS) = 1;

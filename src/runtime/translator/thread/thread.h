@@ -85,9 +85,9 @@ struct Thread : ThreadState {
   std::atomic<bool> is_still = false;
   std::uint64_t stands_at = 0;  // the program's next instruction, in a meeting
   std::uint32_t number = 0;
-  wire::Bank* bank = nullptr;      // the one that %gs points to
-  std::vector<wire::Bank*> banks;  // by their `index`
-  std::vector<Reported> reported;  // likewise
+  wire::Bank* bank = nullptr;                              // the one that %gs points to
+  std::vector<wire::Bank*> banks;                          // by their `index`
+  std::vector<Reported> reported;                          // likewise
   std::unordered_map<std::uint32_t, wire::Bank*> bank_at;  // by whereabouts and place
   python::State python;
   python::Caches* python_caches = nullptr;

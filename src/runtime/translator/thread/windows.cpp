@@ -17,9 +17,9 @@ bool send_increments(const wire::Bank& bank, std::uint64_t* reported) {
   // To read a page of shared memory is to allocate it, and a place uses few of its pages.
   constexpr wire::CounterId per_page = 4096 / sizeof(std::uint64_t);
   std::array<std::uint8_t, wire::most_counters / per_page> is_resident;
-  const bool is_sparse = bank.place != 0 && system_call(SYS_mincore, bank.counters.data(),
-                                                        counters * sizeof(std::uint64_t),
-                                                        is_resident.data()) == 0;
+  const bool is_sparse =
+      bank.place != 0 && system_call(SYS_mincore, bank.counters.data(),
+                                     counters * sizeof(std::uint64_t), is_resident.data()) == 0;
   for (wire::CounterId id = 0; id < counters; ++id) {
     if (is_sparse && (is_resident[id / per_page] & 1) == 0) {
       id += per_page - 1;
