@@ -72,7 +72,7 @@ class Rows(unittest.TestCase):
         self.assertEqual(self.run_.flops("child"), 500_000)
 
     def test_short_lines_are_merged_into_their_loop(self):
-        self.assertEqual(self.run_.flops("short lines"), 2 * 60_000 * 4)
+        self.assertEqual(self.run_.flops("short lines"), 2 * 120_000)
 
     def test_rows_add_up(self):
         table, total = self.run_.report["table"], self.run_.report["total"]
@@ -80,8 +80,8 @@ class Rows(unittest.TestCase):
         self.assertAlmostEqual(sum(row["seconds"] for row in table), total["seconds"])
 
     def test_arrays_are_named_by_variable_or_by_line(self):
-        objects = {each["name"]: each for each in self.run_.report["objects"]}
-        self.assertEqual(objects["self.field"]["size"], 4_000_000)
+        objects = {each["name"]: each for each in self.run_.report["objects"] if each["allocations"] != 1}
+        self.assertIn(("self.field", 4_000_000), [(each["name"], each["size"]) for each in self.run_.report["objects"]])
         self.assertEqual(objects["x"]["line"], self.run_.line("behind a for"))
         self.assertIn(f"arrays.py:{self.run_.line('behind a for')}", objects)
         self.assertLessEqual(objects["x"]["size"], 2 * 4_000_000)
@@ -141,7 +141,7 @@ class Compare(unittest.TestCase):
             files.append(Recording(script, python=(sys.executable, "-S")).file)
         rows = {row["name"]: row for row in json.loads(run("compare", *files, "--format", "json"))["kernels"]}
         for name, counts in [("before.py:2", (100_000, 100_000)), ("before.py:3", (300_000, 50_000))]:
-            for side, count in zip(rows[name]["sides"], counts):
+            for side, count in zip(rows[name]["profiles"], counts):
                 self.assertAlmostEqual(side["flops"]["fp64"] / count, 1, delta=0.05)
 
 

@@ -1,7 +1,9 @@
 #include "collect/python/places.h"
 
+#include <cmath>
 #include <cstring>
 
+#include "cachesim/set.h"
 #include "collect/bursts/times.h"
 #include "collect/bursts/traffic.h"
 #include "collect/counting/folding.h"
@@ -132,6 +134,34 @@ class RowChoice {
   bool is_last_chosen_ = false;
 };
 
+// The core is modelled with each instruction's traffic in the whole pass. One kernel may serve a
+// line whose arrays fit in the cache and another whose arrays do not, and that is then true of
+// neither.
+bool has_usual_traffic(const CountFacts& counts, const BurstFindings& own,
+                       const BurstFindings& all) {
+  double asked = 0;
+  std::array<double, 3> usual{};
+  std::array<double, 3> difference{};
+  for (const auto& [address, counted] : counts.by_address) {
+    asked += static_cast<double>(counted.loaded_bytes + counted.stored_bytes);
+    const Traced* everywhere = counted.is_sum ? nullptr : all.traced_at(address);
+    if (everywhere == nullptr) continue;
+    const Traced* here = own.traced_at(address);
+    const double bytes = cachesim::line_bytes *
+                         own.units_at(address).value_or(static_cast<double>(counted.executions));
+    for (std::size_t level = 0; level < usual.size(); ++level) {
+      const double ratio = everywhere->lines[level] / everywhere->uses;
+      usual[level] += bytes * ratio;
+      difference[level] +=
+          bytes * std::abs(ratio - (here != nullptr ? here->lines[level] / here->uses : 0));
+    }
+  }
+  for (std::size_t level = 0; level < usual.size(); ++level) {
+    if (difference[level] > std::max(0.5 * usual[level], 0.1 * asked)) return false;
+  }
+  return true;
+}
+
 PlaceFacts facts_of_place(int id, const PlaceTally& counted, double least_code,
                           const WholePass& pass) {
   symbols::Catalog& catalog = pass.registry.catalog;
@@ -142,8 +172,10 @@ PlaceFacts facts_of_place(int id, const PlaceTally& counted, double least_code,
   if (pass.objects) objects.by_address = std::move(pass.objects->by_place[id]);
   RowChoice has_row(catalog, counted.tally, times, id != 0 ? least_share_of_place : 0, least_code);
   CountFacts counts = part_of(counted.tally, times.by_address, std::ref(has_row));
-  if (pass.bursts != nullptr) estimate_traffic(counted.bursts, counts, pass.bursts, &objects);
-  if (pass.modelling != nullptr) pass.modelling->annotate(counts);
+  if (pass.bursts != nullptr) estimate_traffic(counted.bursts, counts, nullptr, &objects);
+  if (pass.modelling != nullptr &&
+      (pass.bursts == nullptr || has_usual_traffic(counts, counted.bursts, *pass.bursts)))
+    pass.modelling->annotate(counts);
   if (CallPaths none(catalog, std::nullopt); pass.bursts != nullptr && pass.times)
     estimate_times(counted.bursts, counts, catalog, times, none);
   return {pass.times ? std::optional(std::move(times)) : std::nullopt, std::move(counts),

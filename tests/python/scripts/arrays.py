@@ -20,6 +20,14 @@ def multiply(matrix):
     return matrix @ matrix  # product in a thread
 
 
+tiny = np.ones(4)
+text = """
+for a string: (
+"""
+for _ in range(120_000):  # short lines
+    y = tiny[0] * 2.0
+    z = y + y
+
 model = Model()
 for _ in range(40):
     model.step(np.ones(5_000))
@@ -33,14 +41,6 @@ square @ square  # product
 thread = threading.Thread(target=multiply, args=(np.ones((500, 500)),))
 thread.start()
 thread.join()
-
-tiny = np.ones(4)
-text = """
-for a string: (
-"""
-for _ in range(60_000):  # short lines
-    tiny += 1.0
-    tiny -= 1.0
 
 if os.fork() == 0:
     x *= 2.0  # child

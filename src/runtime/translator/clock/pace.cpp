@@ -47,9 +47,9 @@ void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
   pacing.selected_work += work;
   if (pacing.debts == nullptr)
     pacing.debts = static_cast<std::int64_t*>(pages::allocate(sizeof(std::int64_t) << debt_bits));
+  const std::uint32_t where = thread.bank->region + 2 * wire::most_regions * thread.bank->place;
   std::int64_t& debt =
-      pacing.debts[(pace.key + 0x51ed'270bU * thread.bank->region) * 0x9e37'79b1U >>
-                   (32 - debt_bits)];
+      pacing.debts[(pace.key + 0x51ed'270bU * where) * 0x9e37'79b1U >> (32 - debt_bits)];
   const auto hot =
       static_cast<std::int64_t>(std::max(least_hot_work, pacing.selected_work / hot_divisor));
   if (!pacing.is_tracing) {
