@@ -152,8 +152,8 @@ std::uint64_t python_thread(const PythonLayout& layout, std::uint64_t thread_poi
   std::uint64_t state = first_thread(layout.minor);
   for (int count = 0; state != 0 && count < 1024; ++count) {
     const Copy<184> thread(state);
-    if (thread.at(layout.thread_id) == thread_pointer && frame_of_thread(layout, own = state) != 0)
-      break;
+    if (thread.at(layout.thread_id) == thread_pointer) own = state;
+    if (own == state && frame_of_thread(layout, own) != 0) break;
     state = thread.at(next_thread);
   }
   return own;
