@@ -12,7 +12,9 @@ source:
 
 build:
   number: 0
-  script: python -m pip install --no-deps --no-index --no-compile rafter-${{ version }}-*.whl
+  script:
+    - python -m pip install --no-deps --no-index --no-compile rafter-${{ version }}-*.whl
+    - cp "$PREFIX/libexec/rafter/share/doc/rafter/LICENSE" .
   python:
     version_independent: true
   # The bundle finds its own libraries, and its loader must stay as it is.
@@ -33,4 +35,4 @@ tests:
 
 about:
   summary: Roofline profiler for CPUs and GPUs
-  license_file: ../../LICENSE
+  license_file: LICENSE

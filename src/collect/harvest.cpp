@@ -73,16 +73,22 @@ void Harvest::add_entry(const LoggedBlock& block, int sign) {
     return tally_.add_call_target({block.module, block.entry.offset});
   if (block.entry.counter >= wire::most_counters) return;
   bool has_run = false;
+  std::optional<SlightWork> slight;
   for (const auto& [bank, region, place] : banks_[block.entry.counter / UsedPages::per_page]) {
-    if (bank->count(block.entry.counter) == 0) continue;
-    has_run = true;
+    const std::uint64_t executions = bank->count(block.entry.counter);
+    if (executions == 0) continue;
+    if (!std::exchange(has_run, true) && place != nullptr) slight = SlightWork::of(block, tally_);
     const auto count_in = [&, own = bank](Tally& tally, BurstFindings& bursts) {
       tally.add(block, *own, sign);
       if (has_bursts_) bursts.add(block, *own, sign);
     };
     count_in(tally_, bursts_);
     if (region != nullptr) count_in(region->tally, region->bursts);
-    if (place != nullptr) count_in(place->tally, place->bursts);
+    if (slight && bank->place != 0 && executions <= SlightWork::most_executions) {
+      place->slight.add(*slight, sign * static_cast<double>(executions));
+    } else if (place != nullptr) {
+      count_in(place->tally, place->bursts);
+    }
   }
   if (has_run && windows_ != nullptr && sign > 0) windows_->add_entry(block, tally_);
 }

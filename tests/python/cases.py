@@ -72,11 +72,12 @@ class Rows(unittest.TestCase):
         self.assertEqual(self.run_.flops("child"), 500_000)
 
     def test_short_lines_are_merged_into_their_loop(self):
-        self.assertEqual(self.run_.flops("short lines"), 2 * 120_000)
+        self.assertEqual(self.run_.flops("short lines"), 2 * 60_000)
 
     def test_rows_add_up(self):
         table, total = self.run_.report["table"], self.run_.report["total"]
         self.assertEqual(sum(row["flops"].get("fp64", 0) for row in table if row["flops"]), total["flops"]["fp64"])
+        self.assertAlmostEqual(sum(row["instructions"] or 0 for row in table) / total["instructions"], 1, delta=0.01)
         self.assertAlmostEqual(sum(row["seconds"] for row in table), total["seconds"])
 
     def test_arrays_are_named_by_variable_or_by_line(self):

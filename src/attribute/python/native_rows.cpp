@@ -118,6 +118,8 @@ Attribution native_rows(collect::Observations& seen, int place, const Attributio
   if (seen.objects &&
       rows.total.bytes.at(Level::l1) > least_share_with_objects * profile.total.bytes.at(Level::l1))
     add_uses(seen, facts, rows, profile);
+  if (place != 0) rows.kernels.front().self += facts.slight;
+  rows.total += facts.slight;
   return rows;
 }
 

@@ -11,6 +11,7 @@ namespace rafter::collect {
 void Tally::begin_process(int rank) {
   ++process_;
   rank_ = rank;
+  last_entry_ = nullptr;
   later_threads_ = {};
   by_thread_ = {};
 }
@@ -48,6 +49,7 @@ void Tally::add_block(symbols::CodeAddress start, std::span<const std::uint8_t> 
 }
 
 std::uint32_t Tally::index_of(const LoggedBlock& logged) {
+  if (std::exchange(last_entry_, &logged.entry) == &logged.entry) return last_index_;
   if (2 * blocks_.size() >= slots_.size()) {
     slots_.assign(4 * slots_.size(), 0);
     for (std::uint32_t count = 0; const Block& block : blocks_)
@@ -59,7 +61,7 @@ std::uint32_t Tally::index_of(const LoggedBlock& logged) {
     add_block(start, logged.text);
     slot = blocks_.size();
   }
-  return slot - 1;
+  return last_index_ = slot - 1;
 }
 
 Tally::Noted& Tally::noted_at(Block& block, std::uint16_t at) {

@@ -103,6 +103,9 @@ class Tally {
   ByRank rank_flops_;
   std::set<symbols::CodeAddress> call_targets_;
   std::set<symbols::ModuleId> clock_readers_;
+  // An entry comes once for each bank.
+  const wire::LogEntry* last_entry_ = nullptr;
+  std::uint32_t last_index_ = 0;
 
   // Of the process being read. The keys are a block's index, above a thread or a group of 64.
   std::uint32_t process_ = 0;

@@ -162,6 +162,17 @@ bool has_usual_traffic(const CountFacts& counts, const BurstFindings& own,
   return true;
 }
 
+// Its accesses may have missed, or not.
+Work work_in(const SlightWork& slight, const std::vector<Level>& levels) {
+  Work work = no_counts(levels);
+  work.instructions = slight.instructions;
+  work.branches = slight.branches;
+  work.bytes[Level::l1] = slight.bytes;
+  for (const Level level : levels) work.estimates[level] = {0, std::max(slight.bytes, 0.0)};
+  settle_bytes(work);
+  return work;
+}
+
 PlaceFacts facts_of_place(int id, const PlaceTally& counted, double least_code,
                           const WholePass& pass) {
   symbols::Catalog& catalog = pass.registry.catalog;
@@ -179,7 +190,8 @@ PlaceFacts facts_of_place(int id, const PlaceTally& counted, double least_code,
   if (CallPaths none(catalog, std::nullopt); pass.bursts != nullptr && pass.times)
     estimate_times(counted.bursts, counts, catalog, times, none);
   return {pass.times ? std::optional(std::move(times)) : std::nullopt, std::move(counts),
-          std::move(objects.by_address), std::move(sampled.path_seconds)};
+          std::move(objects.by_address), std::move(sampled.path_seconds),
+          work_in(counted.slight, counted.tally.simulated_levels())};
 }
 
 void add_ranks_to(ByRank& sum, const ByRank& part) {
@@ -203,6 +215,7 @@ void add_counts_to(CountFacts& sum, const CountFacts& part) {
 
 void add_place_to(PlaceFacts& sum, const PlaceFacts& part) {
   add_counts_to(*sum.counts, *part.counts);
+  sum.slight += part.slight;
   for (const auto& [path, seconds] : part.path_seconds) sum.path_seconds[path] += seconds;
   for (const auto& [address, by_object] : part.touches) {
     for (const auto& [object, touches] : by_object) sum.touches[address][object] += touches;
@@ -213,6 +226,22 @@ void add_place_to(PlaceFacts& sum, const PlaceFacts& part) {
 }
 
 }  // namespace
+
+std::optional<SlightWork> SlightWork::of(const LoggedBlock& block, Tally& tally) {
+  const Tally::Block& known = tally.block_of(block);
+  bool is_plain = !known.has_arithmetic;
+  SlightWork one;
+  tally.each_shape(known, [&](std::size_t, const Shape& shape) {
+    is_plain = is_plain && shape.cost.unit == isa::Unit::none && shape.integer_operations == 0;
+    one.instructions += 1;
+    if (shape.flow != isa::Flow::next && shape.flow < isa::Flow::system_call) one.branches += 1;
+    one.bytes += static_cast<double>(shape.cost.loaded_bytes.total(1, 0) +
+                                     shape.cost.stored_bytes.total(1, 0));
+  });
+  SlightWork signed_work;
+  signed_work.add(one, block.entry.kind == wire::EntryKind::shortfall ? -1 : 1);
+  return is_plain ? std::optional(signed_work) : std::nullopt;
+}
 
 bool is_interpreter(const symbols::Module& module) {
   return module.name().starts_with("python") || module.name().starts_with("libpython");

@@ -13,9 +13,26 @@
 
 namespace rafter::collect {
 
+// Each line runs thousands of blocks just once or twice. Those that do no arithmetic are only
+// summed.
+struct SlightWork {
+  static constexpr std::uint64_t most_executions = 15;
+  double instructions = 0;
+  double branches = 0;
+  double bytes = 0;
+
+  // Of one execution; nothing if the block is not of that kind.
+  static std::optional<SlightWork> of(const LoggedBlock& block, Tally& tally);
+  void add(const SlightWork& part, double times) {
+    for (const auto figure : {&SlightWork::instructions, &SlightWork::branches, &SlightWork::bytes})
+      this->*figure += times * part.*figure;
+  }
+};
+
 struct PlaceTally {
   Tally tally;
   BurstFindings bursts;
+  SlightWork slight;
 };
 using PlaceTallies = std::map<int, PlaceTally>;  // by the translator's number
 
@@ -33,6 +50,7 @@ struct PlaceFacts {
   std::optional<CountFacts> counts;  // always there
   ObjectFacts::ByAddress touches;
   std::map<PathId, double> path_seconds;  // as sampled
+  Work slight;                            // besides `counts`
 };
 
 struct PythonFacts {

@@ -24,7 +24,7 @@ tiny = np.ones(4)
 text = """
 for a string: (
 """
-for _ in range(120_000):  # short lines
+for _ in range(60_000):  # short lines
     y = tiny[0] * 2.0
     z = y + y
 

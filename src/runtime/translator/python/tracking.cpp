@@ -14,16 +14,17 @@
 namespace rafter::runtime::python {
 namespace {
 
-// Work is roughly in instructions. A look takes as long as some 200 of them do when translated.
-constexpr std::uint64_t work_per_look = 4000;
+// Work is roughly in instructions. A look, with the change of bank that may follow, takes as long
+// as some 800 of them do when translated.
+constexpr std::uint64_t work_per_look = 16'000;
 constexpr std::uint64_t free_looks = 50'000;
-constexpr std::uint64_t shortest_visit = 16'000;
+constexpr std::uint64_t shortest_visit = 30'000;
 constexpr std::uint64_t fewest_exits = 16;
 constexpr std::uint64_t checks_per_visit = 8;
 constexpr std::uint64_t longest_gap = 200'000;  // between checks in the interpreter
 // A line that never calls out is counted apart once it has been seen for this long.
 constexpr std::uint64_t least_seen_work = 100'000;
-constexpr int most_lines_apart = 2000;  // each takes memory, for the counters that it uses
+constexpr int most_lines_apart = 1000;  // each takes memory, for the counters that it uses
 constexpr std::uint64_t most_tries = 1000;
 
 enum class Sighting { call_out, system_call, passing };
@@ -44,7 +45,9 @@ std::uint64_t gap_between_checks(const Thread& thread) {
   const State& own = thread.python;
   if (own.node == nullptr) return longest_gap / checks_per_visit;
   const std::uint64_t work = own.node->own_work + thread.pacing.work - own.entered_at;
-  return std::min(work / (own.node->visits + 1) / checks_per_visit, longest_gap);
+  // Where lines call out, that shows most moves.
+  return std::clamp(work / (own.node->visits + 1) / checks_per_visit,
+                    own.node->calls_out ? work_per_look : 0, longest_gap);
 }
 
 void merge_if_short(Node& node, bool is_over_budget) {
@@ -281,7 +284,7 @@ void on_pace(Thread& thread, const Pace& pace) {
   if (is_interpreting && pace.trace->mode == Mode::counting && !pace.trace->is_traced &&
       pace.held_in == no_register) {
     catch_up(thread);
-  } else if (!arena::head().python.lack_counters) {
+  } else if (!arena::head().python.lack_counters && (own.node == nullptr || !own.node->calls_out)) {
     thread.summoned = true;
   }
 }
