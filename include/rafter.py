@@ -52,7 +52,8 @@ class Profile:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        views = database.execute("SELECT name FROM sqlite_master WHERE type = 'view' AND name != 'kernel_sum'")
+        views = database.execute("SELECT name FROM sqlite_master "
+                                 "WHERE type = 'view' AND name != 'kernel_sum' OR name = 'advice'")
         self.tables: list[str] = sorted(name for (name,) in views)
 
     def query(self, sql: str) -> DataFrame:

@@ -176,6 +176,7 @@ class Module(unittest.TestCase):
         self.assertIn("<svg", shown.outputs[0].data["image/svg+xml"])
         self.assertEqual(shell.user_ns["steps"], 199_999)
 
+        self.assertIn("saves_seconds", rafter.load(file).advice.columns)
         hot = rafter.load(file).hot
         self.assertAlmostEqual(hot[hot.name == "total"].flops.sum() / 200_000, 1, delta=0.02)
         with self.assertRaisesRegex(AttributeError, "no table 'cold'"):

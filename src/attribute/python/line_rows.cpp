@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "attribute/code/listing.h"
 #include "attribute/python/native_rows.h"
@@ -162,13 +163,18 @@ class LineTree {
   std::vector<Kernel> kernels;
 };
 
-// Each place's times are estimated from its own bursts.
-void take_times_from(const std::vector<Kernel>& kernels, Work& total) {
+// Each place's times are estimated from its own bursts. The call paths must still add up to them.
+void take_times_from(const std::vector<Kernel>& kernels, Profile& profile) {
   Work sum;
   for (const Kernel& kernel : kernels) sum += kernel.self;
   for (const auto figure : {&Work::seconds, &Work::thread_seconds, &Work::system_seconds,
-                            &Work::waiting_seconds, &Work::doubtful_seconds})
-    total.*figure = sum.*figure;
+                            &Work::waiting_seconds, &Work::doubtful_seconds}) {
+    const double before = std::exchange(profile.total.*figure, sum.*figure).value_or(0);
+    for (CallNode& node : profile.callers) {
+      if (before > 0 && node.self.*figure)
+        *(node.self.*figure) *= (sum.*figure).value_or(0) / before;
+    }
+  }
 }
 
 }  // namespace
@@ -197,7 +203,7 @@ std::vector<int> regroup_by_python_line(collect::Observations& seen,
   }
   tree.add_native(std::move(rest), std::nullopt);
   whole.kernels = std::move(tree.kernels);
-  take_times_from(whole.kernels, profile.total);
+  take_times_from(whole.kernels, profile);
 
   std::vector<int> rows;
   for (const collect::PythonPlace& place : seen.python->places) {
