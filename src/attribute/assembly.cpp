@@ -9,6 +9,9 @@
 #include "attribute/naming/rows.h"
 #include "attribute/objects/fixed_places.h"
 #include "attribute/objects/object_rows.h"
+#include "attribute/python/array_names.h"
+#include "attribute/python/line_rows.h"
+#include "attribute/ranks/shares.h"
 #include "attribute/region_rows.h"
 #include "attribute/unknown_counts.h"
 #include "attribute/window_rows.h"
@@ -32,28 +35,15 @@ Run run_of(const collect::Observations& seen, const Pass& pass, const launch::Op
   return run;
 }
 
-// Gives each kernel its ranks' seconds and FLOPs.
-void divide_among_ranks(const std::optional<collect::TimeFacts>& times,
-                        const std::optional<collect::CountFacts>& counts,
-                        Attribution& attribution) {
-  const auto add = [&](const collect::ByRank& amounts, double RankWork::* figure) {
-    for (Kernel& kernel : attribution.kernels) {
-      if (figure == &RankWork::flops && !kernel.self.flops) continue;
-      for (const symbols::CodeAddress address : attribution.addresses[kernel.id - 1]) {
-        const auto found = amounts.find(address);
-        if (found == amounts.end()) continue;
-        for (const auto& [rank, amount] : found->second) kernel.ranks[rank].*figure += amount;
-      }
-    }
-  };
-  if (times) add(times->rank_seconds, &RankWork::seconds);
-  if (counts) add(counts->rank_flops, &RankWork::flops);
-}
-
 Attribution rows_of(collect::Observations& seen, const launch::Options& options) {
   // Code that a counter saw needs a row, though no tick saw it.
   if (seen.counters && seen.times) {
     for (const auto& [address, counts] : seen.counters->by_address) seen.times->by_address[address];
+  }
+  // Lines of Python get rows of their own, so these are only for the callers and the objects.
+  if (seen.python) {
+    for (auto& [address, counted] : seen.counts->by_address)
+      counted.detail = std::max(counted.detail, collect::Detail::function);
   }
   Attribution attribution = attribute_code(
       seen.registry.catalog, seen.times, seen.counts,
@@ -118,7 +108,14 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   count_busy_threads(profile);
   if (seen.counts && seen.objects) {
     add_fixed_places(*seen.counts, registry.catalog, *seen.objects);
+    name_python_arrays(seen);
     add_objects(*seen.objects, *seen.counts, attribution, registry, profile);
+  }
+  std::vector<int> place_rows;
+  if (seen.python) {
+    place_rows = regroup_by_python_line(seen, {options.keep_source}, attribution, profile);
+    forget_uncounted(attribution);
+    profile.kernels = std::move(attribution.kernels);
   }
   if (options.pass || options.twice) {
     add_pieces(registry.catalog, attribution, seen.times, seen.pace, profile);
@@ -133,7 +130,7 @@ Profile profile_of(collect::Observations seen, const Pass& pass, const launch::O
   }
   if (seen.refusal) profile.warnings.push_back(*seen.refusal);
   const auto region_rows = add_regions(seen, profile);
-  add_windows(seen.windows, attribution.addresses, region_rows, profile);
+  add_windows(seen.windows, attribution.addresses, region_rows, place_rows, profile);
   if (seen.counters && seen.times)
     add_counters(*seen.counters, attribution.addresses, *seen.times, region_rows, registry.catalog,
                  profile);

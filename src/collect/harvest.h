@@ -9,6 +9,7 @@
 #include "collect/counting/object_tally.h"
 #include "collect/places/ranks.h"
 #include "collect/places/regions.h"
+#include "collect/python/places.h"
 #include "collect/timeline/window_ledger.h"
 
 namespace rafter::collect {
@@ -30,6 +31,8 @@ class Harvest {
   const CallTally& calls() const { return calls_; }
   ObjectTally& objects() { return objects_; }
   std::map<int, RegionCounts> by_region() const;
+  // Empty unless it is a Python program.
+  PlaceTallies take_places() { return std::move(by_place_); }
 
  private:
   struct RegionTally {
@@ -39,10 +42,15 @@ class Harvest {
     int threads = 0;
   };
 
-  bool begin_process(const wire::ProcessRecord& process, std::span<const wire::Bank* const> banks,
-                     int sign);
-  void add_entry(const LoggedBlock& block, int sign);
-  Arena::Reader reader(int sign);
+  struct Reading {
+    const wire::Bank* bank = nullptr;
+    RegionTally* region = nullptr;
+    PlaceTally* place = nullptr;
+  };
+
+  bool begin_process(const wire::ProcessRecord& process, std::span<const wire::Bank* const> banks);
+  void add_entry(const LoggedBlock& block);
+  Arena::Reader reader();
 
   Arena& arena_;
   Regions& regions_;
@@ -58,7 +66,9 @@ class Harvest {
   CallTally calls_;
   WindowLedger* windows_;  // null without a timeline
   std::map<int, RegionTally> by_region_;
-  std::vector<std::pair<const wire::Bank*, RegionTally*>> banks_;  // of the process being read
+  PlaceTallies by_place_;
+  // The banks of the process being read, for each page of counters that they use.
+  std::vector<std::vector<Reading>> banks_;
 };
 
 }  // namespace rafter::collect

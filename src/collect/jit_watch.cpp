@@ -91,11 +91,15 @@ void settle_generated_code(Observations& seen) {
   }
   if (!seen.times) return;
   TimeFacts& times = *seen.times;
-  for (const auto& [address, time] : std::exchange(times.by_address, {})) {
-    AddressTime& sum = times.by_address[settled(address)] += time;
-    sum.threads = std::max(sum.threads, time.threads);
-  }
-  settle(times.rank_seconds);
+  const auto settle_times = [&](auto& part) {
+    for (const auto& [address, time] : std::exchange(part.by_address, {})) {
+      AddressTime& sum = part.by_address[settled(address)] += time;
+      sum.threads = std::max(sum.threads, time.threads);
+    }
+    settle(part.rank_seconds);
+  };
+  settle_times(times);
+  for (auto& [id, place] : times.by_place) settle_times(place);
   for (const auto& [place, seconds] : std::exchange(times.in_region, {}))
     times.in_region[{place.first, settled(place.second)}] += seconds;
 }

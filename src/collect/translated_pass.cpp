@@ -46,6 +46,8 @@ wire::Settings settings_of(const Translation& how, bool is_modelled) {
   settings.stacks = how.step.is_timed;
   settings.interval_ns =
       how.step.has_windows ? static_cast<std::uint64_t>(1e9 * how.options.interval_seconds) : 0;
+  // A native pass has times only by address, which a line of Python has not.
+  settings.python_places = how.step.kind == PassKind::count && !how.step.is_hidden;
   settings.paths = is_modelled;
   return settings;
 }
@@ -222,6 +224,11 @@ class TranslatedPass : public LivePass {
     if (settings_.paths) model_the_core(pass);
     if (bursts != nullptr && pass.times)
       estimate_times(*bursts, *pass.counts, registry_.catalog, *pass.times, registry_.paths);
+    if (!pass.uncounted) {
+      pass.python =
+          python_facts(head_.python, harvest_->take_places(),
+                       {registry_, pass.times, pass.objects, bursts, pass.modelling.get()});
+    }
   }
 
   Observations seen_;

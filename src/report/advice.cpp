@@ -45,7 +45,7 @@ std::string place_of(const analysis::Advice& advice) {
   if (!advice.file) return label(kernel, 50);
   // An allocation is seldom in the kernel that pays for it.
   const std::string place = place_of(*advice.file, advice.line);
-  return advice.id == "allocation-churn"
+  return advice.id == "allocation-churn" || advice.file->ends_with("/" + kernel.name)
              ? place
              : short_name(kernel.caller.value_or(kernel.name), 40) + ", " + place;
 }

@@ -15,6 +15,7 @@
 #include "report/advice.h"
 #include "report/gpu.h"
 #include "report/names.h"
+#include "report/python.h"
 #include "report/ranks.h"
 #include "report/report.h"
 #include "report/roof_table.h"
@@ -134,7 +135,7 @@ std::string doubts_line(const std::vector<Judged>& rows, double whole, bool all_
 }
 
 std::string kernel_table(const std::string& subject, const std::vector<Judged>& rows,
-                         const Work& sum, const TextOptions& options) {
+                         const Work& sum, const Findings& findings, const TextOptions& options) {
   if (rows.empty()) return "";
   const WorkTable table(sum, options.colour);
   const double whole = sum.seconds.value_or(0);
@@ -146,6 +147,7 @@ std::string kernel_table(const std::string& subject, const std::vector<Judged>& 
         (shown == rows_on_a_screen || (seconds < 0.005 * whole && row.work.samples)))
       break;
     text += table.row(label(*row.kernel, WorkTable::name_width), row);
+    text += rows_under_line(row, findings, table, options.all_rows);
     ++shown;
   }
   if (const std::size_t unshown = rows.size() - shown; unshown > 0) {
@@ -183,7 +185,7 @@ std::string kernel_tables(const Profile& profile, const Findings& findings,
     if (std::ranges::any_of(rows, [](const Judged& row) { return row.kernel->op.has_value(); })) {
       operators = rows;
     } else {
-      text += kernel_table(device == 0 ? "kernel" : "GPU kernel", rows, whole, options);
+      text += kernel_table(device == 0 ? "kernel" : "GPU kernel", rows, whole, findings, options);
     }
     if (!operators.empty()) text += operator_table(operators, whole.seconds.value_or(0), options);
   }
@@ -223,22 +225,6 @@ std::string library_lines(const Findings& findings) {
       text += wrapped(fmt::format("Within {}:", label(*row.kernel, 48)), listed(parts) + ".", 2);
   }
   return text;
-}
-
-std::string python_line_list(const Profile& profile) {
-  constexpr std::size_t most_lines = 6;
-  const double whole = profile.total.seconds.value_or(0);
-  std::vector<std::string> lines;
-  for (const auto& [node, seconds] : analysis::python_lines(profile)) {
-    if (lines.size() == most_lines || seconds <= 0.02 * whole) break;
-    lines.push_back(
-        fmt::format("{} {}", place_of(*node->file, node->line), format_percent(seconds / whole)));
-  }
-  return lines.empty() ? ""
-                       : "\n" + wrapped("By Python line:",
-                                        fmt::format("{}. For their rates: rafter report --callers",
-                                                    fmt::join(lines, ", ")),
-                                        2);
 }
 
 std::string region_table(const Profile& profile, const Findings& findings,
@@ -312,7 +298,7 @@ std::string summary(const Profile& profile, const TextOptions& options) {
   text += kernel_tables(profile, findings, options);
   text += library_lines(findings);
   text += full_units_line(findings);
-  text += python_line_list(profile);
+  text += python_notes(profile, findings);
   text += region_table(profile, findings, options);
   text += ranks_section(profile, findings, options);
   return text + across + ending;

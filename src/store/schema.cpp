@@ -268,6 +268,7 @@ ALTER TABLE kernel ADD loop_line INTEGER;
 ALTER TABLE kernel ADD instance TEXT;
 ALTER TABLE call_node ADD is_users INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE call_node ADD loop_line INTEGER;
+ALTER TABLE kernel ADD statement TEXT;
 ALTER TABLE source_line ADD flops REAL;
 ALTER TABLE source_line ADD bytes REAL;
 ALTER TABLE source_line ADD misses REAL;

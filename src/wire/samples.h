@@ -69,6 +69,7 @@ struct MessageHeader {
   std::uint64_t work;    // that the sample stands for, in any unit that is fixed per function
   Whereabouts whereabouts;
   ContextId context;
+  PlaceId place;
   SampledRegisters registers;
 };
 

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "analysis/comparing/namesakes.h"
+#include "analysis/comparing/python_lines.h"
 #include "analysis/operators.h"
+#include "analysis/python_rows.h"
 #include "analysis/rates.h"
 #include "base/text.h"
 #include "model/nesting.h"
@@ -47,6 +49,7 @@ class Matcher {
       : profiles_(profiles),
         paired_names_(paired_names(profiles, aliases)),
         loops_(profiles.size()) {
+    pair_python_lines(profiles, paired_names_);
     for (std::size_t side = 0; side < profiles.size(); ++side) {
       const Findings findings = examine(profiles[side]);
       wholes_.push_back(findings.whole);
@@ -108,6 +111,8 @@ class Matcher {
                  ? &profiles_[side].kernels[*of->parent - 1]
                  : nullptr;
     };
+    if (const Kernel* line = python_line_of(profiles_[side].kernels, kernel))
+      return {name_of(*line, side), nullptr};
     const Kernel* owner = &kernel;
     const bool is_called = outermost(profiles_[side].kernels, kernel).caller.has_value();
     while (parent(owner) != nullptr && (is_called || !names_.contains(name_of(*owner, side))))
@@ -152,7 +157,9 @@ class Matcher {
       Judged& judged = match.sides[side]->judged;
       judged.work += is_region ? sums[kernel.id - 1] : kernel.self;
       judged.joinable = judged.joinable && kernel.joinable;
-      if (kernel.self.seconds > judged.kernel->self.seconds) judged.kernel = &kernel;
+      const Kernel* line = python_line_of(kernels, kernel);
+      if (kernel.self.seconds > judged.kernel->self.seconds)
+        judged.kernel = line != nullptr ? line : &kernel;
     }
   }
 

@@ -1,5 +1,6 @@
 #include "attribute/naming/rows.h"
 
+#include <algorithm>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -10,7 +11,9 @@ namespace rafter::attribute {
 
 void name_rows(Profile& profile) {
   adopt_strays(profile.callers);
-  add_library_calls(profile);
+  // Lines of Python have their native code under them already.
+  if (std::ranges::count(profile.kernels, KernelKind::line, &Kernel::kind) == 0)
+    add_library_calls(profile);
   tell_instances_apart(profile);
 }
 

@@ -196,6 +196,7 @@ DataObject Namer::heap_object(const collect::FoundObject& object) {
 }
 
 DataObject Namer::operator()(const collect::FoundObject& object) {
+  if (object.in_python) return *object.in_python;
   if (object.kind == ObjectKind::heap) {
     DataObject named = heap_object(object);
     if (!object.pointer.empty() && object.pointer != named.name)

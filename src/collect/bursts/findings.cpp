@@ -11,8 +11,8 @@ namespace {
 
 using symbols::CodeAddress;
 
-double signed_count(const wire::Bank& bank, wire::CounterId counter, int sign) {
-  return sign * static_cast<double>(static_cast<std::int64_t>(bank.count(counter)));
+double signed_count(const wire::Bank& bank, wire::CounterId counter) {
+  return static_cast<double>(static_cast<std::int64_t>(bank.count(counter)));
 }
 
 bool moves_lines(const wire::Note& note) {
@@ -26,10 +26,10 @@ class Accesses {
   void add(const wire::Bank& bank, const wire::Note& note, const wire::Evidence* evidence) {
     const bool moves = moves_lines(note);
     for (std::size_t level = 0; level < part_.lines.size(); ++level) {
-      if (moves) part_.lines[level] += signed_count(bank, note.counter + level, 1);
+      if (moves) part_.lines[level] += signed_count(bank, note.counter + level);
       if (moves && level != 0)
         part_.guesses[level] +=
-            signed_count(bank, note.counter + wire::first_guess_counter + level - 1, 1);
+            signed_count(bank, note.counter + wire::first_guess_counter + level - 1);
       if (evidence == nullptr) continue;
       const wire::Evidence::Sums& more = evidence->sums[level];
       wire::Evidence::Sums& sums = part_.sums[level];
@@ -46,16 +46,16 @@ class Accesses {
     }
   }
 
-  void add_to(Traced& sum, double uses, int sign) const {
+  void add_to(Traced& sum, double uses) const {
     using Sums = wire::Evidence::Sums;
     sum.uses += uses;
-    sum.covered_uses += sign * part_.covered_uses;
+    sum.covered_uses += part_.covered_uses;
     for (std::size_t level = 0; level < sum.lines.size(); ++level) {
       for (const auto figure : {&Traced::lines, &Traced::guesses, &Traced::covered_lines})
-        (sum.*figure)[level] += sign * (part_.*figure)[level];
+        (sum.*figure)[level] += (part_.*figure)[level];
       for (const auto figure : {&Sums::x, &Sums::y, &Sums::xx, &Sums::xy, &Sums::yy, &Sums::guesses,
                                 &Sums::most_guesses})
-        sum.sums[level].*figure += static_cast<float>(sign) * part_.sums[level].*figure;
+        sum.sums[level].*figure += part_.sums[level].*figure;
     }
   }
 
@@ -78,7 +78,7 @@ const wire::Evidence* BurstFindings::evidence_of(const wire::Bank& bank,
   return found != by_access.end() ? found->second : nullptr;
 }
 
-void BurstFindings::add_accesses(const LoggedBlock& block, const wire::Bank& bank, int sign) {
+void BurstFindings::add_accesses(const LoggedBlock& block, const wire::Bank& bank) {
   for (auto note = block.notes.begin(); note != block.notes.end();) {
     const std::uint16_t at = note->at;
     wire::CounterId uses = block.entry.counter;
@@ -92,14 +92,13 @@ void BurstFindings::add_accesses(const LoggedBlock& block, const wire::Bank& ban
       }
     }
     if (accesses)
-      accesses->add_to(traced_[{block.module, block.entry.offset + at}],
-                       signed_count(bank, uses, sign), sign);
+      accesses->add_to(traced_[{block.module, block.entry.offset + at}], signed_count(bank, uses));
   }
 }
 
-void BurstFindings::add_generated(const LoggedBlock& block, const wire::Bank& bank, int sign) {
+void BurstFindings::add_generated(const LoggedBlock& block, const wire::Bank& bank) {
   const std::string_view text(reinterpret_cast<const char*>(block.text.data()), block.text.size());
-  const double executions = signed_count(bank, block.entry.counter, sign);
+  const double executions = signed_count(bank, block.entry.counter);
   // Code that is made anew all the time would fill the table, and is taken for one block.
   constexpr double fewest_executions = 100;
   const std::size_t key = std::hash<std::string_view>()(text);
@@ -117,26 +116,26 @@ void BurstFindings::add_generated(const LoggedBlock& block, const wire::Bank& ba
         is_kept && evidence != nullptr && evidence->uses == block.entry.counter;
     accesses.add(bank, note, is_by_block ? evidence : nullptr);
   }
-  accesses.add_to(sum.traced, times * executions, sign);
+  accesses.add_to(sum.traced, times * executions);
 }
 
-void BurstFindings::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
+void BurstFindings::add(const LoggedBlock& block, const wire::Bank& bank) {
   const wire::LogEntry& entry = block.entry;
   const bool is_shortfall = entry.kind == wire::EntryKind::shortfall;
-  const double executions = signed_count(bank, entry.counter, is_shortfall ? -sign : sign);
+  const double executions = (is_shortfall ? -1 : 1)ed_count(bank, entry.counter);
   if (executions == 0) return;
   if (symbols::Catalog::address(block.module, entry.offset) == symbols::generated_code)
-    return is_shortfall ? void() : add_generated(block, bank, sign);
+    return is_shortfall ? void() : add_generated(block, bank);
   for (const wire::Note& note : block.notes) {
     if (note.kind != wire::Note::Kind::units) continue;
     Units& units = units_[{block.module, entry.offset + note.at}];
-    units.all += signed_count(bank, note.counter, sign);
-    if (entry.is_traced) units.traced += signed_count(bank, note.counter, sign);
+    units.all += signed_count(bank, note.counter);
+    if (entry.is_traced) units.traced += signed_count(bank, note.counter);
   }
   if (!entry.is_traced) return;
   steps_[{block.module, entry.offset}] += executions;
   steps_[{block.module, entry.offset + block.text.size()}] -= executions;
-  add_accesses(block, bank, sign);
+  add_accesses(block, bank);
 }
 
 const Traced* BurstFindings::traced_at(CodeAddress address) const {

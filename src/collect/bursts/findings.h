@@ -14,10 +14,10 @@ namespace rafter::collect {
 
 class BurstFindings {
  public:
-  // For each process: its banks, then for each entry of its log each bank, with the tally's sign.
+  // For each process: its banks, then for each entry of its log each bank.
   void begin_process() { evidence_.clear(); }
   void add_bank(const wire::Bank& bank);
-  void add(const LoggedBlock& block, const wire::Bank& bank, int sign);
+  void add(const LoggedBlock& block, const wire::Bank& bank);
 
   // Null if no burst traced an access of that instruction.
   const Traced* traced_at(symbols::CodeAddress address) const;
@@ -55,8 +55,8 @@ class BurstFindings {
   };
 
   const wire::Evidence* evidence_of(const wire::Bank& bank, wire::CounterId access) const;
-  void add_accesses(const LoggedBlock& block, const wire::Bank& bank, int sign);
-  void add_generated(const LoggedBlock& block, const wire::Bank& bank, int sign);
+  void add_accesses(const LoggedBlock& block, const wire::Bank& bank);
+  void add_generated(const LoggedBlock& block, const wire::Bank& bank);
 
   ByAddress<Traced> traced_;
   ByAddress<Units> units_;

@@ -7,6 +7,7 @@
 
 #include "collect/counting/jit_blocks.h"
 #include "collect/counting/tally.h"
+#include "collect/counting/used_pages.h"
 #include "launch/shared_memory.h"
 #include "symbols/catalog.h"
 
@@ -21,6 +22,7 @@ class Arena {
   wire::ArenaHead& head() const { return at<wire::ArenaHead>(0); }
   int descriptor() const { return memory_.descriptor(); }
   std::span<std::byte> mailbox() const;
+  UsedPages used_pages(const wire::Bank& bank) const;
 
   struct Reader {
     // Before its entries, which are passed over if it returns false.

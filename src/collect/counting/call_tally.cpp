@@ -23,12 +23,12 @@ void CallTally::add_bank(const wire::Bank& bank) {
   }
 }
 
-void CallTally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
+void CallTally::add(const LoggedBlock& block, const wire::Bank& bank) {
   const auto of_bank = gains_.find(&bank);
   if (of_bank == gains_.end() || block.entry.module == 0) return;
   const auto of_block = of_bank->second.find(block.entry.counter);
   if (of_block == of_bank->second.end()) return;
-  const double times = block.entry.kind == wire::EntryKind::shortfall ? -sign : sign;
+  const double times = block.entry.kind == wire::EntryKind::shortfall ? -1 : 1;
   for (std::size_t at = 0; at < block.text.size(); at += shape_of(block.text.subspan(at)).length) {
     const Gains* gains = &of_block->second;
     double scale = times;

@@ -10,10 +10,10 @@ namespace rafter::collect {
 
 class CallTally {
  public:
-  // For each process: this, its banks, then its log. A sign is as in Tally.
+  // For each process: this, its banks, then its log.
   void begin_process() { gains_.clear(); }
   void add_bank(const wire::Bank& bank);
-  void add(const LoggedBlock& block, const wire::Bank& bank, int sign);
+  void add(const LoggedBlock& block, const wire::Bank& bank);
 
   const ByContext& by_context() const { return by_context_; }
 

@@ -11,6 +11,7 @@ namespace rafter::collect {
 void Tally::begin_process(int rank) {
   ++process_;
   rank_ = rank;
+  last_entry_ = nullptr;
   later_threads_ = {};
   by_thread_ = {};
 }
@@ -48,6 +49,7 @@ void Tally::add_block(symbols::CodeAddress start, std::span<const std::uint8_t> 
 }
 
 std::uint32_t Tally::index_of(const LoggedBlock& logged) {
+  if (std::exchange(last_entry_, &logged.entry) == &logged.entry) return last_index_;
   if (2 * blocks_.size() >= slots_.size()) {
     slots_.assign(4 * slots_.size(), 0);
     for (std::uint32_t count = 0; const Block& block : blocks_)
@@ -59,7 +61,7 @@ std::uint32_t Tally::index_of(const LoggedBlock& logged) {
     add_block(start, logged.text);
     slot = blocks_.size();
   }
-  return slot - 1;
+  return last_index_ = slot - 1;
 }
 
 Tally::Noted& Tally::noted_at(Block& block, std::uint16_t at) {
@@ -89,11 +91,11 @@ void Tally::add_thread(std::uint32_t index, std::uint32_t thread, std::uint64_t 
   if ((std::exchange(seen, seen | bit) & bit) == 0) ++block.threads;
 }
 
-void Tally::add_notes(Block& block, const LoggedBlock& logged, const wire::Bank& bank, int sign) {
+void Tally::add_notes(Block& block, const LoggedBlock& logged, const wire::Bank& bank) {
   using Kind = wire::Note::Kind;
   for (const wire::Note& note : logged.notes) {
     if (note.kind == Kind::units) {
-      noted_at(block, note.at).units += bank.count(note.counter) * sign;
+      noted_at(block, note.at).units += bank.count(note.counter);
       continue;
     }
     traced_.at(block.text_at + note.at) = true;
@@ -103,18 +105,17 @@ void Tally::add_notes(Block& block, const LoggedBlock& logged, const wire::Bank&
     if (lines == decltype(lines){}) continue;
     Noted& noted = noted_at(block, note.at);
     auto& sums = note.kind == Kind::traffic ? noted.read_lines : noted.written_lines;
-    for (std::size_t level = 0; level < lines.size(); ++level) sums[level] += lines[level] * sign;
+    for (std::size_t level = 0; level < lines.size(); ++level) sums[level] += lines[level];
   }
 }
 
 void Tally::add_rank_flops(const Block& block, const LoggedBlock& logged, const wire::Bank& bank,
-                           int sign, std::uint64_t executions) {
+                           std::uint64_t executions) {
   each_shape(block, [&](std::size_t at, const Shape& shape) {
     if (!shape.none.arithmetic || shape.cost.precision == isa::Precision::int8) return;
     std::uint64_t units = 0;
     for (const wire::Note& note : logged.notes) {
-      if (note.at == at && note.kind == wire::Note::Kind::units)
-        units = bank.count(note.counter) * sign;
+      if (note.at == at && note.kind == wire::Note::Kind::units) units = bank.count(note.counter);
     }
     if (const auto flops = static_cast<std::int64_t>(shape.cost.flops.total(executions, units))) {
       rank_flops_[symbols::Catalog::address(logged.module, logged.entry.offset + at)][rank_] +=
@@ -123,18 +124,18 @@ void Tally::add_rank_flops(const Block& block, const LoggedBlock& logged, const 
   });
 }
 
-void Tally::add(const LoggedBlock& block, const wire::Bank& bank, int sign) {
+void Tally::add(const LoggedBlock& block, const wire::Bank& bank) {
   const bool is_shortfall = block.entry.kind == wire::EntryKind::shortfall;
-  const std::uint64_t executions = bank.count(block.entry.counter) * (is_shortfall ? -sign : sign);
+  const std::uint64_t executions = bank.count(block.entry.counter) * (is_shortfall ? -1 : 1);
   if (executions == 0) return;
   const std::uint32_t index = index_of(block);
   Block& sum = blocks_[index];
   sum.executions += executions;
   if (block.entry.not_taken != 0)
-    sum.not_taken += bank.count(block.entry.not_taken) * (is_shortfall ? -sign : sign);
-  add_thread(index, bank.thread, executions, !is_shortfall && sign > 0);
-  add_notes(sum, block, bank, sign);
-  if (rank_ >= 0 && sum.has_arithmetic) add_rank_flops(sum, block, bank, sign, executions);
+    sum.not_taken += bank.count(block.entry.not_taken) * (is_shortfall ? -1 : 1);
+  add_thread(index, bank.thread, executions, !is_shortfall);
+  add_notes(sum, block, bank);
+  if (rank_ >= 0 && sum.has_arithmetic) add_rank_flops(sum, block, bank, executions);
 }
 
 }  // namespace rafter::collect

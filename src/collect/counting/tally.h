@@ -57,8 +57,8 @@ class Tally {
   explicit Tally(std::vector<Level> simulated_levels) : levels_(std::move(simulated_levels)) {}
 
   void begin_process(int rank);
-  // Adds what `bank` counted for the block, or with a sign of -1 takes it away.
-  void add(const LoggedBlock& block, const wire::Bank& bank, int sign = 1);
+  // Adds what `bank` counted for the block.
+  void add(const LoggedBlock& block, const wire::Bank& bank);
   void add_call_target(symbols::CodeAddress address) { call_targets_.insert(address); }
 
   // It lasts as long as the tally, and follows what is added.
@@ -89,9 +89,9 @@ class Tally {
   Noted& noted_at(Block& block, std::uint16_t at);
   void add_thread(std::uint32_t index, std::uint32_t thread, std::uint64_t executions,
                   bool is_arrival);
-  void add_notes(Block& block, const LoggedBlock& logged, const wire::Bank& bank, int sign);
+  void add_notes(Block& block, const LoggedBlock& logged, const wire::Bank& bank);
   void add_rank_flops(const Block& block, const LoggedBlock& logged, const wire::Bank& bank,
-                      int sign, std::uint64_t executions);
+                      std::uint64_t executions);
 
   std::vector<Level> levels_;
   std::deque<Block> blocks_;
@@ -103,6 +103,9 @@ class Tally {
   ByRank rank_flops_;
   std::set<symbols::CodeAddress> call_targets_;
   std::set<symbols::ModuleId> clock_readers_;
+  // An entry comes once for each bank.
+  const wire::LogEntry* last_entry_ = nullptr;
+  std::uint32_t last_index_ = 0;
 
   // Of the process being read. The keys are a block's index, above a thread or a group of 64.
   std::uint32_t process_ = 0;

@@ -35,6 +35,13 @@ AddressTime& operator+=(AddressTime& sum, const AddressTime& part);
 
 using ByRank = std::map<symbols::CodeAddress, std::map<int, double>>;
 
+// The part of the time that went by in one place of a Python program.
+struct PlaceTimes {
+  std::map<symbols::CodeAddress, AddressTime> by_address;
+  ByRank rank_seconds;
+  std::map<std::uint32_t, double> path_seconds;  // by call path
+};
+
 struct TimeFacts {
   std::map<symbols::CodeAddress, AddressTime> by_address;
   int threads = 0;
@@ -44,8 +51,9 @@ struct TimeFacts {
   bool knows_regions = false;  // the sampler was inside the program
   ByRank rank_seconds;         // each of that rank's own wall time
   std::map<int, std::map<int, double>> region_rank_seconds;
-  std::map<int, double> in_mpi;  // CPU seconds, by rank
-  double queued_seconds = 0;     // in which no thread ran, though one was waiting for a CPU
+  std::map<int, double> in_mpi;        // CPU seconds, by rank
+  std::map<int, PlaceTimes> by_place;  // as sampled; 0 is all that is in no place
+  double queued_seconds = 0;           // in which no thread ran, though one was waiting for a CPU
 };
 
 // Where the traffic pass spent its threads' CPU seconds.

@@ -26,6 +26,7 @@ struct PlacedPath {
   bool selected = true;  // by --region
   int region = 0;
   PathId team_top = 0;  // of a worker: the first node below where its leader opened the team
+  int place = 0;        // in a Python program
 };
 
 class CallPaths {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 #include "collect/facts/clock.h"
 #include "collect/places/python_path.h"
@@ -104,13 +105,14 @@ CallPath MailboxSampler::path_of(const Message& message) {
 PlacedPath MailboxSampler::place(const Message& message) {
   if (message.header.python == wire::PythonState::unknown_version) {
     registry_.warn({"python-version",
-                    "Call paths have no Python lines: Rafter reads those of CPython 3.11 to 3.14, "
+                    "There are no Python lines: Rafter reads those of CPython 3.10 to 3.15, "
                     "built with the interpreter lock. Use one of them."});
   }
   PlacedPath path = paths_.place(path_of(message));
   const Regions::Place place =
       registry_.regions.place(mailbox_.regions, message.header.whereabouts);
   path.region = place.region;
+  path.place = static_cast<int>(message.header.place);
   path.selected = path.selected || place.selected;
   return path;
 }
@@ -180,6 +182,13 @@ void MailboxSampler::receive(const Message& message) {
       return receive_mappings(message);
     case MessageKind::allocation: {
       std::vector<symbols::CodeAddress> frames = path_of(message).frames;
+      // Python's frames have replaced the allocator's caller, who is at the top of the stack.
+      if (std::uint64_t caller = 0; header.python_bytes != 0 && !frames.empty() &&
+                                    message.data.size() >= header.python_bytes + sizeof caller) {
+        std::memcpy(&caller, message.data.data(), sizeof caller);
+        if (const auto found = space_of(images_[header.image]).locate(caller - 1))
+          frames.insert(frames.begin() + 1, *found);
+      }
       frames.resize(std::min<std::size_t>(frames.size(), 40));
       allocations_[static_cast<wire::ObjectId>(header.work)] = std::move(frames);
       return;

@@ -7,6 +7,7 @@
 #include "runtime/translator/core/program_memory.h"
 #include "runtime/translator/meeting/meeting.h"
 #include "runtime/translator/native/departure.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/signals/frame.h"
 #include "runtime/translator/thread/translating.h"
 #include "runtime/translator/x86/flags.h"
@@ -57,6 +58,7 @@ void stop_at(Thread& thread, const code_cache::Place& place, bool is_fault, ucon
   }
   meeting::attend(thread, program_counter(machine));
   if (meeting::has_left(thread)) depart_from_handler(thread, context);
+  python::catch_up(thread);
   const Translating translating(thread);
   program_counter(machine) = code_cache::entry_for(thread, program_counter(machine));
 }

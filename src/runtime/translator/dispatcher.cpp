@@ -16,6 +16,7 @@
 #include "runtime/translator/native/departure.h"
 #include "runtime/translator/native/resumption.h"
 #include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/signals/signals.h"
 #include "runtime/translator/thread/translating.h"
 #include "runtime/translator/thread/windows.h"
@@ -51,6 +52,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   }
   // The kernel's time is the program's, and a path's is not.
   following::abandon(thread);
+  const python::SystemCall in_python(call);
   thread.working_for = exit.target - system_call_length;
   Result result;
   for (const auto family :
@@ -67,6 +69,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
   end_window_if_due(thread);
   thread.working_for = 0;
   follow_creator(thread);
+  in_python.end(call);
   if (was_made && exit.code != 0 && meeting::generation() == generation &&
       exit.mode == thread.pacing.mode())
     return exit.code;
@@ -76,6 +79,7 @@ std::uint64_t after_system_call(Thread& thread, Exit exit) {
 
 std::uint64_t after_miss(Thread& thread, Lookup table) {
   const std::uint64_t target = abandon_lookup(thread);
+  python::on_lookup(thread, target, table);
   const Translating translating(thread);
   if (arena::settings().no_linking) return code_cache::entry_for(thread, target);
   return code_cache::look_up(target, thread.pacing.mode(), table).entry;
@@ -118,6 +122,7 @@ std::uint64_t after_exit(Thread& thread, std::uint32_t number) {
       return exit.code;
     case Exit::Kind::pace:
       on_pace(thread, exit);
+      python::on_pace(thread, paces[exit.pace]);
       return exit.code;
     case Exit::Kind::buffer_full:
       return after_full_buffer(thread, exit);

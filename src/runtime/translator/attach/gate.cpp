@@ -12,6 +12,7 @@
 #include "runtime/translator/markers/markers.h"
 #include "runtime/translator/native/farewell.h"
 #include "runtime/translator/native/resumption.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/signals/signals.h"
 #include "runtime/translator/thread/translating.h"
 
@@ -44,6 +45,7 @@ StoppedCall call_of(const StoppedThread& stopped) {
   const SignalSet mask = take_over_mask(thread, stopped.signal_mask);
   adopt_without_ticks(thread);
   follow_creator(thread);
+  python::catch_up(thread);
   if (wire::Slot* slot = arena::sender().begin(wire::MessageKind::thread_found))
     send(thread, *slot);
   const std::uint64_t address = resume(call_of(stopped), thread.signals.actions, thread.registers);

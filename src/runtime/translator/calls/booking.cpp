@@ -80,17 +80,4 @@ bool change_context(wire::Bank& bank, wire::ContextId next) {
   return table.booked_used < table.booked.size();
 }
 
-void move(CallTable& live, CallTable& past) {
-  if (live.watched_used + live.booked_used == 0) return;
-  past.context = live.context;
-  past.watched_used = std::exchange(live.watched_used, 0);
-  past.booked_used = std::exchange(live.booked_used, 0);
-  std::copy_n(live.watched.begin(), past.watched_used, past.watched.begin());
-  std::copy_n(live.booked.begin(), past.booked_used, past.booked.begin());
-  for (const CallTable::Watched& watched : std::span(past.watched).first(past.watched_used))
-    live.standings[watched.first / CallTable::group] = {};
-  live.chains = {};
-  live.first_new = 0;
-}
-
 }  // namespace rafter::runtime::booking

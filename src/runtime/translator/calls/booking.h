@@ -12,7 +12,4 @@ void watch(wire::Bank& bank, wire::CounterId begin, wire::CounterId end);
 // false once the table is full.
 bool change_context(wire::Bank& bank, wire::ContextId next);
 
-// For when counters are numbered afresh. Only the present context stays in `live`.
-void move(wire::CallTable& live, wire::CallTable& past);
-
 }  // namespace rafter::runtime::booking

@@ -9,6 +9,7 @@
 #include "runtime/translator/calls/contexts.h"
 #include "runtime/translator/clock/sampling.h"
 #include "runtime/translator/objects/allocations.h"
+#include "runtime/translator/python/tracking.h"
 #include "runtime/translator/thread/translating.h"
 
 namespace rafter::runtime {
@@ -34,8 +35,8 @@ std::uint64_t grant(Thread& thread, const Pace& pace) {
   std::uint64_t& running = pace.held_in != no_register ? thread.registers[pace.held_in] : stored;
   const std::uint64_t overshoot = running;
   const std::uint64_t total = overshoot + advance;
-  const std::uint64_t wanted =
-      std::min(std::max(pace.work_of(total) / 2, shortest_grant), schedule::longest_grant());
+  const std::uint64_t most = std::min(pace.work_of(total) / 2, python::longest_grant(thread, pace));
+  const std::uint64_t wanted = std::min(std::max(most, shortest_grant), schedule::longest_grant());
   const std::uint64_t counts = thread.pacing.dice.around(pace.counts_for(wanted));
   advance = total + counts;
   stored = running = -counts;
@@ -48,9 +49,9 @@ void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
   pacing.selected_work += work;
   if (pacing.debts == nullptr)
     pacing.debts = static_cast<std::int64_t*>(pages::allocate(sizeof(std::int64_t) << debt_bits));
+  const std::uint32_t where = thread.bank->region + 2 * wire::most_regions * thread.bank->place;
   std::int64_t& debt =
-      pacing.debts[(pace.key + 0x51ed'270bU * thread.bank->region) * 0x9e37'79b1U >>
-                   (32 - debt_bits)];
+      pacing.debts[(pace.key + 0x51ed'270bU * where) * 0x9e37'79b1U >> (32 - debt_bits)];
   const auto hot =
       static_cast<std::int64_t>(std::max(least_hot_work, pacing.selected_work / hot_divisor));
   if (!pacing.is_tracing) {

@@ -16,6 +16,11 @@ enum class Hook : std::uint8_t {
   starts_cuda,
   long_call,       // see calls/contexts.h
   registers_code,  // a JIT tells debuggers of an object file
+  operator_entry,  // of PyTorch
+  operator_return,
+  // These two are checks in a look-up's entry; see x86/python_checks.h.
+  python_call,
+  python_change,
   // Allocators, by where their arguments are.
   malloc,
   calloc,
@@ -26,6 +31,9 @@ enum class Hook : std::uint8_t {
   allocator_return,
 };
 
+inline bool is_about_python(Hook hook) {
+  return hook >= Hook::operator_entry && hook <= Hook::python_change;
+}
 inline bool is_about_objects(Hook hook) { return hook >= Hook::malloc; }
 inline bool is_about_code(Hook hook) {
   return hook == Hook::long_call || hook == Hook::registers_code;

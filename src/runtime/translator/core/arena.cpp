@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -188,32 +189,32 @@ void log(wire::LogEntry entry, std::span<const wire::Note> notes,
   std::ranges::copy(std::as_bytes(text), std::ranges::copy(fixed, copy).out);
 }
 
-bool begin_new_record(std::span<wire::Bank* const> banks, BankMover move) {
-  std::vector<std::pair<wire::Bank*, Offset>> copies(banks.size());
-  for (auto& [copy, offset] : copies) copy = allocate<wire::Bank>(offset);
+bool begin_new_record(std::span<wire::Bank* const> banks, BankMover carry_over) {
+  std::vector<std::pair<wire::Bank*, Offset>> successors(banks.size());
+  for (auto& [next, offset] : successors) next = keep_from_children(allocate<wire::Bank>(offset));
   Offset fresh_offset = 0;
   wire::ProcessRecord* fresh = keep_from_children(allocate<wire::ProcessRecord>(fresh_offset));
-  const bool has_room = !errands::is_wanted(errands::go_native);
-  const std::uint32_t stretch = head().stretch;
-  if (has_room) ++head().renewals_begun;
-  Offset past_banks = 0;
-  for (auto live = banks.begin(); const auto& [copy, offset] : copies) {
-    if (wire::Bank& bank = **live++; has_room) {
-      copy->next = std::exchange(past_banks, offset);
-      copy->self = std::exchange(bank.self, offset);
-      copy->thread = bank.thread;
-      copy->region = bank.region;
-      move(bank, *copy, stretch != own_stretch);
+  if (errands::is_wanted(errands::go_native)) {
+    for (const auto& [next, offset] : successors) {
+      if (next != nullptr) system_call(SYS_munmap, next, sizeof *next);
     }
-    if (copy != nullptr) system_call(SYS_munmap, copy, sizeof *copy);
+    return false;
   }
-  if (!has_room) return false;
-
+  const std::uint32_t stretch = head().stretch;
+  ++head().renewals_begun;
+  // The host keeps the old pages, and each successor takes its bank's address. No counter is read.
+  for (auto live = banks.begin(); const auto& [next, offset] : successors) {
+    wire::Bank* past = *live++;
+    std::memcpy(static_cast<void*>(next), past, offsetof(wire::Bank, counters));
+    next->next = fresh->banks.exchange(offset);
+    next->self = offset;
+    carry_over(*past, *next, stretch != own_stretch);
+    system_call(SYS_mremap, next, sizeof *next, sizeof *next, MREMAP_MAYMOVE | MREMAP_FIXED, past);
+  }
   fresh->role = record->role;
   fresh->id = record->id.load();
   record->is_continued = stretch == own_stretch;
   own_stretch = fresh->stretch = stretch;
-  fresh->banks = record->banks.exchange(past_banks);
   announce(*fresh, fresh_offset);
   if (chunk != nullptr) system_call(SYS_munmap, std::exchange(chunk, nullptr), sizeof *chunk);
   record->is_past = true;

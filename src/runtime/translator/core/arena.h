@@ -39,9 +39,10 @@ void keep_file(std::string_view path, std::uint64_t modified_ns, int descriptor,
 void log(wire::LogEntry entry, std::span<const wire::Note> notes,
          std::span<const std::uint8_t> text);
 
-// Leaves the log to the host, with a copy of each of the process's banks that `move` has filled.
-// Counters are then numbered anew. False, with nothing changed, if there is no room.
-using BankMover = void (*)(wire::Bank& live, wire::Bank& past, bool ends_stretch);
-bool begin_new_record(std::span<wire::Bank* const> banks, BankMover move);
+// Leaves the log and the counts to the host. Each bank is then empty, but for its first page and
+// what `carry_over` gives it, and counters are numbered anew. False, with nothing changed, if there
+// is no room.
+using BankMover = void (*)(wire::Bank& past, wire::Bank& next, bool ends_stretch);
+bool begin_new_record(std::span<wire::Bank* const> banks, BankMover carry_over);
 
 }  // namespace rafter::runtime::arena

@@ -6,21 +6,13 @@
 
 #include "runtime/translator/cache/code_cache.h"
 #include "runtime/translator/cache/recovery.h"
-#include "runtime/translator/calls/booking.h"
 
 namespace rafter::runtime {
 namespace {
 
-void move_counts(wire::Bank& live, wire::Bank& past, bool ends_stretch) {
-  for (wire::CounterId id = 0; id < arena::counters_in_use(); ++id) {
-    if ((live.counters[id] | live.advances[id]) == 0) continue;
-    past.counters[id] = live.count(id);
-    live.counters[id] = live.advances[id] = 0;
-  }
-  past.evidence.used = std::exchange(live.evidence.used, 0);
-  std::copy_n(live.evidence.entries.begin(), past.evidence.used, past.evidence.entries.begin());
-  ObjectLedger::move_accesses(live.cells, past.cells, ends_stretch);
-  booking::move(live.calls, past.calls);
+void carry_over(wire::Bank& past, wire::Bank& next, bool ends_stretch) {
+  ObjectLedger::carry_blocks(past.cells, next.cells, ends_stretch);
+  next.calls.context = past.calls.context;
 }
 
 }  // namespace
@@ -28,8 +20,8 @@ void move_counts(wire::Bank& live, wire::Bank& past, bool ends_stretch) {
 void renew_translations() {
   std::vector<wire::Bank*> banks;
   for (const Thread* thread : all_threads())
-    std::ranges::remove_copy(thread->banks, std::back_inserter(banks), nullptr);
-  if (!arena::begin_new_record(banks, move_counts)) return;
+    std::ranges::copy(thread->banks, std::back_inserter(banks));
+  if (!arena::begin_new_record(banks, carry_over)) return;
   code_cache::clear();
   forget_shortfalls();
   for (const Thread* thread : all_threads()) {

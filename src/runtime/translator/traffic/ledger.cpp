@@ -1,6 +1,7 @@
 #include "runtime/translator/traffic/ledger.h"
 
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "runtime/common/system_call.h"
@@ -28,6 +29,7 @@ constexpr std::uint32_t fewest_handovers = 4;
 void ObjectLedger::use(wire::Bank& bank, const wire::Settings& settings) {
   settings_ = &settings;
   table_ = &bank.cells;
+  block_table_ = bank.placeless != nullptr ? &bank.placeless->cells : table_;
   thread_ = bank.thread;
   has_nodes_ = settings_->has_nodes;
   now_ = 0;
@@ -35,24 +37,19 @@ void ObjectLedger::use(wire::Bank& bank, const wire::Settings& settings) {
   if (thread_ != 0 && !has_threads) has_threads = true;
 }
 
-void ObjectLedger::move_accesses(wire::CellTable& live, wire::CellTable& past, bool ends_stretch) {
+void ObjectLedger::carry_blocks(wire::CellTable& past, wire::CellTable& next, bool ends_stretch) {
   ObjectLedger ledger;
-  ledger.table_ = &live;
-  live.chains = {};
-  live.gained = {};
-  for (std::uint32_t index = 0, used = std::exchange(live.used, 0); index < used; ++index) {
-    wire::Cell cell = live.cells[index];
-    const bool is_of_blocks = cell.access == wire::Cell::blocks;
-    const bool moves = ends_stretch || (!is_of_blocks && cell.access < wire::Cell::first_node);
-    if (moves) past.cells[past.used++] = cell;
-    if (moves && (!is_of_blocks || cell.stride == 0)) continue;
-    // A new stretch starts with the blocks that are live, as if they had just been allocated.
-    if (moves) {
-      cell.moved[0] = cell.moved[0] / cell.touches * cell.stride;
-      cell.touches = cell.moved[2] = cell.stride;
-    }
+  ledger.table_ = &next;
+  for (wire::Cell& cell : std::span(past.cells).first(past.used)) {
+    if (cell.access != wire::Cell::blocks || (ends_stretch && cell.stride == 0)) continue;
     wire::Cell& kept = ledger.cell_of(cell.access, cell.object);
     kept.next = std::exchange(kept, cell).next;
+    if (ends_stretch) {
+      kept.moved[0] = cell.moved[0] / cell.touches * cell.stride;
+      kept.touches = kept.moved[2] = cell.stride;
+    } else {
+      cell.touches = 0;
+    }
   }
 }
 
@@ -71,12 +68,11 @@ void ObjectLedger::weigh_gains(wire::CellTable& table, Weighed* before, double w
   }
 }
 
-wire::Cell& ObjectLedger::add_cell(std::uint32_t& chain, std::uint32_t access,
-                                   wire::ObjectId object) {
-  if (table_->used == wire::CellTable::capacity - 1) return table_->cells.back();
-  wire::Cell& cell =
-      table_->cells[table_->used] = {.access = access, .object = object, .next = chain};
-  chain = ++table_->used;
+wire::Cell& ObjectLedger::add_cell(wire::CellTable& table, std::uint32_t& chain,
+                                   std::uint32_t access, wire::ObjectId object) {
+  if (table.used == wire::CellTable::capacity - 1) return table.cells.back();
+  wire::Cell& cell = table.cells[table.used] = {.access = access, .object = object, .next = chain};
+  chain = ++table.used;
   return cell;
 }
 

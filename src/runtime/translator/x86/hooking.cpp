@@ -95,8 +95,8 @@ void emit_hooks(Output& out) {
   }
   for (const bool about_objects : {false, true}) {
     const Hook hook = hooks::at(out.trace.start, about_objects);
-    const bool is_entry =
-        hook != Hook::none && hook != Hook::allocator_return && hook != Hook::function_return;
+    const bool is_entry = hook != Hook::none && hook != Hook::allocator_return &&
+                          hook != Hook::function_return && hook != Hook::operator_return;
     out.has_entry_hook = out.has_entry_hook || is_entry;
     if (hook == Hook::swab) {
       emit_marker(out);
