@@ -122,7 +122,7 @@ void BurstFindings::add_generated(const LoggedBlock& block, const wire::Bank& ba
 void BurstFindings::add(const LoggedBlock& block, const wire::Bank& bank) {
   const wire::LogEntry& entry = block.entry;
   const bool is_shortfall = entry.kind == wire::EntryKind::shortfall;
-  const double executions = (is_shortfall ? -1 : 1)ed_count(bank, entry.counter);
+  const double executions = (is_shortfall ? -1 : 1) * signed_count(bank, entry.counter);
   if (executions == 0) return;
   if (symbols::Catalog::address(block.module, entry.offset) == symbols::generated_code)
     return is_shortfall ? void() : add_generated(block, bank);
