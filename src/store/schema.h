@@ -183,9 +183,9 @@ inline constexpr Table gpu_period{
     "gpu, is_usual, launches, communication_seconds, kernel_seconds, computing, communicating, "
     "copying, launch, host, sync, other",
     [](auto& row) {
-      auto& [gpu, is_usual, p] = row;
+      auto& [owner, is_usual, p] = row;
       return std::tuple_cat(
-          std::tie(gpu, is_usual, p.launches, p.communication_seconds, p.kernel_seconds),
+          std::tie(owner, is_usual, p.launches, p.communication_seconds, p.kernel_seconds),
           each_of(p.spent.seconds));
     }};
 inline constexpr Table gpu_steps{

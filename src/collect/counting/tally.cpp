@@ -11,7 +11,7 @@ namespace rafter::collect {
 void Tally::begin_process(int rank) {
   ++process_;
   rank_ = rank;
-  last_entry_ = nullptr;
+  last_text_ = nullptr;
   later_threads_ = {};
   by_thread_ = {};
 }
@@ -49,7 +49,7 @@ void Tally::add_block(symbols::CodeAddress start, std::span<const std::uint8_t> 
 }
 
 std::uint32_t Tally::index_of(const LoggedBlock& logged) {
-  if (std::exchange(last_entry_, &logged.entry) == &logged.entry) return last_index_;
+  if (std::exchange(last_text_, logged.text.data()) == logged.text.data()) return last_index_;
   if (2 * blocks_.size() >= slots_.size()) {
     slots_.assign(4 * slots_.size(), 0);
     for (std::uint32_t count = 0; const Block& block : blocks_)

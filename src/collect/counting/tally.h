@@ -104,7 +104,7 @@ class Tally {
   std::set<symbols::CodeAddress> call_targets_;
   std::set<symbols::ModuleId> clock_readers_;
   // An entry comes once for each bank.
-  const wire::LogEntry* last_entry_ = nullptr;
+  const std::uint8_t* last_text_ = nullptr;
   std::uint32_t last_index_ = 0;
 
   // Of the process being read. The keys are a block's index, above a thread or a group of 64.
