@@ -4,7 +4,19 @@ import { statSync } from "node:fs";
 import { test } from "node:test";
 
 import { assertNear, card, saved, tab, valueAt, visit, withPage } from "./pages.js";
-import { build, crowd, markup, python, nativePython, rafter, scaling, sizes, solver, traced, versions } from "./profiles.js";
+import {
+  build,
+  crowd,
+  markup,
+  python,
+  nativePython,
+  rafter,
+  scaling,
+  sizes,
+  solver,
+  traced,
+  versions,
+} from "./profiles.js";
 
 test("the first screen has advice, the text report's roofs and the table, and markup stays text", () =>
   withPage(solver().page, "", async (page) => {
