@@ -221,8 +221,11 @@ TEST(Flags, ThatAreOnAreNeverAskedFor) {
   EXPECT_EQ(missing("GNU C17 12.2.0 -Ofast", true), "-march=native");
   EXPECT_EQ(missing("GNU C17 12.2.0 -O3 -O2 -fno-math-errno -fmath-errno"), "-O3 -fno-math-errno");
   EXPECT_EQ(missing("GNU Fortran2008 12.2.0 -O2"), "-O3");
-  EXPECT_EQ(missing("clang LLVM (rustc version 1.95.0)", true),
-            "--release RUSTFLAGS='-C target-cpu=native'");
+  const char* rustc = "clang LLVM (rustc version 1.95.0)";
+  EXPECT_EQ(missing(rustc, true), "RUSTFLAGS='-C target-cpu=native'");
+  EXPECT_EQ(analysis::Compiler({.compiler = rustc, .unoptimised = true, .sse_only = true})
+                .missing({"-O3", "-march=native"}),
+            "RUSTFLAGS='-C target-cpu=native' cargo build --release");
 }
 
 }  // namespace
