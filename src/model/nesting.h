@@ -1,5 +1,8 @@
-// Kernels by the function that they lie in.
+// How kernels refer to each other: by the function that they lie in, and by what they launch.
 #pragma once
+
+#include <span>
+#include <utility>
 
 #include "model/profile.h"
 
@@ -19,6 +22,15 @@ inline std::map<int, Work> work_by_function(const std::vector<Kernel>& kernels) 
       sums[outermost(kernels, kernel).id] += kernel.self;
   }
   return sums;
+}
+
+// If it is an operator. `ids` has the new id of each kernel before it.
+inline void renumber_launched(Kernel& kernel, std::span<const int> ids) {
+  if (!kernel.op) return;
+  for (const auto& [id, part] : std::exchange(kernel.op->launched, {})) {
+    Launched& launched = kernel.op->launched[ids[id - 1]];
+    launched = {launched.launches + part.launches, launched.seconds + part.seconds};
+  }
 }
 
 }  // namespace rafter

@@ -7,6 +7,7 @@
 #include "attribute/join/launches.h"
 #include "attribute/join/union.h"
 #include "attribute/naming/rows.h"
+#include "model/nesting.h"
 
 namespace rafter::attribute {
 namespace {

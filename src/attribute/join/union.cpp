@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/nesting.h"
+
 namespace rafter::attribute {
 namespace {
 
@@ -103,14 +105,6 @@ void add_kernel(Kernel& sum, Kernel& part) {
 }
 
 }  // namespace
-
-void renumber_launched(Kernel& kernel, const std::vector<int>& ids) {
-  if (!kernel.op) return;
-  for (const auto& [id, part] : std::exchange(kernel.op->launched, {})) {
-    Launched& launched = kernel.op->launched[ids.at(id - 1)];
-    launched = {launched.launches + part.launches, launched.seconds + part.seconds};
-  }
-}
 
 std::vector<int> Union::add_devices(Profile& part) {
   std::vector<int> places;

@@ -36,7 +36,4 @@ class Union {
   int threads_ = 0;  // of the timeline
 };
 
-// If it is an operator. `ids` has the new id of each kernel before it.
-void renumber_launched(Kernel& kernel, const std::vector<int>& ids);
-
 }  // namespace rafter::attribute

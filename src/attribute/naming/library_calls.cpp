@@ -203,6 +203,7 @@ class CallRows {
           kernel.parent ? std::optional(ids[*kernel.parent]) : std::nullopt;
       const LibraryFunction* function = function_of[id - 1];
       if (function == nullptr || !function->has_given_listings) {
+        renumber_launched(kernel, std::span(ids).subspan(1));
         ids[id] = append(std::move(kernel), parent);
         continue;
       }
