@@ -87,7 +87,7 @@ test("an inlined function is a frame, with its own FLOPs", () => {
   const samples = readPprof(solver()).filter(({ path }) => path.at(-1) === "pressure");
   assertTotal(sum(samples.map((sample) => sample.flops)), flops, "pprof's");
   const lines = rafter("report", "solver", "--format", "folded", "--measure", "flops").matchAll(
-    /smooth.*;pressure (\d+)/g,
+    /smooth.*;pressure solver.c:11 (\d+)/g,
   );
   assertTotal(sum([...lines].map(([, amount]) => amount)), flops, "the folded");
   assert.throws(() => rafter("report", "solver", "--format", "folded", "--measure", "HBM"), /does not know its HBM/);
