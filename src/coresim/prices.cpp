@@ -102,6 +102,7 @@ Prices prices_of(const Operation& operation, const Totals& totals, const InPaths
     prices.repeating =
         static_cast<float>(totals.asked_bytes / totals.executions / string_bytes_per_cycle);
   const auto& [l2, l3, dram] = totals.moved_bytes;
+  if (totals.is_untraced && seen.misses > 0) prices.misses = 1;
   if (l2 <= 0) return prices;
   price_moving(operation, totals, seen, device, roofs, prices);
   if (totals.streams) return prices;

@@ -14,6 +14,7 @@ struct Totals {
   std::array<double, 3> moved_bytes{};  // at L2, L3 and DRAM
   bool streams = false;
   bool has_huge_pages = false;
+  bool is_untraced = false;  // no burst saw it, so only the paths tell of its misses
 };
 
 // Of one operation, in the paths.

@@ -142,6 +142,12 @@ TEST_F(CoreModel, AChaseWaitsForEachLineAndPage) {
   EXPECT_EQ(cause_of(trip), Cause::latency);
 }
 
+TEST_F(CoreModel, AChaseThatNoBurstSawStillMissesThePagesOfItsPaths) {
+  const Modelled trip = loop_of(load_own_address, 1, [&](std::uint64_t) { return random_() >> 30; },
+                                {.executions = 1, .is_untraced = true});
+  EXPECT_NEAR(trip.tlb_misses, 1, 0.01);
+}
+
 TEST_F(CoreModel, IndependentMissesOverlapAndHugePagesSpareTheWalks) {
   Totals totals = from_memory;
   totals.has_huge_pages = true;

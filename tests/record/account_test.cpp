@@ -37,6 +37,8 @@ void expect_causes(const Recording& recording) {
     EXPECT_NEAR(sum, row["modelled_seconds"], 1e-9) << name;
   }
   EXPECT_NEAR(recording.kernel("tlb")["tlb_misses"], 2.8e6, 0.3e6);
+  // It has under 1% of the instructions, so only its time asks for a burst.
+  EXPECT_NEAR(recording.kernel("tlb")["bytes"]["L2"], 64 * 3e6, 64 * 0.5e6);
   EXPECT_LT(recording.kernel("latency")["tlb_misses"], 1e6);
   const double guessed = 200 << 18;
   EXPECT_NEAR(recording.kernel("branches")["mispredictions"], guessed / 2, 0.05 * guessed);

@@ -89,7 +89,8 @@ void Modelling::finish(const CountFacts& counts, double footprint_bytes) {
             .asked_bytes = static_cast<double>(counted.loaded_bytes + counted.stored_bytes),
             .moved_bytes = counted.moved_bytes,
             .streams = counted.streams,
-            .has_huge_pages = pages_.is_huge(address)};
+            .has_huge_pages = pages_.is_huge(address),
+            .is_untraced = counted.moved_bytes[0] == 0 && counted.moved_error[0] > 0};
   };
   findings_ = simulator_.findings(totals_of, footprint_bytes);
 }

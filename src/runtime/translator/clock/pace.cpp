@@ -24,6 +24,12 @@ constexpr std::uint64_t least_hot_work = 300'000;
 constexpr std::int64_t urgency = 6;  // times as much, unseen, is worth more than the usual budget
 // Tracing makes up for this many times the counting that it stands for in the schedule.
 constexpr double repayment = 4;
+// Code that waits for memory takes far more of the time than of the work, so the time that it takes
+// beyond this counts as work. Faster code keeps a lead of some ticks, and its schedule repeats.
+constexpr std::int64_t slowest_ns_per_work = 4;
+constexpr std::int64_t longest_tick_ns = 10'000'000;
+constexpr std::int64_t longest_lead_ns = 2 * longest_tick_ns;
+constexpr std::uint64_t usual_work_per_ns = 2;
 constexpr int most_unpaced_ticks = 8;
 constexpr std::uint64_t work_per_tick = 10'000'000;
 
@@ -41,6 +47,12 @@ std::uint64_t grant(Thread& thread, const Pace& pace) {
   advance = total + counts;
   stored = running = -counts;
   return pace.work_of(std::min(total, overshoot + counts));
+}
+
+std::uint64_t with_waiting(Pacing& pacing, std::uint64_t work) {
+  const std::int64_t lead = pacing.lead_ns + slowest_ns_per_work * static_cast<std::int64_t>(work);
+  pacing.lead_ns = std::clamp<std::int64_t>(lead, 0, longest_lead_ns);
+  return lead < 0 ? work + usual_work_per_ns * -lead : work;
 }
 
 void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
@@ -93,21 +105,28 @@ void on_pace(Thread& thread, const Exit& exit) {
   pacing.work += work;
   pacing.unpaced_ticks = 0;
   if (work < shortest_grant / 4) return schedule::add_work(work);
+  const std::uint64_t weight = with_waiting(pacing, work);
   if (arena::settings().tracing == wire::Tracing::in_bursts) {
-    note_heat(thread, pace, work);
+    note_heat(thread, pace, weight);
     if (pacing.is_tracing) {
       if (pace.work_of(thread.bank->count(pace.counter)) >= least_watched_work)
         evidence::watch(*thread.bank, *pace.trace);
       schedule::add_lines(thread.simulator.take_new_lines());
     }
   }
-  schedule::add_work(work);
+  schedule::add_work(weight);
   if (contexts::note_busy(thread, *pace.trace, pace.work_of(thread.bank->count(pace.counter))))
     sample_work(thread, exit.code, work);
   divide_blocks();
   sample_work_if_due(thread, exit);
   following::begin_if_due(thread, pace, pace.work_of(thread.bank->count(pace.counter)));
   tune_if_hot(thread, pace);
+}
+
+void on_tick(Thread& thread, std::uint64_t user_ns, bool is_programs) {
+  Pacing& pacing = thread.pacing;
+  const auto spent = static_cast<std::int64_t>(user_ns - std::exchange(pacing.user_ns, user_ns));
+  if (is_programs) pacing.lead_ns -= std::clamp<std::int64_t>(spent, 0, longest_tick_ns);
 }
 
 void on_unpaced_tick(Thread& thread) {

@@ -13,7 +13,7 @@ namespace {
 
 using wire::MessageKind;
 
-void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, bool is_counting) {
+void send_tick(Thread& thread, const mcontext_t& context, bool is_own, bool is_counting) {
   const bool is_timed =
       arena::settings().tracing != wire::Tracing::always && arena::settings().stacks;
   SampleSender& sender = arena::sender();
@@ -25,6 +25,7 @@ void send_tick(const Thread& thread, const mcontext_t& context, bool is_own, boo
       : is_own  ? sender.begin(is_clocked ? MessageKind::clocked_time : MessageKind::own_time)
                 : sender.begin_sample(MessageKind::time_sample, context);
   if (slot == nullptr) return;
+  on_tick(thread, slot->header.cpu_ns - slot->header.system_ns, !is_own);
   slot->header.registers.back() = program_counter(context);
   slot->header.is_counting = is_counting;
   send(thread, *slot);
