@@ -25,10 +25,10 @@ constexpr std::int64_t urgency = 6;  // times as much, unseen, is worth more tha
 // Tracing makes up for this many times the counting that it stands for in the schedule.
 constexpr double repayment = 4;
 // Code that waits for memory takes far more of the time than of the work, so the time that it takes
-// beyond this counts as work. Faster code keeps a lead of some ticks, and its schedule repeats.
+// beyond this counts as work. Faster code never lags by so much, and its schedule repeats.
 constexpr std::int64_t slowest_ns_per_work = 4;
 constexpr std::int64_t longest_tick_ns = 10'000'000;
-constexpr std::int64_t longest_lead_ns = 2 * longest_tick_ns;
+constexpr std::int64_t allowed_lag_ns = 2 * longest_tick_ns;
 constexpr std::uint64_t usual_work_per_ns = 2;
 constexpr int most_unpaced_ticks = 8;
 constexpr std::uint64_t work_per_tick = 10'000'000;
@@ -50,9 +50,9 @@ std::uint64_t grant(Thread& thread, const Pace& pace) {
 }
 
 std::uint64_t with_waiting(Pacing& pacing, std::uint64_t work) {
-  const std::int64_t lead = pacing.lead_ns + slowest_ns_per_work * static_cast<std::int64_t>(work);
-  pacing.lead_ns = std::clamp<std::int64_t>(lead, 0, longest_lead_ns);
-  return lead < 0 ? work + usual_work_per_ns * -lead : work;
+  const std::int64_t lag = pacing.lag_ns - slowest_ns_per_work * static_cast<std::int64_t>(work);
+  pacing.lag_ns = std::clamp<std::int64_t>(lag, 0, allowed_lag_ns);
+  return work + usual_work_per_ns * std::max<std::int64_t>(lag - allowed_lag_ns, 0);
 }
 
 void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
@@ -126,7 +126,7 @@ void on_pace(Thread& thread, const Exit& exit) {
 void on_tick(Thread& thread, std::uint64_t user_ns, bool is_programs) {
   Pacing& pacing = thread.pacing;
   const auto spent = static_cast<std::int64_t>(user_ns - std::exchange(pacing.user_ns, user_ns));
-  if (is_programs) pacing.lead_ns -= std::clamp<std::int64_t>(spent, 0, longest_tick_ns);
+  if (is_programs) pacing.lag_ns += std::clamp<std::int64_t>(spent, 0, longest_tick_ns);
 }
 
 void on_unpaced_tick(Thread& thread) {

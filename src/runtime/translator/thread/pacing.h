@@ -48,7 +48,7 @@ struct Pacing {
   std::uint64_t sampled_work = 0;  // `work` at the last sample of it
   std::uint64_t next_sample_at = 0;
   std::uint64_t user_ns = 0;  // at the last tick
-  std::int64_t lead_ns = 0;   // of its work over its time, at the slowest pace that is usual
+  std::int64_t lag_ns = 0;    // of its work behind its time, at the slowest pace that is usual
   int unpaced_ticks = 0;      // in a row, in code that has no pace check
 
   std::uint64_t traced_ns = 0;  // on the thread's CPU clock, without the burst that is going on
