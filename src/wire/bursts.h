@@ -47,6 +47,7 @@ struct Schedule {
   std::atomic<std::uint64_t> translated;
   std::atomic<std::uint64_t> new_code;  // instructions of counting code, since the last review
   std::atomic<bool> is_urgent;          // the next burst
+  std::atomic<std::uint64_t> waited;    // the part of this burst's work that stands for time
 
   std::uint64_t began_at;  // this burst or gap
   std::uint64_t cost;      // of the bursts that are over, and of the first only its length

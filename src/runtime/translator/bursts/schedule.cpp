@@ -80,12 +80,12 @@ bool is_starting_up(std::uint64_t work) {
          work - all.began_at < longest_wait_in_bursts * longest_burst();
 }
 
-// Lines count for less, or a burst could not fill L3 where every set is simulated.
+// Lines count for less, and waiting for nothing, or a burst could not fill L3.
 bool is_spent(std::uint64_t work) {
   const Schedule& all = shared();
   return work - all.began_at + work_per_translation * all.translated +
              work_per_line / 4 * all.simulated >=
-         longest_burst();
+         longest_burst() + all.waited;
 }
 
 // Each returns the length of the stretch that it begins.
@@ -95,6 +95,7 @@ std::uint64_t begin_burst(wire::Stage& stage, std::uint64_t work) {
   all.is_urgent = false;
   all.began_at = work;
   all.joined = 0;
+  all.waited = 0;
   stage = {.burst = stage.burst + 1, .is_brief = work < all.full_burst_at};
   if (stage.is_brief) return brief_burst();
   all.past_l3_in_last_burst = std::exchange(all.past_l3_in_burst, 0);
@@ -149,9 +150,10 @@ std::uint64_t longest_grant() {
       std::min(1e6, shortest_in_longest * ramp * ramps() / grants_per_burst));
 }
 
-void add_work(std::uint64_t work) {
+void add_work(std::uint64_t work, std::uint64_t waiting) {
   Schedule& all = shared();
-  const std::uint64_t total = all.work += work;
+  if (waiting != 0) all.waited += waiting;
+  const std::uint64_t total = all.work += work + waiting;
   std::uint64_t due = all.review_at;
   // A round that meets much new code is cut short.
   const bool is_due = total >= due || (due != Schedule::in_review && all.stage.load().round > 1 &&

@@ -15,8 +15,8 @@ std::uint64_t longest_grant();
 // How many times longer than a burst the gap after it is, on average.
 double gap_per_burst();
 
-// Begins or ends a round when that is due.
-void add_work(std::uint64_t work);
+// Begins or ends a round when that is due. `waiting` is the work that slow code's time is worth.
+void add_work(std::uint64_t work, std::uint64_t waiting = 0);
 void add_lines(const Lines& lines);
 
 // For hot code that has been traced too little: the first starts a burst, if they have not had too

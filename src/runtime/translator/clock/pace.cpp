@@ -49,10 +49,10 @@ std::uint64_t grant(Thread& thread, const Pace& pace) {
   return pace.work_of(std::min(total, overshoot + counts));
 }
 
-std::uint64_t with_waiting(Pacing& pacing, std::uint64_t work) {
+std::uint64_t waiting_after(Pacing& pacing, std::uint64_t work) {
   const std::int64_t lag = pacing.lag_ns - slowest_ns_per_work * static_cast<std::int64_t>(work);
   pacing.lag_ns = std::clamp<std::int64_t>(lag, 0, allowed_lag_ns);
-  return work + usual_work_per_ns * std::max<std::int64_t>(lag - allowed_lag_ns, 0);
+  return usual_work_per_ns * std::max<std::int64_t>(lag - allowed_lag_ns, 0);
 }
 
 void note_heat(Thread& thread, const Pace& pace, std::uint64_t work) {
@@ -105,16 +105,16 @@ void on_pace(Thread& thread, const Exit& exit) {
   pacing.work += work;
   pacing.unpaced_ticks = 0;
   if (work < shortest_grant / 4) return schedule::add_work(work);
-  const std::uint64_t weight = with_waiting(pacing, work);
+  const std::uint64_t waiting = waiting_after(pacing, work);
   if (arena::settings().tracing == wire::Tracing::in_bursts) {
-    note_heat(thread, pace, weight);
+    note_heat(thread, pace, work + waiting);
     if (pacing.is_tracing) {
       if (pace.work_of(thread.bank->count(pace.counter)) >= least_watched_work)
         evidence::watch(*thread.bank, *pace.trace);
       schedule::add_lines(thread.simulator.take_new_lines());
     }
   }
-  schedule::add_work(weight);
+  schedule::add_work(work, waiting);
   if (contexts::note_busy(thread, *pace.trace, pace.work_of(thread.bank->count(pace.counter))))
     sample_work(thread, exit.code, work);
   divide_blocks();
