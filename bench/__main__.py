@@ -4,7 +4,7 @@ import argparse
 import pathlib
 
 from . import account, advice, attaching, gate, importing, limits, merging, page, passes, roofs
-from .running import built
+from .running import built, record
 from .workloads import Workload, workloads
 
 PARTS = ["passes", "accuracy", "account", "advice", "gate", "attach", "roofs", "import", "merge", "page", "limits"]
@@ -20,6 +20,7 @@ parser.add_argument("--reference", choices=passes.REFERENCES, default="all-sets"
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--cachegrind", action="store_true", help="run Cachegrind as the baseline; slow")
 given = parser.parse_args()
+record(["true"])  # which measures the roofs, if they are due
 
 for part in given.part or PARTS:
     print(f"\n== {part}")

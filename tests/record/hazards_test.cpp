@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <sstream>
 
 #include "support/recording.h"
 
@@ -84,6 +85,7 @@ const std::vector<Hazard> hazards{{"c_library", 1},
                                   {"vectors", 1},
                                   {"rounding", 1},
                                   {"live_flags", 1},
+                                  {"tight_loops", 1},
                                   {"recursion", 1},
                                   {"swapcontext", 100},
                                   {"vdso", 1},
@@ -187,6 +189,17 @@ TEST(Translator, CountsTheSameHoweverOftenItChangesMode) {
       const nlohmann::json::json_pointer path(figure);
       EXPECT_EQ(changing[path], traced[path]) << name << figure;
     }
+  }
+}
+
+TEST(Translator, CountsTheTripsOfTightLoopsThatSignalsInterrupt) {
+  for (const Words& flags : {Words{}, short_bursts, Words{"--timeline"}}) {
+    const Recording recording({program("hazards"), "tight_loops"}, flags);
+    double trips = 0;
+    double reads = 0;
+    ASSERT_TRUE(std::istringstream(recording.outcome().out) >> trips >> reads);
+    EXPECT_EQ(recording.kernel("tight_loops")["flops"]["fp64"], trips);
+    EXPECT_EQ(recording.kernel("into_the_guard")["flops"]["fp64"], reads);
   }
 }
 

@@ -43,7 +43,8 @@ void sample_translated_code(Thread& thread, mcontext_t context) {
   const Register count = site.borrowed.counter;
   const bool holds_count = place.exact && count != no_register && count != site.borrowed.far;
   // A program that is killed in a long loop then loses no more than one tick's trips.
-  if (holds_count) thread.bank->counters[site.block] = register_in(context, count);
+  if (holds_count)
+    thread.bank->counters[site.block] = register_in(context, count) + site.uncounted_trips;
   if (!site.is_paced) on_unpaced_tick(thread);
   if (thread.pacing.unpaced_ticks > 1 && is_behind_schedule(thread)) thread.summoned = true;
   recover_registers(thread, place, context);

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
 
 #include "runtime/translator/code/hooks.h"
@@ -18,6 +19,7 @@ struct Borrowed {
   Register pointer = no_register;  // into the access buffer
   Register temporary = no_register;
   Register counter = no_register;  // holds the block's count
+  Register limit = no_register;    // of a counted loop's index; it has the counter's slot
   Register far = no_register;      // the address of an operand that %rip cannot reach
   bool lookup = false;             // the two that a look-up uses
 };
@@ -36,10 +38,27 @@ struct Site {
   std::uint16_t offset = 0;     // of the instruction, from the trace's start
   std::uint16_t block_end = 0;  // likewise, of the last block that has the same counter
   Kind kind = Kind::clean;
-  std::uint8_t own_bytes = 0;  // of code that is not the program's, just before it
-  bool counted : 1 = false;    // the block's counter has been raised
-  bool is_paced : 1 = false;   // its block cannot run without a pace check
+  std::uint8_t own_bytes = 0;        // of code that is not the program's, just before it
+  std::uint8_t uncounted_trips = 0;  // that the counter's register lacks, in copies of a loop
+  bool counted : 1 = false;          // the block's counter has been raised
+  bool is_paced : 1 = false;         // its block cannot run without a pace check
   Borrowed borrowed;
+};
+
+// Of a loop whose trips are counted before it starts; see x86/counted_loop.h.
+struct LoopIndex {
+  Register name = no_register;
+  bool is_wide = false;  // or else only its low 32 bits are compared
+  std::int32_t stride = 0;
+  wire::CounterId block = 0;
+  std::uint16_t advanced_at = 0;  // the offset of the instruction that adds the stride
+
+  // After the trip that has come to `offset`.
+  std::uint64_t trips_left(std::uint64_t index, std::uint64_t limit, std::uint16_t offset) const {
+    const std::uint64_t compared = offset > advanced_at ? index : index + stride;
+    const std::uint64_t distance = stride > 0 ? limit - compared : compared - limit;
+    return (is_wide ? distance : distance & UINT32_MAX) / std::abs(stride);
+  }
 };
 
 // Indirect calls are looked up apart from jumps, which shows where functions begin.
@@ -54,6 +73,7 @@ struct Trace {
   std::uint64_t code_end = 0;
   std::array<std::uint64_t, 2> lookup_entries{};
   std::vector<Site> sites;
+  std::vector<LoopIndex> indices;
   std::vector<std::uint32_t> incoming;  // exits that are linked to it
   // Its blocks' counters follow each other, until it is tuned; see x86/tuning.h.
   wire::CounterId first_counter = 0;

@@ -164,6 +164,11 @@ void Assembler::fixed_branch(int condition, std::uint64_t target) {
   value<std::uint32_t>(target - (here() + 4));
 }
 
+void Assembler::branch_back(int condition, std::uint64_t target) {
+  if (here() + 2 - target > 128) return fixed_branch(condition, target);
+  bytes({0x70 | condition, static_cast<int>(target - (here() + 2))});
+}
+
 void Assembler::call(std::uint64_t target) {
   bytes({0xe8});
   value<std::uint32_t>(target - (here() + 4));

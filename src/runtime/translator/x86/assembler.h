@@ -42,6 +42,7 @@ class Assembler {
   static constexpr int jrcxz = 0xe3;
   static constexpr int not_equal = 5;
   static constexpr int above = 7;
+  static constexpr int sign = 8;
   static constexpr int not_sign = 9;
   static constexpr int greater = 15;
 
@@ -92,6 +93,7 @@ class Assembler {
   std::uint64_t branch(int condition, std::uint64_t target);
   static void redirect(std::uint64_t displacement, std::uint64_t target);
   void fixed_branch(int condition, std::uint64_t target);
+  void branch_back(int condition, std::uint64_t target);  // in two bytes, if they reach
   void call(std::uint64_t target);
   void jump_through(const Memory& pointer) { instruction({0xff}, 4, pointer, false); }
   void jump_far(std::uint64_t target);

@@ -68,11 +68,15 @@ void count_through(Assembler& code, wire::CounterId id, Register spare) {
   code.store(counter(id), spare);
 }
 
-// Goes to the runtime if the flags say that `pace.counter` is above zero.
-void check_pace(Output& out, Pace pace, std::uint64_t address) {
+Exit& leave_for(Output& out, Pace pace, std::uint64_t address) {
   pace.trace = &out.trace;
   pace.key = 0x2c92'77b5U * out.trace.module + out.trace.offset + (address - out.trace.start);
-  Exit& exit = Output::leave(out.region.cold, {.kind = Exit::Kind::pace, .pace = paces.add(pace)});
+  return Output::leave(out.region.cold, {.kind = Exit::Kind::pace, .pace = paces.add(pace)});
+}
+
+// Goes to the runtime if the flags say that `pace.counter` is above zero.
+void check_pace(Output& out, Pace pace, std::uint64_t address) {
+  Exit& exit = leave_for(out, pace, address);
   out.code.fixed_branch(Assembler::greater, exit.stub);
   exit.code = out.code.here();
 }
@@ -143,17 +147,25 @@ void count_quietly(Assembler& code, wire::CounterId id) {
   code.load(rax, slot(GS_RAX));
 }
 
+Exit& leave_for_pace(Output& out) {
+  const Block& loop = *out.block;
+  const auto work = static_cast<std::uint32_t>(Pace::parts * loop.steps.size());
+  return leave_for(out, {.counter = loop.counter, .work = work}, loop.steps.back().address);
+}
+
 void check_loop_pace(Output& out, Register count) {
   out.code.instruction({0x85}, count, count);  // test
   check_block_pace(out, count);
 }
 
 void count_trip(Output& out, Register count) {
+  const int trips = 1 + std::exchange(out.state.uncounted_trips, 0);
   if (!out.state.is_paced) {
-    out.code.lea(count, at(count, 1));
+    out.code.lea(count, at(count, trips));
   } else {
-    out.code.prepare_jump(9);
-    out.code.instruction({0xff}, 0, count);  // inc
+    out.code.prepare_jump(10);
+    out.code.instruction({trips == 1 ? 0xff : 0x83}, 0, count);  // inc or add
+    if (trips != 1) out.code.bytes({trips});
     check_block_pace(out, count);
   }
   out.state.counted = true;

@@ -10,10 +10,12 @@ namespace rafter::runtime {
 const Step* cheapest_place_to_count(const Block& block);
 // `step` is that place.
 void count_block(Output& out, const Step* step);
-// In a loop. If that is paced, the flags must be dead.
+// In a loop: this trip, and those that are uncounted. If it is paced, the flags must be dead.
 void count_trip(Output& out, Register count);
 // Before a loop whose trips are counted in `count`. It changes the flags.
 void check_loop_pace(Output& out, Register count);
+// From cold code, for a loop whose counter has come to zero. The caller says where to go on.
+Exit& leave_for_pace(Output& out);
 // Changes no flag and no register.
 void count_quietly(Assembler& code, wire::CounterId id);
 // Through a register whose value is not needed.

@@ -3,7 +3,10 @@
 namespace rafter::runtime {
 namespace {
 
-// What the step adds to its first operand. A 32-bit index is taken not to wrap.
+bool fits(std::int64_t value) { return value > INT32_MIN / 2 && value < INT32_MAX / 2; }
+
+}  // namespace
+
 std::optional<std::int64_t> constant_added(const Step& step) {
   const ZydisDecodedOperand* operands = step.instruction.operand;
   if (!step.known || operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER || operands[0].size < 32)
@@ -22,10 +25,6 @@ std::optional<std::int64_t> constant_added(const Step& step) {
   }
   return {};
 }
-
-bool fits(std::int64_t value) { return value > INT32_MIN / 2 && value < INT32_MAX / 2; }
-
-}  // namespace
 
 Induction::Induction(std::span<const Step> loop) : loop_(loop), per_trip_(after(loop)) {}
 

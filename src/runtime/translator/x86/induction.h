@@ -10,6 +10,10 @@
 
 namespace rafter::runtime {
 
+// What the step adds to its first operand, of 32 bits or more.
+std::optional<std::int64_t> constant_added(const Step& step);
+
+// A 32-bit index is taken not to wrap.
 class Induction {
  public:
   explicit Induction(std::span<const Step> loop);

@@ -48,8 +48,10 @@ struct Block {
   bool is_derived =
       false;              // it has the counter of the one before, whose branch is counted if taken
   bool is_short = false;  // a loop of few trips
-  bool repeats = false;   // it leads to the start of the trace's next copy, and not of the trace
-  bool leaves = false;    // an empty block, after which the trace is left
+  bool has_several_trips = false;  // enough to pay for counting them before it starts
+  unsigned copies = 1;             // of a loop's body, which share one count
+  bool repeats = false;  // it leads to the start of the trace's next copy, and not of the trace
+  bool leaves = false;   // an empty block, after which the trace is left
 };
 
 struct Plan {

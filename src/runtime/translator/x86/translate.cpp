@@ -1,5 +1,6 @@
 #include "runtime/translator/x86/translate.h"
 
+#include "runtime/translator/x86/counted_loop.h"
 #include "runtime/translator/x86/counters.h"
 #include "runtime/translator/x86/hooking.h"
 #include "runtime/translator/x86/path_writing.h"
@@ -63,11 +64,25 @@ void emit_step(Output& out, const Step& step, UnitCounter& unit_counter) {
   const wire::CounterId units = unit_counter.before(out, step);
   const Step& last = out.block->steps.back();
   if (&step + 1 == &last && last.flow == Flow::branch)
-    out.code.prepare_jump(step.bytes.size() + (out.block->loops ? last.bytes.size() : 6));
+    out.code.prepare_jump(step.bytes.size() +
+                          (out.block->loops && out.block->copies == 1 ? last.bytes.size() : 6));
   Site::Kind kind = units == 0 ? Site::Kind::clean : Site::Kind::faults_only;
   if (step.cost.unit == isa::Unit::repetition) kind = Site::Kind::repeating;
   copy_instruction(out, step, kind, units);
   unit_counter.after(out, step, units);
+}
+
+// All but the branch. The count is raised before `place`, if there is one.
+void emit_trip(Output& out, Recorder& recorder, const Step* place) {
+  const Register count = out.state.borrowed.counter;
+  UnitCounter unit_counter;
+  for (const Step& step : out.block->steps) {
+    if (&step == place) count != no_register ? count_trip(out, count) : count_block(out, place);
+    record_step(out, step, recorder);
+    if (step.flow == Flow::next) emit_step(out, step, unit_counter);
+  }
+  out.code.prepare_jump(2);
+  out.add_site(out.block->steps.back().address);
 }
 
 // Keeps the count in a register, where one is free: a counter in memory would set the loop's pace.
@@ -87,33 +102,50 @@ bool emit_loop(Output& out, Recorder& recorder) {
     check_loop_pace(out, count);
     out.state.is_paced = false;
   }
-  // A short loop runs fastest within one line of code.
-  const std::size_t bytes_to_count = out.state.is_paced ? 9 : 4;
-  const std::size_t size = text_of(block).size() + bytes_to_count;
-  if (code.here() % 64 + size > 64) code.align(size <= 64 && !out.trace.is_traced ? 64 : 16);
-  const std::uint64_t top = out.copied_until = code.here();
   const Step* place = cheapest_place_to_count(block);
   if (count != no_register && !out.state.is_paced) place = &block.steps.front();
+  const bool is_copied =
+      count != no_register && !out.trace.is_traced && (!out.state.is_paced || !place->live.carry);
+  const unsigned copies = is_copied ? block.copies : 1;
+  out.state.uncounted_trips = copies - 1;
+  if (copies > 1) code.lea(count, at(count, 1 - std::uint64_t{copies}));
+  // A short loop runs fastest within one line of code.
+  const std::size_t bytes_to_count = out.state.is_paced ? 9 : 4;
+  const std::size_t size = copies * text_of(block).size() + bytes_to_count;
+  if (code.here() % 64 + size > 64)
+    code.align((size <= 64 || copies > 1) && !out.trace.is_traced ? 64 : 16);
+  const std::uint64_t top = out.copied_until = code.here();
   // A tick here must find the count's register too.
   if (count != no_register && !out.trace.is_traced && place == &block.steps.front())
     out.add_site(place->address, Site::Kind::faults_only);
   recorder.begin_trip(start);
-  UnitCounter unit_counter;
-  for (const Step& step : block.steps) {
-    if (&step == place) count != no_register ? count_trip(out, count) : count_block(out, place);
-    record_step(out, step, recorder);
-    if (step.flow == Flow::next) emit_step(out, step, unit_counter);
-  }
-  code.prepare_jump(2);
-  out.add_site(block.steps.back().address);
+  emit_trip(out, recorder, place);
   const int condition = block.steps.back().instruction.info.opcode & 15;
-  if (code.here() + 2 - top <= 128) {
-    code.bytes({0x70 | condition, static_cast<int>(top - (code.here() + 2))});
-  } else {
-    code.fixed_branch(condition, top);
+  std::vector<std::uint64_t> ways_out;
+  while (ways_out.size() + 1 < copies) {
+    code.fixed_branch(condition ^ 1, top);
+    ways_out.push_back((out.copied_until = code.here()) - 4);
+    ++out.state.uncounted_trips;
+    emit_trip(out, recorder, nullptr);
   }
+  code.branch_back(condition, top);
   out.copied_until = code.here();
+  for (; !ways_out.empty(); ways_out.pop_back()) {
+    code.lea(count, at(count, 1));
+    Assembler::redirect(ways_out.back(), code.here());
+  }
   Recorder::give_back(code, out.state.borrowed, block.counter);
+  return true;
+}
+
+bool emit_counted_loop(Output& out) {
+  auto loop = out.block->has_several_trips && !out.trace.is_traced ? CountedLoop::of(*out.block)
+                                                                   : std::nullopt;
+  if (!loop) return false;
+  loop->open(out);
+  UnitCounter unit_counter;
+  for (const Step& step : loop->body()) emit_step(out, step, unit_counter);
+  loop->close(out);
   return true;
 }
 
@@ -139,7 +171,7 @@ bool emit_block(Output& out, std::span<const Block> rest) {
                .counted = block.is_derived,
                .is_paced = has_dead_flags(block) || (!block.loops && out.unpaced_work == 0)};
   Recorder recorder(out);
-  if (block.loops && emit_loop(out, recorder)) return true;
+  if (block.loops && (emit_counted_loop(out) || emit_loop(out, recorder))) return true;
   const Step* place = block.is_derived ? nullptr : cheapest_place_to_count(block);
   UnitCounter unit_counter;
   for (const Step& step : block.steps) {

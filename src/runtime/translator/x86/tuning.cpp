@@ -10,6 +10,7 @@ using isa::Flow;
 // Counting a taken branch costs about as much as counting so many blocks.
 constexpr std::uint64_t cost_of_taken = 5;
 constexpr std::uint64_t fewest_long_trips = 500;
+constexpr std::uint64_t several_trips = 10;
 // A trip of this many instructions takes as long as a counter's way through memory.
 constexpr std::size_t long_trip = 40;
 constexpr unsigned most_copies = 4;
@@ -17,13 +18,23 @@ constexpr unsigned most_copies = 4;
 void derive_counts(std::vector<Block>& blocks, std::span<const std::uint64_t> counts) {
   for (std::size_t index = 1; index < blocks.size(); ++index) {
     const Block& before = blocks[index - 1];
-    blocks[index - 1].is_short =
-        before.loops && counts[index - 1] < fewest_long_trips * counts[index];
     blocks[index].is_derived =
         !before.loops && !blocks[index].loops && !before.steps.empty() &&
         is_plain_branch(before.steps.back()) && (before.is_derived || has_dead_flags(before)) &&
         counts[index] != 0 &&
         cost_of_taken * counts[index] >= (cost_of_taken - 1) * counts[index - 1];
+  }
+}
+
+void tune_loops(std::vector<Block>& blocks, std::span<const std::uint64_t> counts) {
+  const auto has_units = [](const Step& step) { return step.cost.unit != isa::Unit::none; };
+  for (std::size_t index = 0; index + 1 < blocks.size(); ++index) {
+    Block& block = blocks[index];
+    if (!block.loops) continue;
+    block.has_several_trips = counts[index] >= several_trips * counts[index + 1];
+    block.is_short = counts[index] < fewest_long_trips * counts[index + 1];
+    if (!block.is_short && std::ranges::none_of(block.steps, has_units))
+      block.copies = std::min<unsigned>(most_copies, 1 + long_trip / block.steps.size());
   }
 }
 
@@ -57,6 +68,7 @@ unsigned repeat_loop(std::vector<Block>& blocks, std::span<const std::uint64_t> 
 
 unsigned tune(Plan& plan, std::span<const std::uint64_t> counts) {
   derive_counts(plan.blocks, counts);
+  tune_loops(plan.blocks, counts);
   return repeat_loop(plan.blocks, counts);
 }
 

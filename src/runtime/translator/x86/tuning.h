@@ -4,7 +4,10 @@
 //   follows from that. The edges that have counters are then those off a spanning tree.
 // - A short loop of several blocks is repeated, each copy with its own counters: one counter in
 //   memory would take longer to raise than a trip takes.
-// - A loop of one block and few trips has its pace checked only where it is entered.
+// - One more instruction or branch can double the time of a tight loop of one block. If it can,
+// such
+//   a loop has its trips counted before it starts. Otherwise its pace is checked only where it is
+//   entered, or if it has many trips, once for several copies of its body.
 #pragma once
 
 #include <span>

@@ -1,5 +1,6 @@
 #include "runtime/translator/cache/recovery.h"
 
+#include <algorithm>
 #include <map>
 
 #include "runtime/translator/x86/shortfalls.h"
@@ -38,6 +39,7 @@ void recover_registers(const Thread& thread, const code_cache::Place& place, mco
   restore(borrowed.pointer, GS_POINTER);
   restore(borrowed.temporary, GS_TEMPORARY);
   restore(borrowed.counter, GS_COUNTER);
+  restore(borrowed.limit, GS_COUNTER);
   if (borrowed.lookup) {
     restore(rcx, GS_RCX);
     restore(r11, GS_R11);
@@ -53,7 +55,14 @@ void abandon_block(Thread& thread, const code_cache::Place& place, mcontext_t& c
   auto& counters = thread.bank->counters;
   if (site.borrowed.pointer != no_register)
     thread.slot(GS_BUFFER) = value_of(site.borrowed.pointer);
-  if (site.borrowed.counter != no_register) counters[site.block] = value_of(site.borrowed.counter);
+  if (site.borrowed.counter != no_register)
+    counters[site.block] = value_of(site.borrowed.counter) + site.uncounted_trips;
+  if (site.borrowed.limit != no_register) {
+    const LoopIndex& index =
+        *std::ranges::find(place.trace->indices, site.block, &LoopIndex::block);
+    counters[site.block] -=
+        index.trips_left(value_of(index.name), value_of(site.borrowed.limit), site.offset);
+  }
   if (site.kind == Site::Kind::repeating) counters[site.units] -= value_of(rcx);
   if (!site.counted) ++counters[site.block];
   if (site.offset < site.block_end) ++counters[shortfall_counter(*place.trace, site)];
