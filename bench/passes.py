@@ -16,8 +16,27 @@ REFERENCES = {"all-sets": ["--all-sets"], "traffic": ["--pass", "traffic"]}
 Row = dict[str, Any]
 
 
+def added(one: Row, other: Row) -> Row:
+    def plus(first: float | None, second: float | None) -> float | None:
+        return None if first is None or second is None else first + second
+
+    longer = max(one, other, key=lambda row: float(row["seconds"] or 0))
+    return {**longer,
+            **{key: (one[key] or 0) + (other[key] or 0) for key in ["seconds", "instructions", "modelled_seconds"]},
+            "flops": {"all": sum(flops or 0 for row in (one, other) for flops in (row["flops"] or {}).values())},
+            "bytes": {level: plus(one["bytes"].get(level), other["bytes"].get(level)) for level in longer["bytes"]}}
+
+
 def functions(report: Report) -> dict[str, Row]:
-    return {f"{row['name']} in {row['module']}": row for row in report["kernels"] if row["kind"] == "function"}
+    """A library's function has a row under each line that calls it, and those are added up."""
+    rows = [row for row in report["kernels"] if row["kind"] == "function"]
+    holders = {row["parent"] for row in rows}
+    found: dict[str, Row] = {}
+    for row in rows:
+        name = f"{row['name']} in {row['module']}"
+        if row["id"] not in holders:
+            found[name] = added(found[name], row) if name in found else row
+    return found
 
 
 def hot(report: Report) -> dict[str, Row]:
