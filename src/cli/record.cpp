@@ -172,6 +172,8 @@ int run(RecordArguments& given) {
   check(given);
   // Copies of stacks come and go all through a pass, and must not cost page faults each time.
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // Gathering the freed nodes of large maps afterwards takes longer than freeing them at once.
+  mallopt(M_MXFAST, 0);
   launch::Options& options = given.options;
   if (given.interval) options.interval_seconds = seconds_of(*given.interval);
   if (options.all_sets && !options.twice && (options.timeline || given.interval))

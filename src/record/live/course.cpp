@@ -15,11 +15,13 @@ namespace {
 
 using launch::monotonic_seconds;
 
-// Checkpoints come thickly at first, when the job's length is not known.
-double seconds_to_checkpoint(double elapsed, std::optional<double> asked) {
+// From the start of one checkpoint, which took `spent`, to that of the next. They come thickly at
+// first, when the job's length is not known, but seldom enough to leave the job its CPUs.
+double seconds_to_checkpoint(double elapsed, double spent, std::optional<double> asked) {
   constexpr double first = 4;
   constexpr double longest = 60;
-  return asked.value_or(std::clamp(elapsed, first, longest));
+  constexpr double rest_after_work = 25;
+  return asked.value_or(std::clamp(std::max(elapsed, rest_after_work * spent), first, longest));
 }
 
 // A copy grows to some times the size of Rafter itself, and all the ranks of a node make theirs at
@@ -116,6 +118,11 @@ class Course {
     }
   }
 
+  void plan_checkpoint(double spent) {
+    checkpoint_due_ = checkpoint_began_ +
+                      seconds_to_checkpoint(checkpoint_began_, spent, options_.checkpoint_seconds);
+  }
+
   // One that fails is only missed: the next may succeed, and the end of the run reports its own
   // failure.
   void tend_checkpoints() {
@@ -125,10 +132,12 @@ class Course {
     const double elapsed = monotonic_seconds() - *window_->opened();
     try {
       if (checkpoint_ && checkpoint_->is_done()) {
+        plan_checkpoint(elapsed - checkpoint_began_);
         interim_.keep_checkpoint(checkpoint_->result());
         checkpoint_.reset();
       } else if (!checkpoint_ && elapsed >= checkpoint_due_) {
-        checkpoint_due_ = elapsed + seconds_to_checkpoint(elapsed, options_.checkpoint_seconds);
+        checkpoint_began_ = elapsed;
+        plan_checkpoint(0);
         if (!has_room_for_copy(options_)) return;
         make_copy(checkpoint_, "checkpoint", false);
         checkpoint_->give_way();
@@ -148,7 +157,8 @@ class Course {
   std::optional<double> reset_at_;
   std::optional<Copy> snapshot_;
   std::optional<Copy> checkpoint_;
-  double checkpoint_due_ = seconds_to_checkpoint(0, options_.checkpoint_seconds);
+  double checkpoint_began_ = 0;
+  double checkpoint_due_ = seconds_to_checkpoint(0, 0, options_.checkpoint_seconds);
 };
 
 }  // namespace
