@@ -45,13 +45,16 @@ struct Block {
   LiveFlags live;               // before it
   wire::CounterId counter = 0;
   // These are set only in a trace that is tuned.
-  bool is_derived =
-      false;              // it has the counter of the one before, whose branch is counted if taken
-  bool is_short = false;  // a loop of few trips
+  bool is_derived = false;  // it has the counter of the one before, whose taken branch is counted
+  bool is_short = false;    // a loop of few trips
   bool has_several_trips = false;  // enough to pay for counting them before it starts
   unsigned copies = 1;             // of a loop's body, which share one count
   bool repeats = false;  // it leads to the start of the trace's next copy, and not of the trace
   bool leaves = false;   // an empty block, after which the trace is left
+
+  std::span<const std::uint8_t> text() const {
+    return {steps.front().bytes.data(), steps.back().next() - steps.front().address};
+  }
 };
 
 struct Plan {

@@ -1,10 +1,8 @@
 #include "runtime/translator/x86/translate.h"
 
-#include "runtime/translator/x86/counted_loop.h"
-#include "runtime/translator/x86/counters.h"
+#include "runtime/translator/x86/copying.h"
 #include "runtime/translator/x86/hooking.h"
-#include "runtime/translator/x86/path_writing.h"
-#include "runtime/translator/x86/recorder.h"
+#include "runtime/translator/x86/loops.h"
 #include "runtime/translator/x86/transfers.h"
 #include "runtime/translator/x86/tuning.h"
 
@@ -12,142 +10,6 @@ namespace rafter::runtime {
 namespace {
 
 using isa::Flow;
-
-std::span<const std::uint8_t> text_of(const Block& block) {
-  return {block.steps.front().bytes.data(),
-          block.steps.back().next() - block.steps.front().address};
-}
-
-// One that can stand for %rip in the instruction's ModRM byte, with no change to its prefixes.
-Register spare_base(const Step& step) {
-  const ZydisDecodedInstruction& info = step.instruction.info;
-  bool extended = info.raw.rex.B != 0;
-  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) extended = info.raw.vex.B == 0;
-  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) extended = info.raw.evex.B == 0;
-  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_XOP) extended = info.raw.xop.B == 0;
-  isa::RegisterSet taken = step.touched() | (extended ? 0x10ff : 0xff00);
-  return borrow(taken);
-}
-
-void copy_instruction(Output& out, const Step& step, Site::Kind kind, wire::CounterId units) {
-  Assembler& code = out.code;
-  const int at = step.rip_displacement_at;
-  std::int32_t displacement = 0;
-  if (at != 0) std::memcpy(&displacement, &step.bytes[at], sizeof displacement);
-  const std::uint64_t operand = step.next() + displacement;
-  const Register far = at != 0 && !code.reaches(operand) ? spare_base(step) : no_register;
-  if (far != no_register) {
-    code.store(slot(GS_FAR), far);
-    code.load_constant(far, operand);
-  }
-  out.state.borrowed.far = far;
-  out.add_site(step.address, kind, units);
-  out.state.borrowed.far = no_register;
-  std::uint8_t* copied = code.copy(step.bytes);
-  out.copied_until = code.here();
-  if (at == 0) return;
-  displacement = far != no_register ? 0 : static_cast<std::int32_t>(operand - code.here());
-  std::memcpy(copied + at, &displacement, sizeof displacement);
-  if (far == no_register) return;
-  copied[at - 1] = 0x80 | (copied[at - 1] & 0x38) | (far & 7);
-  code.load(far, slot(GS_FAR));
-}
-
-void record_step(Output& out, const Step& step, Recorder& recorder) {
-  // A thread that is summoned stops here, and not after the whole string has been recorded.
-  if (step.cost.unit == isa::Unit::repetition) out.add_site(step.address);
-  recorder.before(step);
-  if (out.trace.mode == Mode::following) write_path(out, step);
-}
-
-void emit_step(Output& out, const Step& step, UnitCounter& unit_counter) {
-  const wire::CounterId units = unit_counter.before(out, step);
-  const Step& last = out.block->steps.back();
-  if (&step + 1 == &last && last.flow == Flow::branch)
-    out.code.prepare_jump(step.bytes.size() +
-                          (out.block->loops && out.block->copies == 1 ? last.bytes.size() : 6));
-  Site::Kind kind = units == 0 ? Site::Kind::clean : Site::Kind::faults_only;
-  if (step.cost.unit == isa::Unit::repetition) kind = Site::Kind::repeating;
-  copy_instruction(out, step, kind, units);
-  unit_counter.after(out, step, units);
-}
-
-// All but the branch. The count is raised before `place`, if there is one.
-void emit_trip(Output& out, Recorder& recorder, const Step* place) {
-  const Register count = out.state.borrowed.counter;
-  UnitCounter unit_counter;
-  for (const Step& step : out.block->steps) {
-    if (&step == place) count != no_register ? count_trip(out, count) : count_block(out, place);
-    record_step(out, step, recorder);
-    if (step.flow == Flow::next) emit_step(out, step, unit_counter);
-  }
-  out.code.prepare_jump(2);
-  out.add_site(out.block->steps.back().address);
-}
-
-// Keeps the count in a register, where one is free: a counter in memory would set the loop's pace.
-bool emit_loop(Output& out, Recorder& recorder) {
-  const Block& block = *out.block;
-  Assembler& code = out.code;
-  isa::RegisterSet taken = 0;
-  for (const Step& step : block.steps) taken |= step.touched();
-  const std::uint64_t start = code.here();
-  if (!recorder.open_loop(taken)) return false;
-  const Register count = out.state.borrowed.counter = borrow(taken);
-  if (count != no_register) {
-    code.store(slot(GS_COUNTER), count);
-    code.load(count, counter(block.counter));
-  }
-  if (count != no_register && block.is_short && !block.live.carry && !block.live.others) {
-    check_loop_pace(out, count);
-    out.state.is_paced = false;
-  }
-  const Step* place = cheapest_place_to_count(block);
-  if (count != no_register && !out.state.is_paced) place = &block.steps.front();
-  const bool is_copied =
-      count != no_register && !out.trace.is_traced && (!out.state.is_paced || !place->live.carry);
-  const unsigned copies = is_copied ? block.copies : 1;
-  out.state.uncounted_trips = copies - 1;
-  if (copies > 1) code.lea(count, at(count, 1 - std::uint64_t{copies}));
-  // A short loop runs fastest within one line of code.
-  const std::size_t bytes_to_count = out.state.is_paced ? 9 : 4;
-  const std::size_t size = copies * text_of(block).size() + bytes_to_count;
-  if (code.here() % 64 + size > 64)
-    code.align((size <= 64 || copies > 1) && !out.trace.is_traced ? 64 : 16);
-  const std::uint64_t top = out.copied_until = code.here();
-  // A tick here must find the count's register too.
-  if (count != no_register && !out.trace.is_traced && place == &block.steps.front())
-    out.add_site(place->address, Site::Kind::faults_only);
-  recorder.begin_trip(start);
-  emit_trip(out, recorder, place);
-  const int condition = block.steps.back().instruction.info.opcode & 15;
-  std::vector<std::uint64_t> ways_out;
-  while (ways_out.size() + 1 < copies) {
-    code.fixed_branch(condition ^ 1, top);
-    ways_out.push_back((out.copied_until = code.here()) - 4);
-    ++out.state.uncounted_trips;
-    emit_trip(out, recorder, nullptr);
-  }
-  code.branch_back(condition, top);
-  out.copied_until = code.here();
-  for (; !ways_out.empty(); ways_out.pop_back()) {
-    code.lea(count, at(count, 1));
-    Assembler::redirect(ways_out.back(), code.here());
-  }
-  Recorder::give_back(code, out.state.borrowed, block.counter);
-  return true;
-}
-
-bool emit_counted_loop(Output& out) {
-  auto loop = out.block->has_several_trips && !out.trace.is_traced ? CountedLoop::of(*out.block)
-                                                                   : std::nullopt;
-  if (!loop) return false;
-  loop->open(out);
-  UnitCounter unit_counter;
-  for (const Step& step : loop->body()) emit_step(out, step, unit_counter);
-  loop->close(out);
-  return true;
-}
 
 // The fall-through of a copy's last branch leaves the trace, and the next copy follows.
 void end_copy(Output& out, std::uint64_t next) {
@@ -171,7 +33,7 @@ bool emit_block(Output& out, std::span<const Block> rest) {
                .counted = block.is_derived,
                .is_paced = has_dead_flags(block) || (!block.loops && out.unpaced_work == 0)};
   Recorder recorder(out);
-  if (block.loops && (emit_counted_loop(out) || emit_loop(out, recorder))) return true;
+  if (block.loops && emit_loop(out, recorder)) return true;
   const Step* place = block.is_derived ? nullptr : cheapest_place_to_count(block);
   UnitCounter unit_counter;
   for (const Step& step : block.steps) {
@@ -294,7 +156,7 @@ std::unique_ptr<Trace> translate(std::uint64_t address, Mode mode, Region& regio
       emit_comparison(out, {pointer_to<std::uint8_t>(address), 1});
     emit_obstacle(out, plan);
   } else if (plan.code->may_change) {
-    emit_comparison(out, text_of(plan.blocks.front()));
+    emit_comparison(out, plan.blocks.front().text());
   }
 
   bool goes_on = false;
@@ -312,7 +174,7 @@ std::unique_ptr<Trace> translate(std::uint64_t address, Mode mode, Region& regio
                 .counter = block.counter,
                 .not_taken = has_sequel ? (&block)[1].counter : 0,
                 .offset = trace->offset + (block.steps.front().address - address)},
-               out.notes, text_of(block));
+               out.notes, block.text());
   }
   if (goes_on) out.exit_to(out.code, plan.end);
   if (!is_traced) trace->counts_end = arena::counters_in_use();
