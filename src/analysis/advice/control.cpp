@@ -36,8 +36,10 @@ void advise_on_chains(const Subject& row, Found& found) {
               "rounding of floating-point sums."
             : "Keep the running value in a local variable, or interleave independent instances.";
   } else if (code.carry == Carry::reduction) {
-    evidence = "Each addition to a sum waits for the one before.";
-    change = "Keep several partial sums, and add them up afterwards; that changes the rounding.";
+    evidence = "Each step of a sum, a minimum or a maximum waits for the one before.";
+    change =
+        "Keep several partial results, and join them afterwards; for sums, that changes the "
+        "rounding.";
   }
   found.push_back(row.advice("dependence-chain", evidence, change, row.saved_without(Lifted::chain),
                              Cause::chain));

@@ -129,7 +129,8 @@ Obstacle obstacle_to_vectors(const Subject& row, const Arithmetic& mix) {
     return {", and carries a reduction",
             compiler.is_rust()
                 ? "Keep several partial sums, as with chunks_exact; that changes the rounding."
-                : fmt::format("Allow the sum to be reordered, which changes the rounding: add {}.",
+                : fmt::format("Allow the sum to be reordered, which changes the rounding: add {}. "
+                              "For a minimum or a maximum, write min or max in place of +.",
                               compiler.simd_directive("reduction(+:SUM)"))};
   }
   std::string change = gathers(row) ? "Keep them in arrays that it walks in order. " : "";
