@@ -28,6 +28,16 @@ namespace {
 using analysis::Findings;
 using analysis::Judged;
 
+// Without the translator's part, where that can be told. Ranks also wait for each other.
+double seconds_of_run(const Profile& profile) {
+  const Pass& first = profile.run.passes.front();
+  const Work& total = profile.total;
+  if (first.kind != PassKind::count || !total.seconds || !profile.job.ranks.empty())
+    return first.seconds;
+  const double alone = profile.run.threads == 1 ? total.waiting_seconds.value_or(0) : 0;
+  return std::min(first.seconds, *total.seconds + total.blocked_seconds.value_or(0) + alone);
+}
+
 std::string run_line(const Profile& profile) {
   const Run& run = profile.run;
   const Work& total = profile.total;
@@ -39,7 +49,7 @@ std::string run_line(const Profile& profile) {
   if (run.window_start && run.window_end) {
     text += " " + format_seconds(*run.window_end - *run.window_start);
   } else if (!run.passes.empty()) {
-    text += " " + format_seconds(run.passes.front().seconds);
+    text += " " + format_seconds(seconds_of_run(profile));
   }
   if (const auto& ranks = profile.job.ranks; ranks.size() == 1) {
     text += fmt::format(", rank {}", ranks[0].number);

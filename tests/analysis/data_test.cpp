@@ -91,6 +91,9 @@ TEST(SourceNames, ComeFromTheStatement) {
   EXPECT_EQ(name_in("ALLOCATE(u(n), grid%v(n, n), STAT=err)", 0, 1), "grid.v");
   EXPECT_EQ(name_in("self.weights = np.zeros((n, n), dtype=float)"), "self.weights");
   EXPECT_EQ(name_in("use(malloc(n));"), "");
+  EXPECT_EQ(name_in("double* planes[2] = {make(n), make(n)};", 31), "planes");
+  EXPECT_EQ(name_in("double* p = small ? near(n) : far(n);", 31), "p");
+  EXPECT_EQ(name_in("    malloc(n),", 5), "");
 }
 
 }  // namespace

@@ -207,14 +207,15 @@ void advise_on_writing(const Subject& row, const ObjectUse& use, Found& found) {
     return;
   const double share = (in_memory - use.stored_bytes) / row.work.bytes.at(Level::dram);
   add(row, use,
-      row.advice(
-          "write-allocate",
-          fmt::format("{} is only written, yet each of its lines is first read from memory.",
-                      quoted(row.object(use))),
-          Compiler(row.loop->code).is_rust()
-              ? "Use streaming stores: std::arch::x86_64::_mm256_stream_pd."
-              : "Use streaming stores: _mm256_stream_pd, or Clang's __builtin_nontemporal_store.",
-          share * std::min(row.memory_seconds(), 2 * row.seconds_to_move()), row.user_of(use)),
+      row.advice("write-allocate",
+                 fmt::format("{} is only written, yet each of its lines is first read from memory.",
+                             quoted(row.object(use))),
+                 Compiler(row.loop->code).is_rust()
+                     ? "Use streaming stores, such as std::arch::x86_64::_mm256_stream_pd."
+                     : "Use streaming stores, such as _mm256_stream_pd or Clang's "
+                       "__builtin_nontemporal_store.",
+                 share * std::min(row.memory_seconds(), 2 * row.seconds_to_move()),
+                 row.user_of(use)),
       found);
 }
 

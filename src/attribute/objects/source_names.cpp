@@ -157,6 +157,7 @@ bool add_particular(const Tokens& tokens, int& at, std::vector<Candidate>& found
 std::vector<Candidate> candidates_in(const Tokens& tokens) {
   std::vector<Candidate> found;
   bool in_declaration = false;
+  bool in_value = false;
   for (int at = 0; at < std::ssize(tokens); ++at) {
     const std::string& text = tokens[at].text;
     const std::string& next = at + 1 < std::ssize(tokens) ? tokens[at + 1].text : ";";
@@ -167,7 +168,8 @@ std::vector<Candidate> candidates_in(const Tokens& tokens) {
       add_allocated(tokens, at + 1, found);
       return found;
     }
-    if (text == ";") in_declaration = false;
+    if (text == ";") in_declaration = in_value = false;
+    if (text == "=" && tokens[at].depth == 0) in_value = true;
     if (add_particular(tokens, at, found)) continue;
     if (text == "=" && at > 0 &&
         (tokens[at].depth == 0 || (at > 1 && tokens[at - 2].text == "(" && tokens[at].depth > 1))) {
@@ -189,7 +191,7 @@ std::vector<Candidate> candidates_in(const Tokens& tokens) {
           (before == ">" || is_variable(before) || (before == "," && in_declaration)) &&
           !is_one_of(before, {"operator"});
       const bool initialises =
-          opens && !in_declaration &&
+          opens && !in_declaration && !in_value && !text.ends_with("alloc") &&
           (is_one_of(before, {":", ","}) || (at == 0 && tokens.back().text != ";"));
       if (declares && at > 1 && tokens[at - 2].text == "new") continue;
       if (declares || initialises) found.push_back({{text, declares}, tokens[at].column});
