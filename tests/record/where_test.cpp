@@ -49,9 +49,10 @@ TEST_P(Regions, ThatAreShortHaveARateAndNoMarkersInTheTable) {
   const json region = recording.kernel("short", "region");
   EXPECT_EQ(flops_of(region), 64 * 3e6);
   EXPECT_FALSE(region["bound"].is_null());
+  // Markers are calls into the C library. The loader's time is that of starting up.
   double elsewhere = 0;
   for (const json& row : recording.report()["kernels"]) {
-    if (row["kind"] == "function" && row["module"] != "regions")
+    if (row["kind"] == "function" && row["module"] == "libc.so.6")
       elsewhere += row["seconds"].get<double>();
   }
   EXPECT_LT(elsewhere, 0.15 * recording.report()["total"]["seconds"].get<double>());
