@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <utility>
 
 #include "model/profile.h"
@@ -28,6 +29,7 @@ inline std::map<int, Work> work_by_function(const std::vector<Kernel>& kernels) 
 inline void renumber_launched(Kernel& kernel, std::span<const int> ids) {
   if (!kernel.op) return;
   for (const auto& [id, part] : std::exchange(kernel.op->launched, {})) {
+    if (id < 1 || id > std::ssize(ids)) throw std::out_of_range("a launch is out of order");
     Launched& launched = kernel.op->launched[ids[id - 1]];
     launched = {launched.launches + part.launches, launched.seconds + part.seconds};
   }

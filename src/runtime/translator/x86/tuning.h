@@ -4,10 +4,9 @@
 //   follows from that. The edges that have counters are then those off a spanning tree.
 // - A short loop of several blocks is repeated, each copy with its own counters: one counter in
 //   memory would take longer to raise than a trip takes.
-// - One more instruction or branch can double the time of a tight loop of one block. If it can,
-// such
-//   a loop has its trips counted before it starts. Otherwise its pace is checked only where it is
-//   entered, or if it has many trips, once for several copies of its body.
+// - One more instruction or branch can double the time of a tight loop of one block. If it can be,
+//   such a loop has its trips counted before it starts. Otherwise its pace is checked only where it
+//   is entered, or if it has many trips, once for several copies of its body.
 #pragma once
 
 #include <span>
